@@ -1,0 +1,23 @@
+"""Untrained Encoders: recurrent text encoders with random, frozen weights."""
+
+from importlib import import_module
+from typing import Any
+
+# Names resolve on first use, so that importing the package does not import torch.
+_HOMES = {
+    "load_dataset": "lib.corpora",
+    "BiESNClassifier": "lib.classifiers",
+    "MeanEmbeddingClassifier": "lib.classifiers",
+    "load_model": "lib.storage",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'lib' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,49 @@
+"""Refusals that name their cause: impossible settings, and sizes that will not fit."""
+
+import math
+from collections.abc import Collection
+from contextlib import suppress
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+
+def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
+
+
+def check_count(name: str, value: Any, least: int = 1) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}.")
+
+
+def check_number(name: str, value: Any, *, zero: bool = False, most: float = math.inf, also: str | None = None) -> None:
+    """Accept a finite number above 0 (or from 0) up to `most`, or the word `also`."""
+    if isinstance(value, str) and value == also:
+        return
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    if not (math.isfinite(number) and number <= most and (number > 0 or (zero and number == 0))):
+        wanted = "a number " + ("of at least 0" if zero else "above 0")
+        wanted += f" and at most {most:g}" if most < math.inf else ""
+        wanted += f", or {also!r}" if also else ""
+        raise ValueError(f"{name} must be {wanted}; got {value!r}.")
+
+
+def available_memory() -> int:
+    """Free bytes, within the container's limit if there is one (as on JupyterHub)."""
+    free = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):
+        limit = int(Path("/sys/fs/cgroup/memory.max").read_text())
+        free = min(free, limit - psutil.Process().memory_info().rss)
+    return free
+
+
+def check_memory(needed: float, what: str, remedy: str) -> None:
+    free = available_memory()
+    if needed > free:
+        raise MemoryError(
+            f"{what} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. {remedy}"
+        )

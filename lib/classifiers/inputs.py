@@ -1,0 +1,72 @@
+"""Texts and labels as people pass them, checked and brought to one form."""
+
+from collections.abc import Mapping, Set
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def as_columns(X: Any) -> list[list[str]]:
+    """One list of strings for single texts, two for pairs."""
+    if getattr(X, "ndim", 1) == 2:
+        if X.shape[1] not in (1, 2):
+            raise ValueError(f"Expected one column of texts, or two for pairs; got {X.shape[1]} columns.")
+        columns = np.asarray(X, object).T.tolist()
+    else:
+        rows = _as_column(X, "texts", "text")
+        paired = bool(rows) and all(isinstance(row, tuple | list) and len(row) == 2 for row in rows)
+        columns = [list(column) for column in zip(*rows, strict=True)] if paired else [rows]
+    for texts in columns:
+        for row, text in enumerate(texts):
+            if not isinstance(text, str):
+                found = "missing" if _is_missing(text) else f"{type(text).__name__} {text!r:.40}, not a string"
+                raise ValueError(f"The text at position {row} is {found}. Drop that row, or give it a string.")
+            if not text.isascii():  # half an emoji, as JSON exports leave behind, cannot be tokenised
+                texts[row] = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return columns
+
+
+def as_labels(y: Any, count: int) -> np.ndarray:
+    labels = _as_column(y, "labels", "label")
+    if len(labels) != count:
+        raise ValueError(f"There are {count:,} texts but {len(labels):,} labels.")
+    for row in np.flatnonzero(pd.isna(pd.Series(labels, dtype=object))):
+        raise ValueError(f"The label at position {row} is missing. Drop that row, or give it a label.")
+    return label_array(labels)
+
+
+def label_array(labels: list[Any]) -> np.ndarray:
+    """Numbers and booleans get their own dtype. Anything else stays as it is, so 1 never becomes "1"."""
+    kind = pd.api.types.infer_dtype(labels)
+    if kind in ("integer", "floating", "mixed-integer-float", "boolean"):
+        return np.array(labels)
+    return np.fromiter(labels, object, len(labels))
+
+
+def number_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, and each label's index among them."""
+    try:
+        codes, classes = pd.factorize(labels, sort=True)
+    except TypeError as error:
+        raise ValueError(f"Each label must be one value, of a kind that can be sorted ({error}).") from None
+    if len(classes) < 2:
+        found = f"Every label is {classes.tolist()[0]!r}" if len(classes) else "There are no texts"
+        raise ValueError(f"{found}: a classifier needs examples of at least two classes.")
+    return classes, codes
+
+
+def _as_column(values: Any, plural: str, singular: str) -> list[Any]:
+    if isinstance(values, str | bytes):
+        raise ValueError(f"Expected a list of {plural}, not a single string. For one {singular}, write [{singular}].")
+    if isinstance(values, Mapping | Set) or not np.iterable(values):
+        raise ValueError(f"Expected a list, array or Series of {plural}; got {type(values).__name__}.")
+    if getattr(values, "ndim", 1) > 1:
+        if values.shape[1:] != (1,):
+            raise ValueError(f"Expected one column of {plural}; got a table of shape {values.shape}.")
+        values = np.asarray(values)[:, 0]
+    return values.tolist() if hasattr(values, "tolist") else list(values)
+
+
+def _is_missing(value: Any) -> bool:
+    return pd.api.types.is_scalar(value) and bool(pd.isna(value))

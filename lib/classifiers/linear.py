@@ -1,0 +1,98 @@
+"""A ridge on a frozen encoder. A subclass supplies the encoder."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import asdict
+
+import numpy as np
+import torch
+
+from lib.checks import check_memory, check_number
+from lib.classifiers.base import Inputs, TextClassifier, estimator
+from lib.progress import track
+from lib.readouts import Ridge, fit_ridge, fit_ridge_streamed, pair_features
+from lib.storage import Arrays, grouped, members
+from lib.text import EmbeddedTexts
+
+BLOCK = 4096  # texts whose features are held at a time, when not all need be
+STREAM_ABOVE = 500e6  # bytes of features
+
+
+@estimator
+class FrozenEncoderClassifier(TextClassifier):
+    ridge: float | str = "auto"
+    standardize: bool = True
+    pair_product: bool = False
+
+    @property
+    def ridge_(self) -> float:
+        """The penalty that was used."""
+        return self.readout_.penalty
+
+    @property
+    def trained_parameters_(self) -> int:
+        return self.readout_.weights.size + self.readout_.intercept.size
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        check_number("ridge", self.ridge, also="auto")
+
+    def _fit(self, inputs: Inputs, codes: np.ndarray) -> None:
+        rows, dimension = len(codes), inputs[0].vectors.shape[1]
+        width = self._encoded_size(dimension) * (3 + self.pair_product if self.paired_ else 1)
+        streamed = rows > width and 4 * rows * width > STREAM_ABOVE
+        features = 4 * width * (3 * BLOCK if streamed else rows * (1 + self.paired_))
+        gram = 4 * min(rows, width) ** 2 * (5 if streamed else 3 if self.ridge == "auto" else 1)
+        needed = features + gram + self._encoder_memory(inputs)
+        check_memory(needed, f"Fitting {width:,} features on {rows:,} texts", "Choose a smaller hidden_size.")
+
+        self._draw(dimension)
+        # +1 for the true class and -1 for the others; two classes share one column.
+        columns = np.arange(len(self.classes_)) if len(self.classes_) > 2 else [1]
+        targets = np.where(codes[:, None] == columns, np.float32(1), np.float32(-1))
+        if streamed:
+            order = np.random.default_rng(0).permutation(rows)
+            blocks = ((block, targets[part]) for part, block in self._in_blocks(inputs, order))
+            self.readout_ = fit_ridge_streamed(blocks, rows, self.ridge, standardize=self.standardize)
+        else:
+            self.readout_ = fit_ridge(
+                self._features(inputs), targets, self.ridge, standardize=self.standardize, overwrite=True
+            )
+
+    def _features(self, inputs: Inputs) -> np.ndarray:
+        if not self.paired_:
+            return self._encode(inputs[0])
+        premise, hypothesis = (torch.from_numpy(self._encode(texts)) for texts in inputs)
+        return pair_features(premise, hypothesis, self._fitted["pair_product"]).numpy()
+
+    def _scores(self, inputs: Inputs) -> np.ndarray:
+        if len(inputs[0]) <= BLOCK:
+            return self.readout_(self._features(inputs))
+        return np.vstack([self.readout_(block) for _, block in self._in_blocks(inputs, np.arange(len(inputs[0])))])
+
+    def _in_blocks(self, inputs: Inputs, order: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        for start in track(range(0, len(order), BLOCK), "Encoding"):
+            rows = order[start : start + BLOCK]
+            yield rows, self._features([texts.select(rows) for texts in inputs])
+
+    def _arrays(self) -> Arrays:
+        readout = {name: np.atleast_1d(value) for name, value in asdict(self.readout_).items()}
+        return grouped({"readout": readout})
+
+    def _set_arrays(self, arrays: Arrays) -> None:
+        readout = members(arrays, "readout")
+        numbers = {name: readout.pop(name).item() for name in ("penalty", "held_out_accuracy")}
+        self.readout_ = Ridge(readout["weights"], readout["intercept"], **numbers)
+
+    def _draw(self, dimension: int) -> None:
+        """Draw the encoder's weights, if it has any."""
+
+    def _encoder_memory(self, inputs: Inputs) -> float:
+        return 0
+
+    @abstractmethod
+    def _encoded_size(self, dimension: int) -> int: ...
+
+    @abstractmethod
+    def _encode(self, texts: EmbeddedTexts) -> np.ndarray:
+        """float32 (n, encoded size)."""

@@ -1,0 +1,38 @@
+"""A corpus in three splits, which knows what it is and how much of it there is."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Three DataFrames with the columns text, label | premise, hypothesis, label | article, summary."""
+
+    name: str
+    title: str
+    train: pd.DataFrame
+    validation: pd.DataFrame
+    test: pd.DataFrame
+    official_sizes: tuple[int, int, int] | None = None
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {"train": len(self.train), "validation": len(self.validation), "test": len(self.test)}
+
+    @property
+    def shortfall(self) -> str:
+        """Which splits are smaller than the official ones; empty if none is."""
+        pairs = zip(self.sizes.items(), self.official_sizes or (0, 0, 0), strict=True)
+        return "; ".join(f"{split} has {n:,} of the official {full:,}" for (split, n), full in pairs if n < full)
+
+    @property
+    def fingerprint(self) -> str:
+        rows = [split.to_numpy().tolist() for split in (self.train, self.validation, self.test)]
+        return hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:16]
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{n:,} {split}" for split, n in self.sizes.items())
+        return f"{self.title}: {sizes}" + (f" ({self.shortfall})" if self.shortfall else "")

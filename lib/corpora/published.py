@@ -1,0 +1,121 @@
+"""The corpora of Di Sarli et al., with the paper's splits. `data/README.md` credits their authors."""
+
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from lib.corpora.dataset import Dataset
+from lib.files import Remote, hub_url, obtain, search_folders
+
+TREC_SITE = "https://cogcomp.seas.upenn.edu/Data/QA/QC"
+TREC_FILES = {
+    "train_5500.label": "9e4c8bdcaffb96ed61041bd64b564183d52793a8e91d84fc3a8646885f466ec3",
+    "TREC_10.label": "033f22c028c2bbba9ca682f68ffe204dc1aa6e1cf35dd6207f2d4ca67f0d0e8e",
+}
+SMS_ZIP = Remote(
+    "sms+spam+collection.zip",
+    "https://archive.ics.uci.edu/static/public/228/sms+spam+collection.zip",
+    "1587ea43e58e82b14ff1f5425c88e17f8496bfcdb67a583dbff9eefaf9963ce3",
+)
+SMS_MEMBER = Remote(
+    "SMSSpamCollection", SMS_ZIP.url, "7d039a24a6083ed9ef0f806ebad56bbb976e3aeb8de05669173bfdc4996c239d"
+)
+SPLITS = ("train", "validation", "test")
+
+
+def sources(name: str) -> list[list[Remote]]:
+    """Where a corpus is published: a list of files for the publisher, then for each mirror."""
+    if name == "trec":
+        original = [Remote(file, f"{TREC_SITE}/{file}", digest) for file, digest in TREC_FILES.items()]
+        revision = "65752bf53af25bc935a0dce92fb5b6c930728450"
+        return [original, _on_hub("CogComp/trec", revision, "default/{}/0000.parquet", ("train", "test"))]
+    path = "plain_text/{}-00000-of-00001.parquet"
+    if name == "sms":
+        revision = "cae486f927c250fe1d4a5b55f11357964ed1646c"
+        return [[SMS_ZIP], _on_hub("ucirvine/sms_spam", revision, path, ("train",))]
+    return [_on_hub("stanfordnlp/snli", "cdb5c3d5eed6ead6e5a341c8e56e669bb666725b", path, SPLITS)]
+
+
+def load_trec() -> Dataset:
+    labelled, test = map(_read_trec, obtain("trec", *sources("trec")))
+    # The paper's 80/20 split is random and unpublished. RandomState's stream is fixed for good.
+    order = np.random.RandomState(0).permutation(len(labelled))
+    cut = round(0.8 * len(labelled))
+    train, validation = (_rows(labelled, np.sort(part)) for part in (order[:cut], order[cut:]))
+    return Dataset("trec", "TREC questions", train, validation, test, (4362, 1090, 500))
+
+
+def load_sms() -> Dataset:
+    (path,) = _unpacked("sms", SMS_MEMBER.name) or obtain("sms", *sources("sms"))
+    messages = _read_sms(path)
+    train, validation, test = (_rows(messages, s) for s in (np.s_[:1000], np.s_[1000:1674], np.s_[1674:]))
+    return Dataset("sms", "SMS Spam Collection", train, validation, test, (1000, 674, 3900))
+
+
+def load_snli() -> Dataset:
+    paths = _unpacked("snli", *(f"{split}.jsonl.xz" for split in SPLITS)) or obtain("snli", *sources("snli"))
+    train, validation, test = map(_read_snli, paths)
+    return Dataset("snli", "SNLI sentence pairs", train, validation, test, (549_367, 9842, 9824))
+
+
+def _read_trec(path: Path) -> pd.DataFrame:
+    if path.suffix == ".parquet":
+        classes = ["ABBR", "ENTY", "DESC", "HUM", "LOC", "NUM"]
+        return _read_parquet(path, {"text": "text", "coarse_label": "label"}, classes)
+    rows = (line.split(" ", 1) for line in path.read_text("latin-1").strip().split("\n"))
+    return pd.DataFrame([(text.strip(), tag.split(":")[0]) for tag, text in rows], columns=["text", "label"])
+
+
+def _read_sms(path: Path) -> pd.DataFrame:
+    if path.suffix == ".parquet":
+        return _read_parquet(path, {"sms": "text", "label": "label"}, ["ham", "spam"])
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            content = archive.read(SMS_MEMBER.name)
+    elif fault := SMS_MEMBER.fault(path):
+        raise ValueError(f"{path} cannot be used: {fault}. Remove it, or take it from {SMS_ZIP.url}.")
+    else:
+        content = path.read_bytes()
+    # Not a CSV reader: some messages open a quotation and never close it.
+    rows = (line.split("\t", 1) for line in content.decode().strip().split("\n"))
+    return pd.DataFrame([(text.strip(), label) for label, text in rows], columns=["text", "label"])
+
+
+def _read_snli(path: Path) -> pd.DataFrame:
+    columns, classes = ["premise", "hypothesis", "label"], ["entailment", "neutral", "contradiction"]
+    if path.suffix == ".parquet":
+        return _read_parquet(path, dict(zip(columns, columns, strict=True)), classes)
+    try:
+        pairs = pd.read_json(path, lines=True, dtype=False)[columns]
+    except Exception as error:  # lzma, JSON and pandas each have errors of their own
+        raise ValueError(f"{path} is not xz-compressed JSON Lines with {columns}: {error}") from error
+    if strange := set(pairs.label) - {*classes, "-"}:
+        raise ValueError(f"{path} has the label {strange.pop()!r}; SNLI's labels are {classes}.")
+    return _rows(pairs, (pairs.label != "-").to_numpy())
+
+
+def _read_parquet(path: Path, columns: dict[str, str], classes: list[str]) -> pd.DataFrame:
+    try:
+        table = pd.read_parquet(path, columns=list(columns)).rename(columns=columns)
+    except (OSError, ValueError) as error:
+        raise ValueError(f"{path} is damaged. Delete it, and it will be downloaded again.") from error
+    table = _rows(table, (table.label >= 0).to_numpy())  # -1: the annotators did not agree
+    texts = {name: table[name].str.strip() for name in table if name != "label"}
+    return table.assign(**texts, label=[classes[label] for label in table.label])
+
+
+def _on_hub(repository: str, revision: str, path: str, splits: tuple[str, ...]) -> list[Remote]:
+    urls = {split: hub_url(f"datasets/{repository}", revision, path.format(split)) for split in splits}
+    return [Remote(f"{split}.parquet", url, magic=b"PAR1") for split, url in urls.items()]
+
+
+def _unpacked(name: str, *files: str) -> list[Path]:
+    """Local files in a form that is read but not downloaded; empty if there are none."""
+    found = (f for f in search_folders(name) if all((f / file).is_file() for file in files))
+    return next(([folder / file for file in files] for folder in found), [])
+
+
+def _rows(table: pd.DataFrame, which: np.ndarray | slice) -> pd.DataFrame:
+    return table.iloc[which].reset_index(drop=True)

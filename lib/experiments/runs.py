@@ -1,0 +1,135 @@
+"""One run: fit a model on a corpus, score it once, and describe all that went into it."""
+
+import platform
+import time
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from functools import lru_cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import metrics
+from sklearn.dummy import DummyClassifier
+
+import lib
+from lib.classifiers import tfidf_svm
+from lib.corpora import Dataset, load_dataset
+from lib.experiments.statistics import pack
+from lib.experiments.store import Record, key_of
+from lib.text import load_embeddings
+
+PACKAGES = ("untrained-encoders", "numpy", "scipy", "numba", "torch", "scikit-learn")
+
+
+@dataclass(frozen=True)
+class Run:
+    """All that decides a result.
+
+    Attributes
+    ----------
+    label : what figures call it; runs that differ only in their seed share one
+    model : a classifier's name in `lib`, "tfidf_svm" or "majority"
+    scored_on : "validation" fits on train; "test" and "leave-one-out" fit on train plus validation
+    view : "shuffled" mixes each text's words; "hypothesis" drops the premise of a pair
+    rows : at most this many rows are fitted on
+    """
+
+    label: str
+    corpus: str
+    model: str
+    settings: dict[str, Any] = field(default_factory=dict)
+    seed: int = 0
+    scored_on: str = "validation"
+    view: str | None = None
+    rows: int | None = None
+
+    @property
+    def key(self) -> str:
+        return key_of(asdict(self))
+
+    def build(self) -> Any:
+        if self.model in ("majority", "tfidf_svm"):
+            return DummyClassifier() if self.model == "majority" else tfidf_svm()
+        model = getattr(lib, self.model)(**self.settings)
+        return model.set_params(random_state=self.seed) if hasattr(model, "random_state") else model
+
+    def tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The rows to fit on and the rows to score."""
+        data = corpus(self.corpus)
+        fit = data.train if self.scored_on == "validation" else pd.concat([data.train, data.validation])
+        held = data.test if self.scored_on == "test" else data.validation
+        if self.view == "hypothesis":
+            fit, held = (table.drop(columns="premise").rename(columns={"hypothesis": "text"}) for table in (fit, held))
+        if self.view == "shuffled":
+            rng = np.random.default_rng(self.seed)
+            fit, held = (
+                table.assign(text=[" ".join(rng.permutation(text.split())) for text in table.text])
+                for table in (fit, held)
+            )
+        if self.scored_on == "leave-one-out":  # a row is not left out while its twin stays in
+            fit = fit.drop_duplicates(list(fit.columns.drop("label")))
+        if self.rows and self.rows < len(fit):
+            fit = fit.sample(self.rows, random_state=0)
+        return fit, fit if self.scored_on == "leave-one-out" else held
+
+
+@lru_cache(maxsize=4)
+def corpus(name: str) -> Dataset:
+    return load_dataset(name)
+
+
+def texts_of(table: pd.DataFrame) -> pd.Series | pd.DataFrame:
+    return table.text if "text" in table else table[["premise", "hypothesis"]]
+
+
+def execute(run: Run) -> Record:
+    (fit, held), model, data = run.tables(), run.build(), corpus(run.corpus)
+    table = load_embeddings(model.embeddings, scaled=model.scale_embeddings) if hasattr(model, "embeddings") else None
+    started = time.process_time()  # not the clock: a busy or paused machine must not change a record
+    model.fit(texts_of(fit), fit.label)
+    results: dict[str, Any] = {"seconds": round(time.process_time() - started, 3)}
+    if run.scored_on == "leave-one-out":
+        results["accuracy"] = 100 * model.readout_.held_out_accuracy
+    else:
+        results |= _scores(fit, held, model.predict(texts_of(held)))
+    results |= {name: getattr(model, f"{name}_") for name in ("trained_parameters",) if hasattr(model, f"{name}_")}
+    if hasattr(model, "ridge_"):
+        results["penalty"] = model.ridge_
+    described = {
+        "title": data.title,
+        "fingerprint": data.fingerprint,
+        "sizes": data.sizes,
+        "shortfall": data.shortfall,
+        "fitted_rows": len(fit),
+        "scored_rows": len(held),
+        "table": table.fingerprint if table else None,
+    }
+    return {"key": run.key, "run": asdict(run), "results": results, "data": described, "machine": machine()}
+
+
+def machine() -> dict[str, Any]:
+    info = Path("/proc/cpuinfo")
+    names = [line for line in info.read_text().splitlines() if line.startswith("model name")] if info.exists() else []
+    return {
+        "processor": names[0].split(":")[1].strip() if names else platform.processor(),
+        "system": f"{platform.system()} {platform.machine()}",
+        "versions": {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}},
+        "date": datetime.now(UTC).date().isoformat(),
+    }
+
+
+def _scores(fit: pd.DataFrame, held: pd.DataFrame, predicted: np.ndarray) -> dict[str, Any]:
+    truth = held.label.to_numpy()
+    fitted_texts, held_texts = (pd.MultiIndex.from_frame(table.drop(columns="label")) for table in (fit, held))
+    unseen = ~held_texts.isin(fitted_texts)
+    scores: dict[str, Any] = {"unseen_rows": int(unseen.sum()), "correct": pack(predicted == truth)}
+    for prefix, rows in (("", slice(None)), ("unseen_", unseen)):
+        pair = truth[rows], predicted[rows]
+        scores[f"{prefix}accuracy"] = 100 * metrics.accuracy_score(*pair)
+        scores[f"{prefix}f1"] = 100 * metrics.f1_score(*pair, average="macro", zero_division=0)
+        scores[f"{prefix}mcc"] = metrics.matthews_corrcoef(*pair)
+    classes = sorted({*truth, *predicted})
+    return scores | {"classes": classes, "confusion": metrics.confusion_matrix(truth, predicted).tolist()}

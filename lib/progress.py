@@ -1,0 +1,42 @@
+"""Progress and cancellation for long loops.
+
+A loop wraps its items in `track`. On its own that shows a bar once the loop has taken a few seconds.
+Inside `watched_by`, each step is reported to a watcher instead, which may raise `Stopped`.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+from tqdm import tqdm
+
+T = TypeVar("T")
+Watcher = Callable[[str, int, int | None], None]  # label, steps done, steps in all
+
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+tqdm.monitor_interval = 0  # otherwise tqdm leaves a thread running for good
+
+
+class Stopped(Exception):
+    """The result of this computation is no longer wanted."""
+
+
+@contextmanager
+def watched_by(watcher: Watcher) -> Iterator[None]:
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+def track(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
+    total = len(items) if isinstance(items, Sized) else total
+    watcher = _watcher.get()
+    if watcher is None:
+        yield from tqdm(items, label, total, leave=False, delay=3)
+        return
+    for done, item in enumerate(items):
+        watcher(label, done, total)
+        yield item

@@ -1,0 +1,77 @@
+"""Who listens to whom. Each topology draws a recurrent matrix W with spectral radius 1."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import eigs
+
+SPARSE_FAN_IN = 10
+
+
+class Wiring(NamedTuple):
+    """Unit i hears unit `sources[i, k]` with weight `weights[i, k]`; without sources, `weights` is W."""
+
+    weights: np.ndarray  # float32 (N, K)
+    sources: np.ndarray | None = None  # int64 (N, K)
+
+    def matrix(self) -> np.ndarray | csr_array:
+        if self.sources is None:
+            return self.weights
+        size, fan_in = self.sources.shape
+        starts = np.arange(size + 1) * fan_in
+        return csr_array((self.weights.ravel(), self.sources.ravel(), starts), (size, size), copy=True)
+
+    def dense(self) -> np.ndarray:
+        matrix = self.matrix()
+        return matrix.toarray() if isinstance(matrix, csr_array) else matrix
+
+
+def multi_ring(size: int, rng: np.random.Generator) -> Wiring:
+    """A uniformly random permutation, with the units numbered along its cycles.
+
+    The cycle through any one unit has a uniform length, and the rest is again a uniform permutation.
+    """
+    ends = [0]
+    while ends[-1] < size:
+        ends.append(int(rng.integers(ends[-1], size)) + 1)
+    return _rings(np.array(ends))
+
+
+def ring(size: int, rng: np.random.Generator) -> Wiring:
+    return _rings(np.array([0, size]))
+
+
+def sparse(size: int, rng: np.random.Generator) -> Wiring:
+    sources = np.stack([rng.choice(size, min(SPARSE_FAN_IN, size), replace=False) for _ in range(size)])
+    return _unit_radius(Wiring(rng.uniform(-1, 1, sources.shape).astype(np.float32), sources))
+
+
+def dense(size: int, rng: np.random.Generator) -> Wiring:
+    return _unit_radius(Wiring(2 * rng.random((size, size), np.float32) - 1))
+
+
+TOPOLOGIES: dict[str, Callable[[int, np.random.Generator], Wiring]] = {
+    "multi-ring": multi_ring,
+    "ring": ring,
+    "sparse": sparse,
+    "dense": dense,
+}
+
+
+def _rings(ends: np.ndarray) -> Wiring:
+    sources = np.arange(ends[-1], dtype=np.int64) - 1
+    sources[ends[:-1]] = ends[1:] - 1  # the first unit of a ring hears its last
+    return Wiring(np.ones((len(sources), 1), np.float32), sources[:, None])
+
+
+def _unit_radius(wiring: Wiring) -> Wiring:
+    size = len(wiring.weights)
+    if size <= 300:
+        eigenvalues = np.linalg.eigvals(wiring.dense())
+    else:
+        # Eigenvalues crowd the rim, and ARPACK asked for just one often returns a smaller neighbour.
+        start = np.ones(size, np.float32)
+        eigenvalues = eigs(wiring.matrix(), 12, ncv=100, v0=start, tol=1e-6, return_eigenvectors=False)
+    return wiring._replace(weights=wiring.weights / np.float32(np.abs(eigenvalues).max()))

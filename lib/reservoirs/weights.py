@@ -1,0 +1,101 @@
+"""One direction's settings, and the frozen weights drawn from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lib.checks import check_choice, check_count, check_memory, check_number
+from lib.reservoirs.topologies import SPARSE_FAN_IN, TOPOLOGIES, Wiring
+
+SPREAD = (0.02, 0.4)  # the slowest and the fastest unit under leak_rate="spread"
+LARGEST = 1e6  # far past saturation, and far from overflowing float32
+
+
+@dataclass(frozen=True, eq=False)
+class Reservoir:
+    """The weights of x(t) = (1 - a) x(t-1) + a tanh(W_in u(t) + b + rho W x(t-1))."""
+
+    input_weights: np.ndarray  # W_in (N, D)
+    bias: np.ndarray  # b (N,)
+    leak: np.ndarray  # a (N,)
+    wiring: Wiring  # W, with spectral radius 1
+    spectral_radius: float  # rho
+    start: np.ndarray  # x(0) (N,)
+
+    @property
+    def size(self) -> int:
+        return len(self.bias)
+
+    @property
+    def is_rings(self) -> bool:
+        weights, sources = self.wiring
+        return sources is not None and sources.shape[1] == 1 and bool((weights == 1).all())
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        arrays = {
+            "input_weights": self.input_weights,
+            "bias": self.bias,
+            "leak": self.leak,
+            "start": self.start,
+        }
+        arrays |= {name: array for name, array in self.wiring._asdict().items() if array is not None}
+        return arrays | {"spectral_radius": np.array([self.spectral_radius])}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Reservoir":
+        size, sources = len(arrays["bias"]), arrays.get("sources")
+        # The compiled kernel does not check its indices.
+        if any(len(arrays[name]) != size for name in arrays if name != "spectral_radius") or (
+            sources is not None and not 0 <= sources.min() <= sources.max() < size
+        ):
+            raise ValueError("The reservoir's arrays do not fit together.")
+        wiring, radius = Wiring(arrays["weights"], sources), arrays["spectral_radius"].item()
+        return cls(arrays["input_weights"], arrays["bias"], arrays["leak"], wiring, radius, arrays["start"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReservoirSettings:
+    """What `BiESNClassifier` takes for each direction; the parameters are described there."""
+
+    hidden_size: int
+    spectral_radius: float
+    input_scaling: float
+    leak_rate: float | str
+    input_density: float = 1.0
+    topology: str = "multi-ring"
+    warm_up: int = 0
+
+    def __post_init__(self) -> None:
+        check_count("hidden_size", self.hidden_size)
+        check_number("spectral_radius", self.spectral_radius, zero=True, most=LARGEST)
+        check_number("input_scaling", self.input_scaling, most=LARGEST)
+        check_number("leak_rate", self.leak_rate, most=1, also="spread")
+        check_number("input_density", self.input_density, most=1)
+        check_choice("topology", self.topology, TOPOLOGIES)
+        check_count("warm_up", self.warm_up, least=0)
+
+    def memory(self, input_size: int) -> int:
+        """Bytes needed to draw the weights."""
+        size = int(self.hidden_size)
+        return 8 * size * (input_size + (size if self.topology == "dense" else 2 * SPARSE_FAN_IN))
+
+    def draw(self, input_size: int, seed: int | Sequence[int] = 0) -> Reservoir:
+        """Draw the weights. Each matrix has its own stream, so changing one setting leaves the rest alone."""
+        check_memory(self.memory(input_size), f"hidden_size={self.hidden_size:,}", "Choose a smaller size.")
+        for_values, for_mask, for_wiring, for_leak = np.random.default_rng(seed).spawn(4)
+        shape = self.hidden_size, input_size + 1  # the last column is the bias
+        weights = for_values.random(shape, np.float32)
+        weights -= 0.5
+        weights *= 2 * self.input_scaling
+        if self.input_density < 1:
+            weights *= for_mask.random(shape, np.float32) < self.input_density
+        if self.leak_rate == "spread":
+            leak = for_leak.permutation(np.geomspace(*SPREAD, self.hidden_size, dtype=np.float32))
+        else:
+            leak = np.full(self.hidden_size, self.leak_rate, np.float32)
+        wiring = TOPOLOGIES[self.topology](self.hidden_size, for_wiring)
+        bias, radius, start = weights[:, -1].copy(), float(self.spectral_radius), np.zeros_like(leak)
+        for _ in range(self.warm_up):
+            start += leak * (np.tanh(bias + radius * (wiring.matrix() @ start)) - start)
+        return Reservoir(weights[:, :-1], bias, leak, wiring, radius, start)

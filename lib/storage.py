@@ -1,0 +1,110 @@
+"""The model folder: `model.json`, and one safetensors file that it names. Nothing is pickled."""
+
+import hashlib
+import json
+import os
+import re
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from lib.files import replacing, sha256
+
+FORMAT, VERSION = "untrained-encoders model", 1
+Arrays = dict[str, np.ndarray]
+_WEIGHTS = re.compile(r"weights-[0-9a-f]{12}\.safetensors")
+
+
+def save_model(folder: str | os.PathLike, kind: str, description: dict[str, Any], arrays: Arrays) -> None:
+    """Write a model. An earlier one in the folder stays whole until the new one is."""
+    folder = Path(folder)
+    index = folder / "model.json"
+    if folder.is_file():
+        raise FileExistsError(f"{folder} is a file, and a model is saved as a folder.")
+    if index.exists() and FORMAT not in index.read_text("utf-8", "replace"):
+        raise FileExistsError(f"{index} was not written by this library. Choose another folder.")
+    weights = safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
+    model = {"kind": kind, "weights": hashlib.sha256(weights).hexdigest(), **description}
+    model = json.loads(json.dumps(model, default=_plain))
+    header = {"format": FORMAT, "version": VERSION, "checksum": _checksum(model), "model": model}
+    with replacing(_weights_file(folder, model)) as scratch:
+        scratch.write_bytes(weights)
+    with replacing(index) as scratch:
+        scratch.write_text(json.dumps(header, indent=2) + "\n", "utf-8")
+    for path in folder.iterdir():
+        if _WEIGHTS.fullmatch(path.name) and path != _weights_file(folder, model):
+            path.unlink()
+
+
+def load_model(folder: str | os.PathLike, *, embeddings: str | os.PathLike | None = None) -> Any:
+    """Open a model written by its `save` method.
+
+    Parameters
+    ----------
+    folder : path
+    embeddings : path, optional
+        Where the model's vectors file is now, if it has moved. Any other table is refused.
+    """
+    folder = Path(folder)
+    model = _read_index(folder)
+    weights = _weights_file(folder, model)
+    if not weights.is_file():
+        raise ValueError(f"The model in {folder} is damaged: {weights.name} is missing.")
+    if sha256(weights) != model["weights"]:
+        raise ValueError(f"The model in {folder} is damaged: {weights.name} does not match its checksum.")
+    kind = getattr(import_module("lib"), model["kind"], None)
+    if not hasattr(kind, "_restore"):
+        raise ValueError(f"{folder} holds a {model['kind']}, which this release lacks. Update the library.")
+    if embeddings is not None:
+        model["settings"]["embeddings"] = embeddings
+    return kind._restore(model, safetensors.numpy.load_file(weights))  # type: ignore[union-attr]
+
+
+def _read_index(folder: Path) -> dict[str, Any]:
+    index = folder / "model.json"
+    if not index.is_file():
+        raise FileNotFoundError(f"{folder} is not a saved model: there is no {index}.")
+    try:
+        header = json.loads(index.read_text("utf-8-sig"))
+    except ValueError as error:
+        raise ValueError(f"The model in {folder} is damaged: model.json is not JSON ({error}).") from None
+    if not isinstance(header, dict) or header.get("format") != FORMAT:
+        raise ValueError(f"{folder} is not a saved model: its model.json was not written by this library.")
+    if header.get("version") != VERSION:
+        raise ValueError(
+            f"The model in {folder} has format version {header.get('version')!r}, "
+            f"and this release reads version {VERSION}. Update the library."
+        )
+    if header.get("checksum") != _checksum(header.get("model")):
+        raise ValueError(f"The model in {folder} is damaged: model.json does not match its checksum.")
+    return header["model"]
+
+
+def _weights_file(folder: Path, model: dict[str, Any]) -> Path:
+    return folder / f"weights-{model['weights'][:12]}.safetensors"
+
+
+def _checksum(model: Any) -> str:
+    return hashlib.sha256(json.dumps(model, sort_keys=True).encode()).hexdigest()
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    raise TypeError(f"{value!r} cannot be saved: settings and labels must be strings, numbers or booleans.")
+
+
+def grouped(groups: dict[str, Arrays]) -> Arrays:
+    """Several parts' arrays under one set of names, such as "forward.bias"."""
+    return {f"{group}.{name}": array for group, arrays in groups.items() for name, array in arrays.items()}
+
+
+def members(arrays: Arrays, group: str) -> Arrays:
+    """One part's arrays, out of what `grouped` made."""
+    prefix = f"{group}."
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}

@@ -1,0 +1,70 @@
+"""Many texts as token vectors, with each distinct token stored once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class EmbeddedTexts:
+    """Text i is the sequence `vectors[ids[offsets[i] : offsets[i + 1]]]`.
+
+    Attributes
+    ----------
+    vectors : float32 (distinct tokens, D)
+    ids : int64 (tokens in all texts,)
+    offsets : int64 (texts + 1,)
+    """
+
+    vectors: np.ndarray
+    ids: np.ndarray
+    offsets: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        """One text, as (T, D)."""
+        index = range(len(self))[index]
+        return self.vectors[self.ids[self.offsets[index] : self.offsets[index + 1]]]
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    def positions(self, rows: np.ndarray) -> np.ndarray:
+        """Where in `ids` the tokens of these texts are, one text after another."""
+        lengths = self.offsets[rows + 1] - self.offsets[rows]
+        return np.arange(lengths.sum()) + np.repeat(self.offsets[rows + 1] - np.cumsum(lengths), lengths)
+
+    def mask(self, rows: np.ndarray) -> np.ndarray:
+        """(B, T), true for the tokens of these texts and false for padding."""
+        lengths = self.offsets[rows + 1] - self.offsets[rows]
+        return np.arange(lengths.max(initial=1)) < lengths[:, None]
+
+    def select(self, rows: np.ndarray) -> "EmbeddedTexts":
+        """These texts alone, with only the vectors that they use."""
+        used, ids = np.unique(self.ids[self.positions(rows)], return_inverse=True)
+        return EmbeddedTexts(self.vectors[used], ids, np.concatenate([[0], np.cumsum(self.lengths[rows])]))
+
+    def reversed(self) -> "EmbeddedTexts":
+        """Each text from its last token to its first."""
+        mirror = np.repeat(self.offsets[:-1] + self.offsets[1:] - 1, self.lengths)
+        return EmbeddedTexts(self.vectors, self.ids[mirror - np.arange(len(self.ids))], self.offsets)
+
+    def padded(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """These texts as (B, T, D), with zeros after each one's end, and their mask."""
+        mask = self.mask(rows)
+        inputs = np.zeros((*mask.shape, self.vectors.shape[1]), np.float32)
+        inputs[mask] = self.vectors[self.ids[self.positions(rows)]]
+        return inputs, mask
+
+    def batches(self, most_texts: int, most_tokens: int = 20_000) -> Iterator[np.ndarray]:
+        """Row numbers in groups of like length, so that little of a batch is padding."""
+        lengths = self.lengths
+        order = np.argsort(-lengths, kind="stable")
+        while len(order):
+            size = np.clip(most_tokens // max(lengths[order[0]], 1), 1, most_texts)
+            yield order[:size]
+            order = order[size:]

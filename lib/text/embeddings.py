@@ -1,0 +1,65 @@
+"""Embeddings by name: where each comes from."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from safetensors import safe_open
+from tokenizers import Tokenizer
+
+from lib.files import Remote, hub_url, obtain
+from lib.text.tables import Embeddings, PieceTable, WordTable
+from lib.text.vectors import WordVectors, read_vectors
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+MINILM_FILES = {
+    "tokenizer.json": "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
+    "model.safetensors": "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+}
+FASTTEXT = Remote(
+    "cc.en.300.vec.gz",
+    "https://dl.fbaipublicfiles.com/fasttext/vectors-crawl/cc.en.300.vec.gz",
+    magic=b"\x1f\x8b",
+)
+
+
+def load_embeddings(name: str | os.PathLike, *, scaled: bool = True) -> Embeddings:
+    """Open a table of token vectors.
+
+    Parameters
+    ----------
+    name : str or path
+        "minilm", "fasttext", "random", or a .vec, GloVe or word2vec file, gzipped or not.
+    scaled : bool
+        Make a typical vector's length 1, so that `input_scaling` means the same for every table.
+    """
+    if not isinstance(name, str | os.PathLike):
+        raise ValueError(f"embeddings must be a name or the path of a vectors file; got {name!r}.")
+    if name == "minilm":
+        return _minilm(scaled)
+    if name == "random":
+        return WordTable("random", WordVectors([], np.empty((0, 300), np.float32), "shake128-300"), scaled)
+    path = obtain("fasttext", [FASTTEXT])[0] if name == "fasttext" else Path(name).expanduser().absolute()
+    if not path.is_file():
+        raise FileNotFoundError(
+            f"embeddings must be 'minilm', 'fasttext', 'random' or a vectors file; there is no file {path}."
+        )
+    status = path.stat()
+    name = "fasttext" if name == "fasttext" else str(path)
+    return _word_table(name, path, scaled, (status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=2)
+def _minilm(scaled: bool) -> Embeddings:
+    files = [Remote(file, hub_url(*MINILM, file), digest) for file, digest in MINILM_FILES.items()]
+    tokenizer, weights = obtain("minilm", files)
+    with safe_open(weights, "numpy") as tensors:
+        vectors = tensors.get_tensor("embeddings.word_embeddings.weight")
+    return PieceTable("minilm", "@".join(MINILM), Tokenizer.from_file(str(tokenizer)), vectors, scaled)
+
+
+@lru_cache(maxsize=2)
+def _word_table(name: str, path: Path, scaled: bool, stamp: tuple[int, int]) -> Embeddings:
+    """`stamp` is only a cache key: an edited file is read again."""
+    return WordTable(name, read_vectors(path), scaled)

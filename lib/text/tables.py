@@ -1,0 +1,115 @@
+"""Static embedding tables: a tokeniser, and a frozen vector for each token."""
+
+import hashlib
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from itertools import chain, groupby
+
+import numpy as np
+import pandas as pd
+from tokenizers import Encoding, Tokenizer
+
+from lib.text.embedded import EmbeddedTexts
+from lib.text.vectors import WordVectors
+
+# English clitics; words, with their inner hyphens and a number's inner punctuation; any other sign alone.
+_WORD = re.compile(r"\w+?(?=n['’]t\b)|n['’]t\b|['’](?:s|m|d|re|ve|ll)\b|\w+(?:(?:-|(?<=\d)[.,:](?=\d))\w+)*|\S", re.I)
+
+
+class Embeddings(ABC):
+    """Frozen token vectors, scaled so that a typical one has length 1 unless asked otherwise."""
+
+    name: str  # what `load_embeddings` takes to find it again
+    fingerprint: str  # a revision or a hash, so that a saved model can refuse any other table
+    dimension: int
+
+    @abstractmethod
+    def embed(self, texts: Sequence[str]) -> EmbeddedTexts: ...
+
+    @abstractmethod
+    def words(self, text: str) -> list[tuple[str, int]]:
+        """Each word as it was typed, and how many tokens it makes."""
+
+    def tokenize(self, text: str) -> list[str]:
+        """A label for each token: its word, and which piece of the word it is."""
+        return [word if n == 1 else f"{word} ({i + 1}/{n})" for word, n in self.words(text) for i in range(n)]
+
+
+class PieceTable(Embeddings):
+    """A transformer's input table and word-piece tokeniser, without the transformer."""
+
+    def __init__(self, name: str, fingerprint: str, tokenizer: Tokenizer, vectors: np.ndarray, scaled: bool):
+        self.name, self.fingerprint, self.dimension = name, fingerprint, vectors.shape[1]
+        self._vectors = vectors / np.float32(typical_length(vectors)) if scaled else vectors
+        self._tokenizer = tokenizer
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+
+    def words(self, text: str) -> list[tuple[str, int]]:
+        return merge_pieces(text, self._tokenizer.encode(text, add_special_tokens=False))
+
+    def embed(self, texts: Sequence[str]) -> EmbeddedTexts:
+        # No piece spans a space, so each distinct word is tokenised once: several times faster.
+        distinct: dict[str, int] = {}
+        rows = [[distinct.setdefault(word, len(distinct)) for word in text.split(" ")] for text in texts]
+        words = list(distinct)
+        batches = [words[start : start + 500] for start in range(0, len(words), 500)]
+        encodings = self._tokenizer.encode_batch(batches, is_pretokenized=True, add_special_tokens=False)
+        owners = [500 * batch + word for batch, encoding in enumerate(encodings) for word in encoding.word_ids]
+        ids, used = pd.factorize(_flatten([encoding.ids for encoding in encodings])[0])
+        spelled = EmbeddedTexts(self._vectors[used], ids, np.searchsorted(owners, np.arange(len(words) + 1)))
+        order, offsets = _flatten(rows)
+        ends = np.concatenate([[0], np.cumsum(spelled.lengths[order])])
+        return EmbeddedTexts(spelled.vectors, ids[spelled.positions(order)], ends[offsets])
+
+
+class WordTable(Embeddings):
+    """Whole words: as written, else lower-cased, else a random vector that is fixed for each word."""
+
+    def __init__(self, name: str, table: WordVectors, scaled: bool):
+        self.name, self.fingerprint, self.dimension = name, table.fingerprint, table.vectors.shape[1]
+        self._vectors, self._scaled = table.vectors, scaled
+        self._scale = 1 / typical_length(table.vectors) if scaled else 1
+        # Filled from the end, so that the first of two equal words wins.
+        self._rows = dict(zip(table.words[::-1], range(len(table.words) - 1, -1, -1), strict=True))
+
+    def words(self, text: str) -> list[tuple[str, int]]:
+        return [(word, 1) for word in _WORD.findall(text)]
+
+    def embed(self, texts: Sequence[str]) -> EmbeddedTexts:
+        distinct: dict[str, int] = {}
+        rows = [[distinct.setdefault(word, len(distinct)) for word in _WORD.findall(text)] for text in texts]
+        vectors = np.empty((len(distinct), self.dimension), np.float32)
+        for word, index in distinct.items():
+            vectors[index] = self._vector(word.replace("’", "'"))
+        return EmbeddedTexts(vectors, *_flatten(rows))
+
+    def _vector(self, word: str) -> np.ndarray:
+        row = self._rows.get(word, self._rows.get(word.lower()))
+        if row is not None:
+            return self._scale * self._vectors[row]
+        # A hash, not a generator: saved models need the same vector from every future NumPy.
+        digest = hashlib.shake_128(word.lower().encode()).digest(2 * self.dimension)
+        uniform = (np.frombuffer(digest, "<u2") + 0.5) / 2**16  # the paper's U(0, 1)
+        return (uniform - 0.5) / np.linalg.norm(uniform - 0.5) if self._scaled else uniform
+
+
+def merge_pieces(text: str, encoding: Encoding) -> list[tuple[str, int]]:
+    """The words that an encoding's pieces make, cut from the text itself. [CLS] and the like keep their names."""
+    words, tokens, spans, owners = [], encoding.tokens, encoding.offsets, encoding.word_ids
+    for owner, group in groupby(range(len(tokens)), owners.__getitem__):
+        pieces = list(group)
+        typed = text[spans[pieces[0]][0] : spans[pieces[-1]][1]]
+        words.append((" ".join(tokens[i] for i in pieces) if owner is None else typed, len(pieces)))
+    return words
+
+
+def typical_length(vectors: np.ndarray) -> float:
+    """The median over the first rows, which in a large table are the frequent words."""
+    lengths = np.linalg.norm(vectors[:50_000], axis=1)
+    return float(np.median(lengths[lengths > 0])) if lengths.any() else 1.0
+
+
+def _flatten(rows: list[list[int]]) -> tuple[np.ndarray, np.ndarray]:
+    return np.fromiter(chain.from_iterable(rows), np.int64), np.cumsum([0, *map(len, rows)])
