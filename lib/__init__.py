@@ -4,12 +4,17 @@ from importlib import import_module
 from typing import Any
 
 # Names resolve on first use, so that importing the package does not import torch.
-_HOMES = {
-    "load_dataset": "lib.corpora",
-    "BiESNClassifier": "lib.classifiers",
-    "MeanEmbeddingClassifier": "lib.classifiers",
-    "load_model": "lib.storage",
-}
+_CLASSIFIERS = (
+    "BiESNClassifier",
+    "BiESNEnsemble",
+    "BiESNAttentionClassifier",
+    "BiGRUClassifier",
+    "MeanEmbeddingClassifier",
+    "RandomProjectionClassifier",
+    "RandomLSTMClassifier",
+    "paper_preset",
+)
+_HOMES = {"load_dataset": "lib.corpora", "load_model": "lib.storage", **dict.fromkeys(_CLASSIFIERS, "lib.classifiers")}
 __all__ = list(_HOMES)
 
 

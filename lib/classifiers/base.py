@@ -127,6 +127,10 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, ABC):
         except Exception as error:  # torch raises a different kind for each missing back end
             raise ValueError(f"device={self.device!r} cannot be used here: {error}") from None
 
+    def _encoder_memory(self, inputs: Inputs) -> float:
+        """Bytes that the frozen part needs."""
+        return 0
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.one_d_array = True

@@ -87,9 +87,6 @@ class FrozenEncoderClassifier(TextClassifier):
     def _draw(self, dimension: int) -> None:
         """Draw the encoder's weights, if it has any."""
 
-    def _encoder_memory(self, inputs: Inputs) -> float:
-        return 0
-
     @abstractmethod
     def _encoded_size(self, dimension: int) -> int: ...
 

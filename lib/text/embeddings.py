@@ -12,6 +12,7 @@ from lib.files import Remote, hub_url, obtain
 from lib.text.tables import Embeddings, PieceTable, WordTable
 from lib.text.vectors import WordVectors, read_vectors
 
+CONTEXTUAL = "contextual:"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 MINILM_FILES = {
     "tokenizer.json": "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
@@ -30,7 +31,8 @@ def load_embeddings(name: str | os.PathLike, *, scaled: bool = True) -> Embeddin
     Parameters
     ----------
     name : str or path
-        "minilm", "fasttext", "random", or a .vec, GloVe or word2vec file, gzipped or not.
+        "minilm", "fasttext", "random", or a .vec, GloVe or word2vec file, gzipped or not;
+        or "contextual:" and a transformer's hub name or folder, for its last layer's states.
     scaled : bool
         Make a typical vector's length 1, so that `input_scaling` means the same for every table.
     """
@@ -38,6 +40,8 @@ def load_embeddings(name: str | os.PathLike, *, scaled: bool = True) -> Embeddin
         raise ValueError(f"embeddings must be a name or the path of a vectors file; got {name!r}.")
     if name == "minilm":
         return _minilm(scaled)
+    if isinstance(name, str) and name.startswith(CONTEXTUAL):
+        return _contextual(name, scaled)
     if name == "random":
         return WordTable("random", WordVectors([], np.empty((0, 300), np.float32), "shake128-300"), scaled)
     path = obtain("fasttext", [FASTTEXT])[0] if name == "fasttext" else Path(name).expanduser().absolute()
@@ -57,6 +61,13 @@ def _minilm(scaled: bool) -> Embeddings:
     with safe_open(weights, "numpy") as tensors:
         vectors = tensors.get_tensor("embeddings.word_embeddings.weight")
     return PieceTable("minilm", "@".join(MINILM), Tokenizer.from_file(str(tokenizer)), vectors, scaled)
+
+
+@lru_cache(maxsize=1)
+def _contextual(name: str, scaled: bool) -> Embeddings:
+    from lib.text.contextual import ContextualStates
+
+    return ContextualStates(name, name.removeprefix(CONTEXTUAL), scaled)
 
 
 @lru_cache(maxsize=2)

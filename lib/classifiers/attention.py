@@ -1,0 +1,140 @@
+"""Bi-ESN-Att: frozen reservoirs, and a trained readout that attends over all their states."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+
+from lib.checks import available_memory, check_count, check_number
+from lib.classifiers.base import Inputs, estimator
+from lib.classifiers.esn import OnReservoirs
+from lib.classifiers.inputs import as_columns
+from lib.classifiers.neural import Batch, Feed, Network, NeuralClassifier
+from lib.progress import track
+from lib.readouts.attention import SelfAttention, head_overlap
+from lib.reservoirs import token_states
+from lib.text import EmbeddedTexts
+
+
+@estimator
+class BiESNAttentionClassifier(OnReservoirs, NeuralClassifier):
+    """A bidirectional echo state network whose readout is a projection, self-attention and one affine layer.
+
+    It takes the reservoir settings of `BiESNClassifier` and the training settings of `BiGRUClassifier`.
+    The two texts of a pair share the attention, and their summaries are multiplied.
+
+    Parameters
+    ----------
+    projection_size : int
+        The paper's N_D.
+    heads : int
+    head_penalty : float
+        With several heads, the weight in the loss of |AᵀA - I|², which keeps them apart.
+    standardize : bool
+        Give each unit's state mean 0 and variance 1 before the projection. The paper does not.
+    dropout : float
+        Before the last layer.
+    """
+
+    hidden_size: Any = 500
+    leak_rate: Any = 0.5
+    projection_size: int = 128
+    heads: int = 1
+    head_penalty: float = 0.05
+    standardize: bool = True
+
+    def attention(self, X: Any) -> list[Any]:
+        """Where the readout looks. Attention is not by itself an explanation of the prediction.
+
+        Returns a DataFrame for each text (a tuple of two for each pair), with its words as the index and
+        a column for each head, which sums to 1. The pieces of a word are added up.
+        """
+        inputs, table, network = self._embed(X), self._table(), self.network_.to(self.device)
+        assert isinstance(network, _Attentive)
+        columns: list[list[pd.DataFrame]] = []
+        for strings, texts in zip(as_columns(X), inputs, strict=False):
+            source, found = self._source(texts, keep=False), {}
+            for rows in track(list(texts.batches(256, 5000)), "Attending"):
+                with torch.no_grad():
+                    scores = network.attend(*source(rows))[1].cpu().numpy()
+                found |= {row: _by_word(table.words(strings[row]), A) for row, A in zip(rows, scores, strict=True)}
+            columns.append([found[row] for row in range(len(texts))])
+        return list(zip(*columns, strict=True)) if self.paired_ else columns[0]
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        check_count("projection_size", self.projection_size)
+        check_count("heads", self.heads)
+        check_number("head_penalty", self.head_penalty, zero=True)
+
+    def _network(self, dimension: int) -> Network:
+        return _Attentive(self, self._encoded_size(dimension))
+
+    def _prepare(self, inputs: Inputs) -> None:
+        assert isinstance(self.network_, _Attentive)
+        self._draw(inputs[0].vectors.shape[1])
+        mean, scale = self.network_.mean.zero_(), self.network_.scale.fill_(1)
+        if self.standardize:
+            rows = np.random.default_rng(0).permutation(len(inputs[0]))
+            rows = rows[: np.searchsorted(np.cumsum(inputs[0].lengths[rows]), 5000) + 1]  # 5,000 tokens will do
+            sample = torch.cat([self._source(texts, keep=False)(rows)[0] for texts in inputs])
+            if len(sample) > 1 and (variances := sample.var(0)).mean() > 1e-20:
+                mean += sample.mean(0)
+                scale /= variances.clamp(min=1e-4 * variances.mean()).sqrt()
+
+    def _feed(self, inputs: Inputs, reused: bool) -> Feed:
+        units = sum(reservoir.size for reservoir in self.reservoirs_.values())
+        keep = reused and 4 * units * sum(len(texts.ids) for texts in inputs) < self._room()
+        sources = [self._source(texts, keep) for texts in inputs]
+        return lambda rows: [source(rows) for source in sources]
+
+    def _source(self, texts: EmbeddedTexts, keep: bool) -> Callable[[np.ndarray], tuple[Tensor, Tensor]]:
+        """From row numbers to their states and mask. The states never change, so they can be computed once."""
+        kept = token_states(self.reservoirs_, texts, self.device) if keep else None
+
+        def source(rows: np.ndarray) -> tuple[Tensor, Tensor]:
+            mask = torch.from_numpy(texts.mask(rows)).to(self.device)
+            if kept is None:
+                return token_states(self.reservoirs_, texts.select(rows), self.device), mask
+            return kept.index_select(0, torch.from_numpy(texts.positions(rows)).to(self.device)), mask
+
+        return source
+
+    def _room(self) -> float:
+        on_gpu = torch.device(self.device).type == "cuda"
+        return 0.5 * (torch.cuda.mem_get_info(self.device)[0] if on_gpu else available_memory())
+
+
+class _Attentive(Network):
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, model: BiESNAttentionClassifier, units: int) -> None:
+        super().__init__()
+        size, summary = model.projection_size, model.heads * model.projection_size
+        self.penalty = model.head_penalty if model.heads > 1 else 0
+        self.register_buffer("mean", torch.empty(units))
+        self.register_buffer("scale", torch.empty(units))
+        self.attention = SelfAttention(units, size, model.heads)
+        self.gates = nn.ModuleList([nn.Linear(summary, size) for _ in range(2 * model.paired_)])
+        self.output = nn.Linear(size if model.paired_ else summary, len(model.classes_))
+
+    def attend(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        return self.attention(torch.addcmul(-self.mean * self.scale, states, self.scale), mask)
+
+    def features(self, batch: Batch, drop: Callable[[Tensor], Tensor]) -> tuple[Tensor, Tensor | float]:
+        summaries, scores = zip(*(self.attend(*column) for column in batch), strict=True)
+        penalty = self.penalty * sum(map(head_overlap, scores)) if self.penalty else 0.0
+        if len(batch) == 1:
+            return summaries[0], penalty
+        return self.gates[0](summaries[0]) * self.gates[1](summaries[1]), penalty
+
+
+def _by_word(words: list[tuple[str, int]], scores: np.ndarray) -> pd.DataFrame:
+    edges = np.cumsum([0, *(pieces for _, pieces in words)])
+    merged = np.add.reduceat(scores[: edges[-1]], edges[:-1]) if words else scores[:0]
+    heads = [f"head {number + 1}" for number in range(scores.shape[1])]
+    return pd.DataFrame(merged, pd.Index([word for word, _ in words], name="word"), heads)

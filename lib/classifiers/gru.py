@@ -1,0 +1,78 @@
+"""The trained rival: a bidirectional GRU on the same frozen token vectors."""
+
+from collections.abc import Callable
+
+from torch import Tensor, nn
+
+from lib.checks import check_choice, check_count, check_number
+from lib.classifiers.base import Inputs, estimator
+from lib.classifiers.networks import BothWays, padded_on
+from lib.classifiers.neural import Batch, Feed, Network, NeuralClassifier
+from lib.readouts import pair_features
+from lib.reservoirs.kernel import POOLINGS
+
+
+@estimator
+class BiGRUClassifier(NeuralClassifier):
+    """A bidirectional GRU and one affine layer, trained by Adam.
+
+    Parameters
+    ----------
+    hidden_size : int
+        Units in one direction.
+    frozen : bool
+        Keep the GRU at its initial draw and train only the last layer. With one `random_state`, the
+        frozen and the trained model start from the same weights and see the same batches.
+    input_scaling : float
+        Multiplies the token vectors, whose entries are small beside the GRU's biases.
+    pooling : {"final", "mean", "max"}
+    learning_rate, weight_decay, batch_size
+        Adam's. The decay is added to the gradient.
+    dropout : float
+        On the token vectors and before the last layer.
+    max_epochs, patience, validation_fraction
+        See `fit`.
+    pair_product, embeddings, scale_embeddings, device, random_state
+        As for `BiESNClassifier`.
+
+    Attributes
+    ----------
+    network_ : torch module
+    epochs_ : int
+        The epoch whose weights were kept.
+    history_ : DataFrame
+        For each epoch: processor seconds so far, training loss, and held-out accuracy.
+    """
+
+    hidden_size: int = 96
+    frozen: bool = False
+    input_scaling: float = 8.0
+    pooling: str = "max"
+    pair_product: bool = False
+    learning_rate: float = 3e-3
+    dropout: float = 0.2
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        check_count("hidden_size", self.hidden_size)
+        check_number("input_scaling", self.input_scaling)
+        check_choice("pooling", self.pooling, POOLINGS)
+
+    def _network(self, dimension: int) -> Network:
+        return _BiGRU(self, dimension)
+
+    def _feed(self, inputs: Inputs, reused: bool) -> Feed:
+        return lambda rows: [padded_on(self.device, texts, rows) for texts in inputs]
+
+
+class _BiGRU(Network):
+    def __init__(self, model: BiGRUClassifier, dimension: int) -> None:
+        super().__init__()
+        self.scaling, self.product = model.input_scaling, model.pair_product
+        self.encoder = BothWays(nn.GRU, dimension, model.hidden_size, model.pooling).requires_grad_(not model.frozen)
+        width = 2 * model.hidden_size * (3 + model.pair_product if model.paired_ else 1)
+        self.output = nn.Linear(width, len(model.classes_))
+
+    def features(self, batch: Batch, drop: Callable[[Tensor], Tensor]) -> tuple[Tensor, float]:
+        first, *second = (self.encoder(self.scaling * drop(inputs), mask) for inputs, mask in batch)
+        return pair_features(first, second[0], self.product) if second else first, 0.0

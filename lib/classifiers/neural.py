@@ -1,0 +1,189 @@
+"""Classifiers that are trained by gradient descent: Adam, cross-entropy and early stopping."""
+
+import copy
+import time
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+from lib.checks import check_count, check_memory, check_number
+from lib.classifiers.base import Inputs, TextClassifier, estimator, seed_from
+from lib.classifiers.inputs import as_labels
+from lib.classifiers.networks import drawn, network_arrays, restored, weight_count
+from lib.progress import track
+from lib.storage import Arrays, grouped, members
+
+Batch = list[tuple[Tensor, Tensor]]  # for each column of texts, what the network reads and its (B, T) mask
+Feed = Callable[[np.ndarray], Batch]  # from row numbers to their batch
+
+
+class Network(nn.Module):
+    """`features` turns a batch into one vector a row and a penalty for the loss; `output` scores the vectors."""
+
+    output: nn.Linear
+
+    def features(self, batch: Batch, drop: Callable[[Tensor], Tensor]) -> tuple[Tensor, Tensor | float]:
+        raise NotImplementedError
+
+
+@estimator
+class NeuralClassifier(TextClassifier):
+    learning_rate: float = 1e-3
+    weight_decay: float = 0.0
+    dropout: float = 0.0
+    batch_size: int = 64
+    max_epochs: int = 40
+    patience: int | None = 4
+    validation_fraction: float = 0.1
+    random_state: Any = 0
+
+    def fit(self, X: Any, y: Any, validation: tuple[Any, Any] | None = None) -> Self:
+        """Fit on strings (two columns for pairs) and labels.
+
+        Training stops after `patience` epochs without a gain on the `validation` texts and labels, or else
+        on a held-out `validation_fraction` of X, and keeps the best epoch. With `patience=None` it runs
+        for `max_epochs` on all of X.
+        """
+        return self._fit_aside(X, y, validation=validation)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """(n, classes), in the order of `classes_`."""
+        return self._logits(self._embed(X)).softmax(1).numpy()
+
+    @property
+    def trained_parameters_(self) -> int:
+        return sum(weights.numel() for weights in self.network_.parameters() if weights.requires_grad)
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        check_number("learning_rate", self.learning_rate)
+        check_number("weight_decay", self.weight_decay, zero=True)
+        check_number("dropout", self.dropout, zero=True, most=0.95)
+        check_number("validation_fraction", self.validation_fraction, most=0.9)
+        check_count("batch_size", self.batch_size)
+        check_count("max_epochs", self.max_epochs)
+        if self.patience is not None:
+            check_count("patience", self.patience)
+
+    def _fit(self, inputs: Inputs, codes: np.ndarray, validation: tuple[Any, Any] | None = None) -> None:
+        started, seed, dimension = time.process_time(), seed_from(self.random_state), inputs[0].vectors.shape[1]
+        # Weights, gradients, Adam's two moments, and the best epoch's copy.
+        needed = 5 * 4 * weight_count(lambda: self._network(dimension)) + self._encoder_memory(inputs)
+        check_memory(needed, "This network", "Choose a smaller hidden_size.")
+        rng = np.random.default_rng(seed)
+        inputs, codes, held = self._split(inputs, codes, validation, rng)
+        self.network_ = drawn(lambda: self._network(dimension), seed).to(self.device)
+        self._prepare(inputs)
+        epochs = self._epochs(inputs, codes, rng)
+        held_feed = self._feed(held[0], reused=True) if held else None
+        history, best = [], None
+        for epoch, loss in enumerate(epochs, 1):
+            accuracy = np.mean(self._logits(held[0], held_feed).argmax(1).numpy() == held[1]) if held else np.nan
+            history.append((epoch, time.process_time() - started, loss, accuracy))
+            if best is None or self.patience is None or accuracy > history[self.epochs_ - 1][3]:
+                self.epochs_: int = epoch
+                best = copy.deepcopy(self.network_.state_dict())
+            elif epoch - self.epochs_ >= self.patience:
+                break
+        self.network_.load_state_dict(best or {})
+        self.network_.zero_grad()
+        self.history_ = pd.DataFrame(history, columns=["epoch", "seconds", "loss", "accuracy"])
+
+    def _epochs(self, inputs: Inputs, codes: np.ndarray, rng: np.random.Generator) -> Iterator[float]:
+        """Train for one more epoch each time, and yield its mean loss."""
+        network, feed, targets = self.network_, self._feed(inputs, reused=True), torch.tensor(codes, device=self.device)
+        trained = [weights for weights in network.parameters() if weights.requires_grad]
+        adam = torch.optim.Adam(trained, self.learning_rate, weight_decay=self.weight_decay, fused=True)
+        noise = torch.Generator().manual_seed(int(rng.integers(2**62)))
+
+        def drop(values: Tensor) -> Tensor:
+            """Dropout from our own generator, with one mask for all of a text's tokens."""
+            shape = len(values), *[1] * (values.ndim - 2), values.shape[-1]
+            kept = torch.rand(shape, generator=noise) >= self.dropout
+            return values * (kept / (1 - self.dropout)).to(values)
+
+        lengths = np.sum([texts.lengths for texts in inputs], axis=0)
+        for epoch in range(1, self.max_epochs + 1):
+            total = 0.0
+            for rows in track(_shuffled_batches(lengths, self.batch_size, rng), f"Epoch {epoch}"):
+                features, penalty = network.features(feed(rows), drop)
+                loss = cross_entropy(network.output(drop(features)), targets[rows]) + penalty
+                adam.zero_grad()
+                loss.backward()
+                adam.step()
+                total += loss.item() * len(rows)
+            if not np.isfinite(total):
+                raise ValueError(f"Training diverged in epoch {epoch}. Choose a smaller learning_rate.")
+            yield total / len(codes)
+
+    def _split(
+        self, inputs: Inputs, codes: np.ndarray, validation: tuple[Any, Any] | None, rng: np.random.Generator
+    ) -> tuple[Inputs, np.ndarray, tuple[Inputs, np.ndarray] | None]:
+        """The texts and classes to train on, and those to watch."""
+        if validation is not None:
+            held = self._embed(validation[0])
+            if not len(held[0]):
+                raise ValueError("There are no validation texts.")
+            return inputs, codes, (held, pd.Index(self.classes_).get_indexer(as_labels(validation[1], len(held[0]))))
+        if self.patience is None:
+            return inputs, codes, None
+        shuffled = pd.Series(codes).iloc[rng.permutation(len(codes))]
+        by_class = shuffled.groupby(shuffled)
+        is_held = by_class.cumcount() + 1 <= by_class.transform("size") * self.validation_fraction
+        kept, out = shuffled.index[~is_held].to_numpy(), shuffled.index[is_held].to_numpy()
+        if not len(out):
+            raise ValueError(f"{len(codes)} texts are too few to hold any out for early stopping. Set patience=None.")
+        return [t.select(kept) for t in inputs], codes[kept], ([t.select(out) for t in inputs], codes[out])
+
+    @torch.no_grad()
+    def _outputs(self, inputs: Inputs, last: nn.Module, feed: Feed | None = None) -> Tensor:
+        """`last` applied to each row's features."""
+        network, feed = self.network_.to(self.device), feed or self._feed(inputs, reused=False)
+        longest = max(inputs, key=lambda texts: texts.lengths.max(initial=0))
+        found = last(torch.zeros(len(longest), network.output.in_features, device=self.device))
+        for rows in track(list(longest.batches(256, 5000)), "Predicting"):
+            found[rows] = last(network.features(feed(rows), lambda values: values)[0])
+        return found.cpu()
+
+    def _logits(self, inputs: Inputs, feed: Feed | None = None) -> Tensor:
+        return self._outputs(inputs, self.network_.output, feed)
+
+    def _features(self, inputs: Inputs) -> np.ndarray:
+        return self._outputs(inputs, nn.Identity()).numpy()
+
+    def _scores(self, inputs: Inputs) -> np.ndarray:
+        logits = self._logits(inputs).numpy()
+        return np.diff(logits) if len(self.classes_) == 2 else logits
+
+    def _arrays(self) -> Arrays:
+        history = {name: self.history_[name].to_numpy() for name in self.history_}
+        return network_arrays(self.network_) | grouped({"history": history}) | {"epochs": np.array([self.epochs_])}
+
+    def _set_arrays(self, arrays: Arrays) -> None:
+        self.network_ = restored(lambda: self._network(self._table().dimension), arrays)
+        self.history_ = pd.DataFrame(members(arrays, "history"))[["epoch", "seconds", "loss", "accuracy"]]
+        self.epochs_ = arrays["epochs"].item()
+
+    def _prepare(self, inputs: Inputs) -> None:
+        """Set up whatever is frozen, before training starts."""
+
+    @abstractmethod
+    def _network(self, dimension: int) -> Network: ...
+
+    @abstractmethod
+    def _feed(self, inputs: Inputs, reused: bool) -> Feed:
+        """`reused` says that each row will be asked for many times."""
+
+
+def _shuffled_batches(lengths: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Sorted by length only within four batches: that saves most padding, and length often gives the class away."""
+    pools = np.split(rng.permutation(len(lengths)), range(4 * size, len(lengths), 4 * size))
+    order = np.concatenate([pool[np.argsort(lengths[pool], kind="stable")] for pool in pools])
+    batches = np.split(order, range(size, len(order), size))
+    return [batches[index] for index in rng.permutation(len(batches))]

@@ -1,0 +1,99 @@
+"""Contextual token vectors: the last layer of a frozen transformer, kept on disk text by text."""
+
+import hashlib
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+
+import numpy as np
+import torch
+
+from lib.files import Unavailable, cache_folder
+from lib.progress import track
+from lib.text.embedded import EmbeddedTexts
+from lib.text.tables import Embeddings, merge_pieces, typical_length
+
+PROBE = "A plain sentence of ordinary words, which shows how long this model's vectors usually are."
+
+
+class ContextualStates(Embeddings):
+    """A text's vectors include those of its [CLS] and [SEP]. One too long for the model is read in windows."""
+
+    def __init__(self, name: str, source: str, scaled: bool) -> None:
+        try:
+            from transformers import AutoModel, AutoTokenizer
+        except ImportError:
+            raise ImportError('Contextual embeddings need an extra: pip install -e ".[contextual]"') from None
+
+        def opened(**options: bool) -> tuple:
+            model = AutoModel.from_pretrained(source, use_safetensors=True, trust_remote_code=False, **options)
+            return AutoTokenizer.from_pretrained(source, trust_remote_code=False, **options), model
+
+        try:
+            try:
+                tokenizer, model = opened(local_files_only=True)  # spares an offline machine the hub's retries
+            except OSError:
+                tokenizer, model = opened()
+        except OSError as error:
+            raise Unavailable(f"The transformer {source} could not be opened: {error}") from None
+        self.name, self.dimension, self._model = name, model.config.hidden_size, model.float().eval()
+        self._tokenizer = tokenizer.backend_tokenizer
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._window = min(tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 512), 512)
+        digest = hashlib.sha256(repr(sorted(self._tokenizer.get_vocab().items())).encode())
+        for key, weights in sorted(model.state_dict().items()):
+            if not key.startswith("pooler."):  # unused, and drawn at random if the checkpoint has none
+                digest.update(weights.numpy().tobytes())
+        self.fingerprint = digest.hexdigest()
+        # Rounded, so that processors which differ in the last digit agree.
+        self._scale = 1 / float(f"{typical_length(self._compute([PROBE])[0].astype(np.float32)):.2g}") if scaled else 1
+
+    def words(self, text: str) -> list[tuple[str, int]]:
+        return merge_pieces(text, self._tokenizer.encode(text))
+
+    def embed(self, texts: Sequence[str]) -> EmbeddedTexts:
+        distinct = sorted(set(texts), key=lambda text: (len(text), text))
+        keys, found = {text: hashlib.sha256(text.encode()).digest() for text in distinct}, {}
+        with closing(self._open_cache()) as cache:
+            for text in distinct:
+                if row := cache.execute("SELECT states FROM texts WHERE key = ?", (keys[text],)).fetchone():
+                    found[text] = np.frombuffer(row[0], "<f2").reshape(-1, self.dimension)
+            missing = [text for text in distinct if text not in found]
+            for start in track(range(0, len(missing), 32), "Running the transformer"):
+                some = missing[start : start + 32]
+                found |= zip(some, self._compute(some), strict=True)
+                with cache:
+                    cache.executemany("REPLACE INTO texts VALUES (?, ?)", [(keys[t], found[t].tobytes()) for t in some])
+        vectors = np.concatenate([np.empty((0, self.dimension), "<f2"), *(found[text] for text in texts)], dtype="f4")
+        vectors *= self._scale
+        return EmbeddedTexts(vectors, np.arange(len(vectors)), np.cumsum([0, *(len(found[text]) for text in texts)]))
+
+    def _open_cache(self) -> sqlite3.Connection:
+        path = cache_folder() / "contextual" / f"{self.fingerprint[:16]}.sqlite"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        cache = sqlite3.connect(path, timeout=60)
+        try:
+            cache.execute("CREATE TABLE IF NOT EXISTS texts (key BLOB PRIMARY KEY, states BLOB)")
+        except sqlite3.DatabaseError as error:
+            cache.close()
+            raise OSError(f"The cache {path} cannot be used ({error}). Delete it, and it will be rebuilt.") from None
+        return cache
+
+    @torch.no_grad()
+    def _compute(self, texts: list[str]) -> list[np.ndarray]:
+        """In half precision, as cached, so that a text has the same vectors the first time and later."""
+        windows = [
+            (number, torch.tensor(encoding.ids[start : start + self._window]))
+            for number, encoding in enumerate(self._tokenizer.encode_batch(texts))
+            for start in range(0, len(encoding), self._window)
+        ]
+        parts = [[np.empty((0, self.dimension), "<f2")] for _ in texts]
+        for start in range(0, len(windows), 32):
+            numbers, ids = zip(*windows[start : start + 32], strict=True)
+            padded = torch.nn.utils.rnn.pad_sequence(list(ids), batch_first=True)
+            mask = torch.arange(padded.shape[1]) < torch.tensor([len(row) for row in ids])[:, None]
+            states = self._model(input_ids=padded, attention_mask=mask.long()).last_hidden_state
+            for number, row, real in zip(numbers, states, mask, strict=True):
+                parts[number].append(row[real].numpy().astype("<f2"))
+        return [np.concatenate(part) for part in parts]
