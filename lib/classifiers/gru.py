@@ -41,7 +41,7 @@ class BiGRUClassifier(NeuralClassifier):
     epochs_ : int
         The epoch whose weights were kept.
     history_ : DataFrame
-        For each epoch: processor seconds so far, training loss, and held-out accuracy.
+        For each epoch: processor seconds of training so far, training loss, and held-out accuracy.
     """
 
     hidden_size: int = 96

@@ -72,20 +72,23 @@ class NeuralClassifier(TextClassifier):
             check_count("patience", self.patience)
 
     def _fit(self, inputs: Inputs, codes: np.ndarray, validation: tuple[Any, Any] | None = None) -> None:
-        started, seed, dimension = time.process_time(), seed_from(self.random_state), inputs[0].vectors.shape[1]
+        seed, dimension = seed_from(self.random_state), inputs[0].vectors.shape[1]
         # Weights, gradients, Adam's two moments, and the best epoch's copy.
         needed = 5 * 4 * weight_count(lambda: self._network(dimension)) + self._encoder_memory(inputs)
         check_memory(needed, "This network", "Choose a smaller hidden_size.")
         rng = np.random.default_rng(seed)
         inputs, codes, held = self._split(inputs, codes, validation, rng)
+        held_feed, seconds, resumed = None, 0.0, time.process_time()
         self.network_ = drawn(lambda: self._network(dimension), seed).to(self.device)
         self._prepare(inputs)
-        epochs = self._epochs(inputs, codes, rng)
-        held_feed = self._feed(held[0], reused=True) if held else None
         history, best = [], None
-        for epoch, loss in enumerate(epochs, 1):
+        for epoch, loss in enumerate(self._epochs(inputs, codes, rng), 1):
+            seconds += time.process_time() - resumed  # training alone, without the scoring below
+            if held and not held_feed:
+                held_feed = self._feed(held[0], reused=True)
             accuracy = np.mean(self._logits(held[0], held_feed).argmax(1).numpy() == held[1]) if held else np.nan
-            history.append((epoch, time.process_time() - started, loss, accuracy))
+            history.append((epoch, seconds, loss, accuracy))
+            resumed = time.process_time()
             if best is None or self.patience is None or accuracy > history[self.epochs_ - 1][3]:
                 self.epochs_: int = epoch
                 best = copy.deepcopy(self.network_.state_dict())

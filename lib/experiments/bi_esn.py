@@ -4,6 +4,7 @@ from itertools import product
 from typing import Any
 
 from lib.classifiers import BiESNClassifier
+from lib.experiments.di_sarli import baselines
 from lib.experiments.recorder import Recorder
 from lib.experiments.runs import Run
 
@@ -58,7 +59,7 @@ def sizes(record: Recorder) -> None:
 
 def controls(record: Recorder) -> None:
     """The Bi-ESN on TREC with one ingredient removed at a time, and the baselines."""
-    _baselines(record, "validation")
+    baselines(record, "trec", "validation")
     variants: dict[str, dict[str, Any]] = {
         "Bi-ESN": {},
         "Shuffled words": {},
@@ -77,12 +78,6 @@ def controls(record: Recorder) -> None:
 
 def headline(record: Recorder) -> None:
     """The default Bi-ESN at 10,000 units, and the baselines, on the TREC test set."""
-    _baselines(record, "test")
+    baselines(record, "trec", "test")
     for seed in range(10):
         record(Run("Bi-ESN", "trec", "BiESNClassifier", esn_settings(hidden_size=10_000), seed, "test"))
-
-
-def _baselines(record: Recorder, scored_on: str) -> None:
-    record(Run("Majority class", "trec", "majority", scored_on=scored_on))
-    record(Run("Mean embedding", "trec", "MeanEmbeddingClassifier", {"embeddings": "minilm"}, 0, scored_on))
-    record(Run("TF-IDF + SVM", "trec", "tfidf_svm", scored_on=scored_on))

@@ -1,14 +1,46 @@
 """Every experiment, under the name that `untrained run` and `load_results` know it by."""
 
 from collections.abc import Callable
+from functools import partial
 
-from lib.experiments import bi_esn
+from lib.experiments import bi_esn, di_sarli
 from lib.experiments.recorder import Recorder
 
-EXPERIMENTS: dict[str, Callable[[Recorder], None]] = {
+Experiment = Callable[[Recorder], None]
+
+
+def _described(experiment: Experiment, description: str) -> Experiment:
+    experiment.__doc__ = description
+    return experiment
+
+
+def _table(corpus: str, tuned_on: str) -> Experiment:
+    description = f"The paper's four models on {corpus.upper()}, with settings searched on {tuned_on.upper()}."
+    return _described(partial(di_sarli.table, corpus=corpus, tuned_on=tuned_on), description)
+
+
+def _frontier(corpus: str) -> Experiment:
+    return _described(partial(di_sarli.frontier, corpus=corpus), f"Accuracy against training time on {corpus.upper()}.")
+
+
+EXPERIMENTS: dict[str, Experiment] = {
     "defaults": bi_esn.defaults,
     "trec-radius-scaling": bi_esn.radius_scaling,
     "trec-sizes": bi_esn.sizes,
     "trec-controls": bi_esn.controls,
     "trec-headline": bi_esn.headline,
+    "trec-table": _table("trec", "trec"),
+    "trec-frozen-gru": di_sarli.frozen_gru,
+    "trec-random-encoders": di_sarli.random_encoders,
+    "trec-contextual": di_sarli.contextual,
+    "trec-frontier": _frontier("trec"),
+    "sms-table": _table("sms", "sms"),
+    "sms-transferred": _table("sms", "trec"),
+    "sms-baselines": di_sarli.sms_baselines,
+    "sms-frontier": _frontier("sms"),
+    "snli-table": _table("snli", "snli"),
+    "snli-transferred": _table("snli", "trec"),
+    "snli-controls": di_sarli.snli_controls,
+    "snli-sizes": di_sarli.snli_sizes,
+    "transfer-matrix": di_sarli.transfer,
 }

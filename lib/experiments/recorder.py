@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from threadpoolctl import threadpool_limits
 
-from lib.classifiers import BiESNClassifier
+from lib.classifiers import BiESNClassifier, BiGRUClassifier
 from lib.experiments.runs import Run, corpus, execute
 from lib.experiments.store import Record, add_record, read_records
 
@@ -19,8 +19,14 @@ class Recorder:
     def __init__(self, folder: Path, name: str) -> None:
         self.folder, self.path = folder, folder / f"{name}.jsonl"
 
+    def beside(self, name: str) -> "Recorder":
+        return Recorder(self.folder, name)
+
+    def records(self) -> list[Record]:
+        return read_records(self.path)
+
     def __call__(self, run: Run) -> Record:
-        records = {record["key"]: record for record in read_records(self.path)}
+        records = {record["key"]: record for record in self.records()}
         if run.key in records:
             return records[run.key]
         earlier = {r["data"]["fingerprint"] for r in records.values() if r["run"]["corpus"] == run.corpus}
@@ -32,6 +38,7 @@ class Recorder:
         with _one_thread():
             # Neither loading the compiled kernel nor waking torch is part of a model's training time.
             BiESNClassifier(hidden_size=2, embeddings="random").fit(["a", "b"], [0, 1])
+            BiGRUClassifier(hidden_size=2, embeddings="random", max_epochs=1, patience=None).fit(["a", "b"], [0, 1])
             record = execute(run)
         add_record(self.path, record)
         accuracy, seconds = record["results"]["accuracy"], record["results"]["seconds"]

@@ -16,11 +16,13 @@ from sklearn.dummy import DummyClassifier
 
 import lib
 from lib.classifiers import tfidf_svm
+from lib.classifiers.neural import NeuralClassifier
 from lib.corpora import Dataset, load_dataset
 from lib.experiments.statistics import pack
 from lib.experiments.store import Record, key_of
 from lib.text import load_embeddings
 
+QUESTION_WORDS = ("what", "which", "who", "whom", "whose", "when", "where", "why", "how")
 PACKAGES = ("untrained-encoders", "numpy", "scipy", "numba", "torch", "scikit-learn")
 
 
@@ -88,16 +90,21 @@ def texts_of(table: pd.DataFrame) -> pd.Series | pd.DataFrame:
 def execute(run: Run) -> Record:
     (fit, held), model, data = run.tables(), run.build(), corpus(run.corpus)
     table = load_embeddings(model.embeddings, scaled=model.scale_embeddings) if hasattr(model, "embeddings") else None
+    # A network on validation data watches it, for early stopping and for its learning curve.
+    watches = isinstance(model, NeuralClassifier) and run.scored_on == "validation"
     started = time.process_time()  # not the clock: a busy or paused machine must not change a record
-    model.fit(texts_of(fit), fit.label)
+    model.fit(texts_of(fit), fit.label, **({"validation": (texts_of(held), held.label)} if watches else {}))
     results: dict[str, Any] = {"seconds": round(time.process_time() - started, 3)}
     if run.scored_on == "leave-one-out":
         results["accuracy"] = 100 * model.readout_.held_out_accuracy
     else:
         results |= _scores(fit, held, model.predict(texts_of(held)))
-    results |= {name: getattr(model, f"{name}_") for name in ("trained_parameters",) if hasattr(model, f"{name}_")}
-    if hasattr(model, "ridge_"):
-        results["penalty"] = model.ridge_
+    kept = {"trained_parameters": "trained_parameters_", "penalty": "ridge_", "epochs": "epochs_"}
+    results |= {name: getattr(model, attribute) for name, attribute in kept.items() if hasattr(model, attribute)}
+    if watches:
+        results["curve"] = (model.history_[["seconds", "accuracy"]] * [1, 100]).round(3).to_numpy().tolist()
+    if hasattr(model, "attention") and run.corpus == "trec":
+        results |= attention_shares(model.attention(held.text))
     described = {
         "title": data.title,
         "fingerprint": data.fingerprint,
@@ -108,6 +115,17 @@ def execute(run: Run) -> Record:
         "table": table.fingerprint if table else None,
     }
     return {"key": run.key, "run": asdict(run), "results": results, "data": described, "machine": machine()}
+
+
+def attention_shares(attention: list[pd.DataFrame]) -> dict[str, Any]:
+    """The mean share of attention on question words and on each of the first words, and what even attention gives."""
+    shares = []
+    for scores in (table.mean(axis=1) for table in attention):
+        places = [scores.index.str.lower().isin(QUESTION_WORDS), *np.eye(5, len(scores), dtype=bool)]
+        shares.append([(scores[place].sum(), place.mean()) for place in places])
+    names = ["question words", *(f"word {number}" for number in range(1, 6))]
+    found, even = (100 * np.mean(shares, axis=0)).round(2).T.tolist()
+    return {"attention_share": dict(zip(names, found, strict=True)), "even_share": dict(zip(names, even, strict=True))}
 
 
 def machine() -> dict[str, Any]:
