@@ -2,8 +2,10 @@
 
 import hashlib
 import os
+import threading
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +17,7 @@ import requests
 from lib.progress import track
 
 CHUNK = 2**16
-TIMEOUT = (4, 20)  # seconds to connect, and of silence once connected
+TIMEOUT = 6  # seconds for a server to answer, unless $UNTRAINED_TIMEOUT says otherwise
 
 
 class Unavailable(OSError):
@@ -71,7 +73,7 @@ class Remote:
             return None if file.read(len(self.magic)) == self.magic else "it is another kind of file"
 
     def download(self, path: Path) -> None:
-        with requests.get(self.url, stream=True, timeout=TIMEOUT) as response, replacing(path) as scratch:
+        with _get(self.url) as response, replacing(path) as scratch:
             response.raise_for_status()
             chunks = -(-int(response.headers.get("Content-Length", 0)) // CHUNK) or None
             with scratch.open("wb") as file:
@@ -106,6 +108,21 @@ def obtain(name: str, *sources: list[Remote]) -> list[Path]:
     )
 
 
+def _get(url: str) -> requests.Response:
+    """Under one deadline: the time-out of `requests` leaves out DNS, and starts again for each address of a host."""
+    seconds = float(os.environ.get("UNTRAINED_TIMEOUT") or TIMEOUT)
+    answer: Future[requests.Response] = Future()
+
+    def ask() -> None:
+        try:
+            answer.set_result(requests.get(url, stream=True, timeout=(seconds, 5 * seconds)))
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=ask, daemon=True).start()
+    return answer.result(seconds)
+
+
 def _is_sound(remote: Remote, path: Path, ours: bool) -> bool:
     """A damaged file in our cache is fetched again; one in the user's own folder is an error."""
     if not path.is_file():
@@ -124,6 +141,6 @@ def _cause(error: OSError) -> str:
         return "the download was cut short"
     if isinstance(error, requests.exceptions.SSLError):
         return "no secure connection"
-    if isinstance(error, requests.ConnectionError | requests.Timeout):
+    if isinstance(error, requests.ConnectionError | requests.Timeout | TimeoutError):
         return "no answer"
     return str(error)

@@ -23,11 +23,15 @@ _RIDGE = {
 }
 _TRAINING = "learning_rate", "weight_decay", "batch_size", "max_epochs", "patience"
 _ATTENTION = {
-    "trec": ((3000, (6.745, 0.2725), (0.04641, 0.4918), (0.3893, 0.7739), (0.6491, 0.6746), 256), (1.383e-4, 1.262e-3, 128, 60, None)),
-    "sms": ((1000, (3.499, 8.929), (0.001604, 0.1887), (0.7202, 0.8631), (0.1969, 0.1933), 128), (1.288e-4, 2.311e-3, 128, 27, None)),
-    # Only the transferred settings were released for SNLI.
-    "snli": ((3000, (6.745, 0.2725), (0.04641, 0.4918), (0.3893, 0.7739), (1.0, 0.6746), 256), (1.383e-4, 1.262e-3, 128, 200, 10)),
-}  # fmt: skip
+    "trec": (3000, (6.745, 0.2725), (0.04641, 0.4918), (0.3893, 0.7739), (0.6491, 0.6746), 256),
+    "sms": (1000, (3.499, 8.929), (0.001604, 0.1887), (0.7202, 0.8631), (0.1969, 0.1933), 128),
+    "snli": (3000, (6.745, 0.2725), (0.04641, 0.4918), (0.3893, 0.7739), (1.0, 0.6746), 256),  # TREC's, transferred
+}
+_ATTENTION_TRAINING = {
+    "trec": (1.383e-4, 1.262e-3, 128, 60, None),
+    "sms": (1.288e-4, 2.311e-3, 128, 27, None),
+    "snli": (1.383e-4, 1.262e-3, 128, 200, 10),
+}
 _GRU = {
     "trec": (90, 0.01, 1e-6, 100, 45, None),
     "sms": (96, 3.237e-4, 2.576e-4, 128, 25, None),
@@ -58,8 +62,8 @@ def paper_preset(model: str, task: str, **changes: Any) -> TextClassifier:
         settings |= zip(("hidden_size", *_TRAINING), _GRU[task], strict=True)
         settings |= {"input_scaling": 1.0, "pooling": "final", "dropout": 0.0}
     elif model == "attention":
-        reservoir, training = _ATTENTION[task]
-        settings |= zip((*_RESERVOIR, "projection_size", *_TRAINING), (*reservoir, *training), strict=True)
+        settings |= zip((*_RESERVOIR, "projection_size"), _ATTENTION[task], strict=True)
+        settings |= zip(_TRAINING, _ATTENTION_TRAINING[task], strict=True)
         settings |= {"warm_up": _WARM_UP, "standardize": False, "dropout": 0.0, "heads": 1}
     else:
         settings |= zip((*_RESERVOIR, "ridge"), _RIDGE[task], strict=True)

@@ -142,7 +142,7 @@ def _dual(gram: np.ndarray, Y: np.ndarray, penalty: float | str) -> Solution:
     coefficients = _for_each(vectors, shrink, vectors.T @ Y)
     # A residual is penalty x coefficient; the same factor is left out of 1 - leverage.
     best, errors = _least_held_out_error(coefficients, shrink @ np.square(vectors, out=vectors).T)
-    return coefficients[best], float(penalties[best]), errors
+    return coefficients[best].copy(), float(penalties[best]), errors
 
 
 def _least_held_out_error(residuals: np.ndarray, free: np.ndarray) -> tuple[int, np.ndarray]:
@@ -162,7 +162,8 @@ def _accuracy(targets: np.ndarray, errors: np.ndarray | None) -> float:
 
 def _for_each(left: np.ndarray, shrink: np.ndarray, right: np.ndarray) -> np.ndarray:
     """left · diag(s) · right for each row s of `shrink`, as (candidates, n, C)."""
-    return np.stack([left @ (s[:, None] * right) for s in shrink])
+    stacked = (shrink.T[:, :, None] * right[:, None]).reshape(len(right), -1)  # one product for all candidates
+    return (left @ stacked).reshape(len(left), len(shrink), -1).swapaxes(0, 1)
 
 
 def _solve(gram: np.ndarray, right: np.ndarray, penalty: float) -> np.ndarray:

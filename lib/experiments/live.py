@@ -1,0 +1,144 @@
+"""What the live panels compute, and the data that they compute it on."""
+
+import time
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lib.checks import check_choice
+from lib.classifiers import BiESNClassifier
+from lib.corpora import Dataset, load_dataset
+from lib.files import Unavailable
+from lib.text import load_embeddings
+
+# Our own sentences, so that a saved notebook never shows a line of a corpus.
+EXAMPLES = {
+    "trec": ("Which river runs past the oldest lighthouse in Portugal?",),
+    "sms": ("You have won a free cruise! Text YES now to claim your prize.",),
+    "snli": ("A girl in a yellow coat feeds ducks by the pond.", "The girl is asleep indoors."),
+}
+STAND_IN_EXAMPLES = (
+    "Draw a dashed line across the whole figure.",
+    "The line keeps its place when the axes are zoomed.",
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Live:
+    """The corpus and embeddings for a notebook's live part, and what had to be replaced to get them."""
+
+    data: Dataset
+    embeddings: str
+    example: tuple[str, ...]
+    notices: tuple[str, ...] = ()
+
+    @property
+    def source(self) -> str:
+        sizes = self.data.sizes
+        return (
+            f"{self.data.title}: {sizes['train']:,} to fit, {sizes['validation']:,} to validate; "
+            f"{self.embeddings} embeddings"
+        )
+
+    def first(self, train: int, validation: int) -> "Live":
+        """A fixed sample of the rows, for a live part that would be slow on all of them."""
+        parts = {"train": train, "validation": validation}
+        tables = {split: getattr(self.data, split) for split in parts}
+        taken = {s: t.sample(min(len(t), parts[s]), random_state=0).reset_index(drop=True) for s, t in tables.items()}
+        return replace(self, data=replace(self.data, **taken))
+
+    def __repr__(self) -> str:
+        return "\n\n".join([*self.notices, f"Live cells run on {self.source}."])
+
+
+def live_data(name: str = "trec") -> Live:
+    """The real corpus and the default embeddings where they can be had; otherwise stand-ins, under a notice."""
+    check_choice("The corpus", name, EXAMPLES)
+    try:
+        live = Live(load_dataset(name), "minilm", EXAMPLES[name])
+    except Unavailable as error:
+        live = _stand_in(name, f"NOT {name.upper()}: the built-in docstrings corpus is used instead, because {error}")
+    embeddings, notices = live_embeddings()
+    return replace(live, embeddings=embeddings, notices=live.notices + notices)
+
+
+def live_embeddings() -> tuple[str, tuple[str, ...]]:
+    """The name of the table to use, and a notice if it is not the default."""
+    try:
+        return load_embeddings("minilm").name, ()
+    except Unavailable as error:
+        return "random", (f"NOT MiniLM: random word vectors, which score lower, are used instead, because {error}",)
+
+
+def _stand_in(name: str, notice: str) -> Live:
+    """A task of the same shape and size."""
+    data = load_dataset("docstrings", task="pairs" if name == "snli" else "subjects")
+    if name == "sms":
+        splits = {split: getattr(data, split) for split in data.sizes}
+        rare = {s: t.assign(label=t.label.where(t.label == "plots", "other")) for s, t in splits.items()}
+        data = replace(data, title="Built-in docstrings, plots against the rest", **rare)
+    live = Live(data, "random", STAND_IN_EXAMPLES[: len(EXAMPLES[name])], (notice,))
+    return live.first(*{"trec": (4362, 1090), "sms": (1000, 674), "snli": (8000, 2000)}[name])
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A Bi-ESN fitted on the training rows. `answers` has the validation rows with `predicted` and `score`."""
+
+    model: BiESNClassifier
+    seconds: float
+    answers: pd.DataFrame
+
+    @property
+    def accuracy(self) -> float:
+        return 100 * float((self.answers.label == self.answers.predicted).mean())
+
+    @property
+    def margin(self) -> float:
+        """Half the width of the 95% interval that the size of the validation set leaves."""
+        return 1.96 * float(np.sqrt(self.accuracy * (100 - self.accuracy) / len(self.answers)))
+
+    def worst_mistakes(self, count: int = 5) -> pd.DataFrame:
+        """The wrong answers that were given most firmly."""
+        return self.answers[self.answers.label != self.answers.predicted].nlargest(count, "lead")
+
+
+def try_bi_esn(live: Live, train: pd.DataFrame | None = None, **settings: Any) -> Trial:
+    train, validation = live.data.train if train is None else train, live.data.validation
+    started = time.perf_counter()
+    model = BiESNClassifier(embeddings=live.embeddings, **settings).fit(train.text, train.label)
+    seconds = time.perf_counter() - started
+    scores = class_scores(model, validation.text)
+    truth = scores.to_numpy()[np.arange(len(scores)), scores.columns.get_indexer(validation.label)]
+    found = {"predicted": scores.idxmax(axis=1), "lead": scores.max(axis=1) - truth, "score": scores.iloc[:, -1]}
+    return Trial(model, seconds, validation.reset_index(drop=True).assign(**found))
+
+
+def class_scores(model: Any, texts: Any) -> pd.DataFrame:
+    """A column of scores for each class, also when there are two."""
+    scores = model.decision_function(texts)
+    return pd.DataFrame(np.column_stack([-scores, scores]) if scores.ndim == 1 else scores, columns=model.classes_)
+
+
+def confusion(answers: pd.DataFrame) -> pd.DataFrame:
+    """Counts, with a row for each true class and a column for each predicted one."""
+    classes = sorted({*answers.label, *answers.predicted})
+    counts = answers.groupby(["label", "predicted"]).size().unstack(fill_value=0)
+    return counts.reindex(index=classes, columns=classes, fill_value=0)
+
+
+def removal_effects(model: Any, texts: tuple[str, ...], words: list[list[str]]) -> list[np.ndarray]:
+    """For each word of a text or pair, how far the predicted class's probability falls without that word."""
+    variants = [texts]
+    for side, text in enumerate(texts):
+        end = 0
+        for word in words[side]:
+            start = text.find(word, end)
+            end = start + len(word) if start >= 0 else end  # [CLS] and the like are not in the text
+            without = f"{text[:start]} {text[end:]}" if start >= 0 else text
+            variants.append((*texts[:side], without, *texts[side + 1 :]))
+    whole, *rest = model.predict_proba(np.array(variants, object))
+    falls = whole.max() - np.reshape(rest, (-1, len(whole)))[:, whole.argmax()]
+    return np.split(falls, np.cumsum([len(side) for side in words])[:-1])

@@ -1,0 +1,56 @@
+"""Small pieces of HTML. Every string that comes in is escaped, and colours suit light and dark themes."""
+
+from collections.abc import Iterable, Sequence
+from html import escape as _escape
+
+import pandas as pd
+
+_WRAP = "overflow-wrap:anywhere;white-space:pre-wrap;line-height:1.5"
+
+
+class Html(str):
+    """Markup that is safe to show. A notebook renders it."""
+
+    def _repr_html_(self) -> str:
+        # The classes keep MathJax from reading a pair of dollar signs as a formula.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{self}</div>'
+
+
+def escape(value: object) -> str:
+    """A dollar sign or backslash gets an element of its own, so that nothing reads it as the start of a formula."""
+    text = _escape(str(value))
+    return text.replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
+
+
+def join(*parts: Html) -> Html:
+    return Html("".join(parts))
+
+
+def note(text: str, strong: str = "", alert: bool = False) -> Html:
+    border = ";border-left:4px solid #D55E00;padding-left:8px" if alert else ""
+    lead = f"<b>{escape(strong)}</b> " if strong else ""
+    return Html(f'<div style="{_WRAP};margin:3px 0{border}">{lead}{escape(text)}</div>')
+
+
+def table(rows: pd.DataFrame, title: str = "") -> Html:
+    def line(cells: Iterable[object], tag: str) -> str:
+        style = "text-align:left;vertical-align:top;padding:1px 14px 1px 0;line-height:1.4"
+        wrapped = ((cell, f";{_WRAP}" if len(str(cell)) > 30 else "") for cell in cells)
+        return (
+            "<tr>" + "".join(f'<{tag} style="{style}{wrap}">{escape(cell)}</{tag}>' for cell, wrap in wrapped) + "</tr>"
+        )
+
+    body = line(rows.columns, "th") + "".join(line(row, "td") for row in rows.itertuples(index=False))
+    return join(note("", title) if title else Html(), Html(f'<table style="table-layout:auto;margin:0">{body}</table>'))
+
+
+def shaded(name: str, words: Sequence[str], values: Iterable[float], full: float = 1.0) -> Html:
+    """Words over their values, blue if positive and orange if negative, darkest at ±`full`."""
+    cells = []
+    for word, value in zip(words, values, strict=True):
+        rgb, depth = "0,114,178" if value >= 0 else "230,159,0", 0.6 * min(abs(value) / (full or 1), 1)
+        style = f"display:inline-block;max-width:95%;{_WRAP};text-align:center;padding:0 5px;margin:1px"
+        number = f'<span style="display:block;font-size:75%">{value:z.2f}</span>'
+        cells.append(f'<span style="{style};background-color:rgba({rgb},{depth:.2f})">{escape(word)}{number}</span>')
+    label = f'<span style="display:inline-block;width:9em;vertical-align:top;line-height:1.5">{escape(name)}</span>'
+    return Html(f'<div style="margin:3px 0">{label}{"".join(cells)}</div>')

@@ -1,0 +1,77 @@
+"""Measures of what a reservoir does. Inputs are one text, (T, D); all is computed in float64."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from lib.reservoirs.update import states, steps
+from lib.reservoirs.weights import Reservoir
+
+
+def eigenvalues(reservoir: Reservoir, effective: bool = False) -> np.ndarray:
+    """Of rho W, or of (1 - a) I + a rho W, which is what the update does to a small state."""
+    matrix = reservoir.spectral_radius * reservoir.wiring.dense().astype(np.float64)
+    if not effective:
+        return np.linalg.eigvals(matrix)
+    return np.linalg.eigvals(np.diag(1 - reservoir.leak) + reservoir.leak[:, None] * matrix)
+
+
+def radius(reservoir: Reservoir, effective: bool = False) -> float:
+    return float(np.abs(eigenvalues(reservoir, effective)).max())
+
+
+def trajectory(reservoir: Reservoir, inputs: np.ndarray) -> np.ndarray:
+    """The states, (T, N)."""
+    return states(reservoir, _as_batch(inputs))[0].numpy()
+
+
+def forgetting(reservoir: Reservoir, inputs: np.ndarray, seed: int = 0) -> np.ndarray:
+    """The echo state test: the distance, (T + 1,), between two runs on one text from two random states.
+
+    It is 1 at the start, and falls to 0 if the state comes to depend on the text alone.
+    """
+    initial = torch.from_numpy(np.random.default_rng(seed).uniform(-1, 1, (2, reservoir.size)))
+    one, other = torch.cat([initial[:, None], states(reservoir, _as_batch(inputs, 2), initial)], dim=1)
+    distance = (one - other).norm(dim=1).numpy()
+    return distance / distance[0]
+
+
+def memory_curve(reservoir: Reservoir, delays: int = 30, seed: int = 0) -> np.ndarray:
+    """How well a linear readout recalls a random signal 0, 1, ... steps back: R² on fresh signals, (delays,).
+
+    Its sum is the memory capacity, which cannot exceed the number of units. The signal is one number a
+    step, from U(-1, 1), times a fixed vector of length 1, so it is about as strong as a token.
+    """
+    rng = np.random.default_rng(seed)
+    signals = rng.uniform(-1, 1, (2 * max(16, reservoir.size // 6), 2 * delays + 30))
+    direction = rng.normal(size=reservoir.input_weights.shape[1])
+    heard = replace(reservoir, input_weights=reservoir.input_weights @ direction[:, None] / np.linalg.norm(direction))
+    washout = delays
+    x = states(heard, torch.from_numpy(signals[..., None]))[:, washout:].numpy()
+    past = np.stack([np.roll(signals, delay, axis=1)[:, washout:] for delay in range(delays)], axis=-1)
+    (X, X_new), (Y, Y_new) = (array.reshape(2, -1, array.shape[-1]) for array in (x, past))
+    X, X_new = X - X.mean(0), X_new - X.mean(0)
+    gram = X.T @ X
+    weights = np.linalg.solve(gram + (1e-12 * np.trace(gram) + 1e-30) * np.eye(len(gram)), X.T @ Y)
+    return np.clip(1 - np.square(X_new @ weights - Y_new).mean(0) / Y_new.var(0), 0, 1)
+
+
+def saturation(reservoir: Reservoir, inputs: np.ndarray, limit: float = 0.95) -> float:
+    """The share of units and steps at which the tanh is beyond ±`limit`, and so almost deaf to its input."""
+    x = np.vstack([reservoir.start, trajectory(reservoir, inputs)])
+    tanh = x[:-1] + np.diff(x, axis=0) / reservoir.leak  # the update, solved for its tanh
+    return float(np.mean(np.abs(tanh) > limit)) if len(inputs) else 0.0
+
+
+def influence(reservoir: Reservoir, inputs: np.ndarray) -> np.ndarray:
+    """How far the final state moves when each token's vector is replaced by zeros, (T,)."""
+    if not len(inputs):
+        return np.empty(0)
+    silenced = _as_batch(inputs) * (1 - torch.eye(len(inputs) + 1, len(inputs)))[..., None]  # last row: none
+    *_, final = steps(reservoir, silenced)
+    return (final[:-1] - final[-1]).norm(dim=1).numpy()
+
+
+def _as_batch(inputs: np.ndarray, copies: int = 1) -> torch.Tensor:
+    return torch.tensor(inputs, dtype=torch.float64).expand(copies, -1, -1)

@@ -1,0 +1,9 @@
+"""Live panels, which wire controls to experiments and plots. `Panel` is the base for new ones."""
+
+from lib.widgets.attention import AttentionPanel
+from lib.widgets.classifier import ClassifierPanel
+from lib.widgets.dynamics import DynamicsPanel
+from lib.widgets.imbalance import ImbalancePanel
+from lib.widgets.panel import Panel
+
+__all__ = ["AttentionPanel", "ClassifierPanel", "DynamicsPanel", "ImbalancePanel", "Panel"]

@@ -1,0 +1,48 @@
+"""The controls that panels share. A slider reports when it is released."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import ipywidgets as widgets
+
+from lib.reservoirs.topologies import TOPOLOGIES
+
+_STYLE = {"description_width": "110px"}
+_RADII = (0.0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 1.0, 1.1, 1.25, 1.5, 2.0, 3.0, 5.0)
+_SCALINGS = (0.01, 0.03, 0.1, 0.3, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0, 30.0)
+_LEAKS = ("spread", 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
+
+
+def slider(name: str, options: Sequence[Any], value: Any) -> widgets.SelectionSlider:
+    labelled = [(option if isinstance(option, str) else f"{option:,g}", option) for option in options]
+    return widgets.SelectionSlider(
+        description=name,
+        options=labelled,
+        value=value,
+        continuous_update=False,
+        style=_STYLE,
+        layout={"width": "400px"},
+    )
+
+
+def menu(name: str, options: Sequence[str]) -> widgets.Dropdown:
+    return widgets.Dropdown(description=name, options=list(options), style=_STYLE, layout={"width": "400px"})
+
+
+def text_box(name: str, value: str) -> widgets.Text:
+    return widgets.Text(value, description=name, style=_STYLE, layout={"width": "98%"})
+
+
+def reservoir(sizes: Sequence[int], size: int, scaling: float, leak: float | str) -> dict[str, Any]:
+    """Keyed by the names of the classifiers' parameters."""
+    return {
+        "spectral_radius": slider("Spectral radius", _RADII, 0.9),
+        "input_scaling": slider("Input scaling", _SCALINGS, scaling),
+        "leak_rate": slider("Leak rate", _LEAKS, leak),
+        "hidden_size": slider("Hidden size", sizes, size),
+        "topology": menu("Topology", list(TOPOLOGIES)),
+    }
+
+
+def describe(settings: dict[str, Any]) -> str:
+    return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in settings.items())
