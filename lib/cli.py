@@ -37,7 +37,7 @@ def _run(arguments: argparse.Namespace) -> None:
 
     if not arguments.names:
         for name, experiment in EXPERIMENTS.items():
-            print(f"{name:22}{(experiment.__doc__ or '').splitlines()[0]}")
+            print(f"{name:24}{experiment.__doc__}")
     for name in arguments.names:
         check_choice("The experiment", name, EXPERIMENTS)
     for name in arguments.names:

@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lib.checks import check_count
-from lib.classifiers.inputs import as_columns, as_labels, label_array, number_classes
+from lib.classifiers.inputs import as_columns, as_labels, embed, label_array, number_classes
 from lib.storage import Arrays, save_model
 from lib.text import EmbeddedTexts, Embeddings, load_embeddings
 
@@ -74,7 +74,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, ABC):
         table = load_embeddings(self.embeddings, scaled=self.scale_embeddings)
         fresh = type(self)(**self.get_params(deep=False))
         fresh._describe(table.name, table.fingerprint, classes, len(columns) == 2)
-        fresh._fit([table.embed(texts) for texts in columns], codes, **options)
+        fresh._fit([embed(table, texts) for texts in columns], codes, **options)
         vars(self).update(vars(fresh))
         return self
 
@@ -116,7 +116,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, ABC):
         if self.paired_ != (len(columns) == 2):
             wanted = "pairs: give it two columns" if self.paired_ else "single texts: give it one column"
             raise ValueError(f"This model was fitted on {wanted} of strings.")
-        return [table.embed(texts) for texts in columns]
+        return [embed(table, texts) for texts in columns]
 
     def _check_settings(self) -> None:
         for name, value in self.get_params(deep=False).items():

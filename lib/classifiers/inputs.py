@@ -6,9 +6,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lib.text import EmbeddedTexts, Embeddings
+
+
+class Reused(list[str]):
+    """Texts that many models will read, and that do not change: they are embedded only once."""
+
+    def __init__(self, texts: Any) -> None:
+        super().__init__(as_columns(texts)[0])
+        self.embedded: dict[Embeddings, EmbeddedTexts] = {}
+
+
+def embed(table: Embeddings, texts: list[str]) -> EmbeddedTexts:
+    if not isinstance(texts, Reused):
+        return table.embed(texts)
+    if table not in texts.embedded:
+        texts.embedded = {table: table.embed(texts)}
+    return texts.embedded[table]
+
 
 def as_columns(X: Any) -> list[list[str]]:
     """One list of strings for single texts, two for pairs."""
+    if isinstance(X, Reused):
+        return [X]
     if getattr(X, "ndim", 1) == 2:
         if X.shape[1] not in (1, 2):
             raise ValueError(f"Expected one column of texts, or two for pairs; got {X.shape[1]} columns.")

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from lib.checks import check_choice
 from lib.classifiers import BiESNClassifier
+from lib.classifiers.inputs import Reused
 from lib.corpora import Dataset, load_dataset
 from lib.files import Unavailable
 from lib.text import load_embeddings
@@ -42,7 +44,12 @@ class Live:
             f"{self.embeddings} embeddings"
         )
 
-    def first(self, train: int, validation: int) -> "Live":
+    @cached_property
+    def texts(self) -> tuple[Reused, Reused]:
+        """The training and validation texts, which no slider changes."""
+        return Reused(self.data.train.text), Reused(self.data.validation.text)
+
+    def sampled(self, train: int, validation: int) -> "Live":
         """A fixed sample of the rows, for a live part that would be slow on all of them."""
         parts = {"train": train, "validation": validation}
         tables = {split: getattr(self.data, split) for split in parts}
@@ -80,7 +87,7 @@ def _stand_in(name: str, notice: str) -> Live:
         rare = {s: t.assign(label=t.label.where(t.label == "plots", "other")) for s, t in splits.items()}
         data = replace(data, title="Built-in docstrings, plots against the rest", **rare)
     live = Live(data, "random", STAND_IN_EXAMPLES[: len(EXAMPLES[name])], (notice,))
-    return live.first(*{"trec": (4362, 1090), "sms": (1000, 674), "snli": (8000, 2000)}[name])
+    return live.sampled(*{"trec": (4362, 1090), "sms": (1000, 674), "snli": (8000, 2000)}[name])
 
 
 @dataclass(frozen=True)
@@ -105,12 +112,12 @@ class Trial:
         return self.answers[self.answers.label != self.answers.predicted].nlargest(count, "lead")
 
 
-def try_bi_esn(live: Live, train: pd.DataFrame | None = None, **settings: Any) -> Trial:
-    train, validation = live.data.train if train is None else train, live.data.validation
+def try_bi_esn(live: Live, **settings: Any) -> Trial:
+    (train_texts, validation_texts), validation = live.texts, live.data.validation
     started = time.perf_counter()
-    model = BiESNClassifier(embeddings=live.embeddings, **settings).fit(train.text, train.label)
+    model = BiESNClassifier(embeddings=live.embeddings, **settings).fit(train_texts, live.data.train.label)
     seconds = time.perf_counter() - started
-    scores = class_scores(model, validation.text)
+    scores = class_scores(model, validation_texts)
     truth = scores.to_numpy()[np.arange(len(scores)), scores.columns.get_indexer(validation.label)]
     found = {"predicted": scores.idxmax(axis=1), "lead": scores.max(axis=1) - truth, "score": scores.iloc[:, -1]}
     return Trial(model, seconds, validation.reset_index(drop=True).assign(**found))

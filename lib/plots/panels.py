@@ -1,6 +1,6 @@
 """The pictures of the live panels. Their layout is fixed, so nothing jumps, and they draw fast."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -51,20 +51,28 @@ def dynamics(
     return picture
 
 
-def fit_summary(counts: pd.DataFrame, accuracies: Sequence[float], now: int, margin: float, caption: str) -> Picture:
-    """A confusion matrix, and the accuracy of each try so far, of which number `now` (from 0) is on show."""
-    picture = Picture(3.5, caption)
-    margins = {"left": 0.11, "right": 0.98, "top": 0.91, "bottom": 0.24, "wspace": 0.25}
-    matrix, trail = picture.grid(1, 2, gridspec_kw=margins)
-    _confusion(matrix, counts)
-    trail.plot(range(1, len(accuracies) + 1), accuracies, "o-", color=GREY, markersize=4, linewidth=0.8)
-    trail.errorbar(now + 1, accuracies[now], margin, fmt="o", color=BLUE, markersize=7, capsize=3)
-    trail.set(xlim=(0.5, max(len(accuracies), 8) + 0.5), ylim=(5 * (min(accuracies) // 5 - 1), None))
-    trail.set_ylim(top=min(100, 5 * (max(accuracies) // 5 + 2)))
-    trail.xaxis.set_major_locator(ticker.MaxNLocator(8, integer=True))
-    trail.yaxis.set_major_locator(ticker.MaxNLocator(5, integer=True))
-    name_axes(trail, "Your tries (this one with its 95% interval)", "Try", "Validation accuracy (%)")
-    return picture
+class FitSummary(Picture):
+    """A confusion matrix and the trail of tries. It is updated in place, in half the time of drawing it anew."""
+
+    def __init__(self, classes: Sequence[str], caption: str) -> None:
+        super().__init__(3.5, caption)
+        margins = {"left": 0.11, "right": 0.98, "top": 0.91, "bottom": 0.21, "wspace": 0.25}
+        matrix, self._trail = self.grid(1, 2, gridspec_kw=margins)
+        self._fill = _confusion(matrix, classes)
+        (self._tries,) = self._trail.plot([], [], "o-", color=GREY, markersize=4, linewidth=0.8)
+        (self._now,) = self._trail.plot([], [], "o-", color=BLUE, markersize=7, markevery=[1])
+        self._trail.xaxis.set_major_locator(ticker.MaxNLocator(8, integer=True))
+        self._trail.yaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 5, 10]))
+        name_axes(self._trail, "Your tries (this one with its 95% interval)", "Try", "Validation accuracy (%)")
+
+    def showing(self, counts: pd.DataFrame, accuracies: Sequence[float], now: int, margin: float) -> Picture:
+        """`now` is the try on show, from 0."""
+        self._fill(counts)
+        self._tries.set_data(range(1, len(accuracies) + 1), accuracies)
+        self._now.set_data([now + 1] * 3, accuracies[now] + margin * np.array([-1, 0, 1]))
+        self._trail.set_xlim(0.5, max(len(accuracies), 8) + 0.5)
+        self._trail.set_ylim(5 * (min(accuracies) // 5 - 1), min(100, 5 * (max(accuracies) // 5 + 2)))
+        return self
 
 
 def score_histogram(answers: pd.DataFrame, counts: pd.DataFrame, threshold: float, caption: str) -> Picture:
@@ -81,7 +89,7 @@ def score_histogram(answers: pd.DataFrame, counts: pd.DataFrame, threshold: floa
     scores.set_ylim(0, len(answers))
     scores.legend(frameon=False, fontsize=9, loc="upper right")
     name_axes(scores, "Scores of the validation texts", "Ridge score (cut at ±1.6)", "Texts (log scale)")
-    _confusion(matrix, counts)
+    _confusion(matrix, list(counts.index))(counts)
     return picture
 
 
@@ -105,15 +113,21 @@ def attention_summary(probabilities: pd.DataFrame, history: pd.DataFrame, kept: 
     return picture
 
 
-def _confusion(ax: Axes, counts: pd.DataFrame) -> None:
-    shares = counts.to_numpy() / np.maximum(counts.to_numpy().sum(1, keepdims=True), 1)
-    ax.pcolormesh(*[np.arange(len(counts) + 1) - 0.5] * 2, shares, cmap="Blues", vmin=0, vmax=1)
-    for (row, column), count in np.ndenumerate(counts.to_numpy()):
-        if count:
-            shade = "white" if shares[row, column] > 0.55 else "black"
-            ax.text(column, row, str(count), ha="center", va="center", fontsize=9, color=shade)
-    names = [printable(str(name), 8) for name in counts.index]
-    ax.set_xticks(range(len(names)), names, fontsize=8, parse_math=False)
-    ax.set_yticks(range(len(names)), names, fontsize=8, parse_math=False)
+def _confusion(ax: Axes, classes: Sequence[str]) -> Callable[[pd.DataFrame], None]:
+    """Lay out a confusion matrix, and return the function that fills it with counts."""
+    size, names = len(classes), [printable(str(name), 8) for name in classes]
+    mesh = ax.pcolormesh(*[np.arange(size + 1) - 0.5] * 2, np.zeros((size, size)), cmap="Blues", vmin=0, vmax=1)
+    cells = [ax.text(column, row, "", ha="center", va="center", fontsize=9) for row, column in np.ndindex(size, size)]
+    ax.set_xticks(range(size), names, fontsize=8, parse_math=False)
+    ax.set_yticks(range(size), names, fontsize=8, parse_math=False)
     ax.invert_yaxis()
     name_axes(ax, "Confusions (shaded by row)", "Predicted", "True class")
+
+    def fill(table: pd.DataFrame) -> None:
+        counts = table.reindex(index=classes, columns=classes, fill_value=0).to_numpy()
+        shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
+        mesh.set_array(shares)
+        for cell, count, share in zip(cells, counts.flat, shares.flat, strict=True):
+            cell.set(text=str(count or ""), color="white" if share > 0.55 else "black")
+
+    return fill

@@ -51,7 +51,7 @@ class Picture(Figure):
     def png(self) -> bytes:
         buffer = io.BytesIO()
         with _drawing:
-            self.canvas.print_png(buffer, pil_kwargs={"compress_level": 3})  # type: ignore[attr-defined]
+            self.canvas.print_png(buffer, pil_kwargs={"compress_level": 1})  # type: ignore[attr-defined]
         return buffer.getvalue()
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:

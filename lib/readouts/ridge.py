@@ -147,9 +147,9 @@ def _dual(gram: np.ndarray, Y: np.ndarray, penalty: float | str) -> Solution:
 
 def _least_held_out_error(residuals: np.ndarray, free: np.ndarray) -> tuple[int, np.ndarray]:
     """Leaving a row out of the fit divides its residual by 1 - its leverage: no refit is needed."""
-    held_out = residuals / np.maximum(free, 1e-30)[..., None].astype(np.float64)
-    best = int(np.square(held_out).sum((1, 2)).argmin())
-    return best, held_out[best]
+    free = np.maximum(free, 1e-30).astype(np.float64)
+    best = int((np.einsum("knc,knc->kn", residuals, residuals) / free**2).sum(1).argmin())
+    return best, residuals[best] / free[best, :, None]
 
 
 def _accuracy(targets: np.ndarray, errors: np.ndarray | None) -> float:
@@ -174,7 +174,10 @@ def _solve(gram: np.ndarray, right: np.ndarray, penalty: float) -> np.ndarray:
 
 
 def _spectrum(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    values, vectors = scipy.linalg.eigh(gram.T, overwrite_a=True, check_finite=False, driver="evd")
+    if len(gram) <= 1500:  # see `cholesky.py` for what SciPy costs; past this size its float32 outweighs that
+        values, vectors = np.linalg.eigh(gram)
+    else:
+        values, vectors = scipy.linalg.eigh(gram.T, overwrite_a=True, check_finite=False, driver="evd")
     return np.maximum(values, 0), vectors
 
 

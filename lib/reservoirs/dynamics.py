@@ -1,5 +1,6 @@
 """Measures of what a reservoir does. Inputs are one text, (T, D); all is computed in float64."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -64,14 +65,19 @@ def saturation(reservoir: Reservoir, inputs: np.ndarray, limit: float = 0.95) ->
     return float(np.mean(np.abs(tanh) > limit)) if len(inputs) else 0.0
 
 
-def influence(reservoir: Reservoir, inputs: np.ndarray) -> np.ndarray:
-    """How far the final state moves when each token's vector is replaced by zeros, (T,)."""
+def influence(reservoir: Reservoir, inputs: np.ndarray, pieces: Sequence[int] | None = None) -> np.ndarray:
+    """How far the final state moves when each word's vectors are replaced by zeros, (words,).
+
+    `pieces` says how many tokens each word has; one each by default.
+    """
     if not len(inputs):
         return np.empty(0)
-    silenced = _as_batch(inputs) * (1 - torch.eye(len(inputs) + 1, len(inputs)))[..., None]  # last row: none
+    word_of = np.arange(len(inputs)) if pieces is None else np.repeat(np.arange(len(pieces)), pieces)[: len(inputs)]
+    heard = word_of != np.arange(word_of[-1] + 2)[:, None]  # in the last row, every word is
+    silenced = _as_batch(inputs) * torch.from_numpy(heard)[..., None]
     *_, final = steps(reservoir, silenced)
     return (final[:-1] - final[-1]).norm(dim=1).numpy()
 
 
 def _as_batch(inputs: np.ndarray, copies: int = 1) -> torch.Tensor:
-    return torch.tensor(inputs, dtype=torch.float64).expand(copies, -1, -1)
+    return torch.from_numpy(np.array(inputs, np.float64)).expand(copies, -1, -1)

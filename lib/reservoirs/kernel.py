@@ -35,7 +35,7 @@ def pool_into(out: np.ndarray, reservoir: Reservoir, texts: EmbeddedTexts, pooli
     def work(first: int, last: int) -> None:
         _run(out[first:last], drives, texts.ids, texts.offsets[first : last + 1], *weights, POOLINGS[pooling])
 
-    threads = torch.get_num_threads() if len(texts.ids) * reservoir.size > 1e6 else 1
+    threads = torch.get_num_threads() if len(texts.ids) * reservoir.size > 2e7 else 1
     if threads == 1:
         return work(0, len(texts))
     cuts = np.linspace(0, len(texts), 8 * threads + 1).astype(int)

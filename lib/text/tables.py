@@ -32,8 +32,8 @@ class Embeddings(ABC):
         """Each word as it was typed, and how many tokens it makes."""
 
     def tokenize(self, text: str) -> list[str]:
-        """A label for each token: its word, and which piece of the word it is."""
-        return [word if n == 1 else f"{word} ({i + 1}/{n})" for word, n in self.words(text) for i in range(n)]
+        """A label for each token: the word as typed for its first piece, and "…" for each further one."""
+        return [label for word, pieces in self.words(text) for label in [word, *"…" * (pieces - 1)]]
 
 
 class PieceTable(Embeddings):

@@ -13,6 +13,7 @@ from lib.widgets import controls
 from lib.widgets.panel import Panel, Values
 
 SIZES = (4, 16, 32, 64, 128, 256, 512, 1000, 2000)
+BY_SIZE = "= size"  # a penalty equal to the hidden size: near the best one, and quicker than searching for it
 
 
 class ClassifierPanel(Panel):
@@ -21,9 +22,10 @@ class ClassifierPanel(Panel):
     def __init__(self, live: Live, only: Sequence[str] | None = None) -> None:
         self.live = live
         self._tries: dict[tuple, dict[str, Any]] = {}
+        self._figure = plots.FitSummary(sorted(live.data.train.label.unique()), f"{live.source}; one seed.")
         settings = controls.reservoir(SIZES, 256, BiESNClassifier.input_scaling, "spread")  # type: ignore[arg-type]
         settings["pooling"] = controls.menu("Pooling", ["final", "mean", "max"])
-        settings["ridge"] = controls.slider("Ridge penalty", ("auto", 0.01, 1, 10, 100, 1000, 10_000, 100_000), "auto")
+        settings["ridge"] = controls.slider("Ridge penalty", (BY_SIZE, "auto", 0.01, 1, 100, 10_000, 1e6), BY_SIZE)
         chosen = {name: settings[name] for name in only or settings}
         super().__init__(chosen, {"text": controls.text_box("Your own text", *live.example)}, live.notices)
 
@@ -32,18 +34,18 @@ class ClassifierPanel(Panel):
         return pd.DataFrame(list(self._tries.values()), pd.RangeIndex(1, len(self._tries) + 1, name="try"))
 
     def compute(self, **settings: Any) -> Trial:
-        trial = try_bi_esn(self.live, **settings)
+        full = {"hidden_size": 256, "ridge": BY_SIZE} | settings
+        trial = try_bi_esn(self.live, **full | {"ridge": full["hidden_size"]} if full["ridge"] == BY_SIZE else full)
         self._tries[tuple(settings.values())] = settings | {"accuracy": trial.accuracy, "seconds": trial.seconds}
         return trial
 
     def show(self, result: Trial, settings: Values, **queries: Any) -> tuple[Picture | None, str, str]:
         trail, now = self.trail, list(self._tries).index(tuple(settings.values()))
-        caption = f"{self.live.source}; one seed; {controls.describe(settings)}."
         picture = None
         if settings != self.shown:
-            picture = plots.fit_summary(confusion(result.answers), list(trail.accuracy), now, result.margin, caption)
+            picture = self._figure.showing(confusion(result.answers), list(trail.accuracy), now, result.margin)
         summary = html.note(
-            f"Fitted in {result.seconds:.2f} s, with penalty {result.model.ridge_:,.3g}.",
+            f"Fitted in {result.seconds:.2f} s, with penalty {float(f'{result.model.ridge_:.3g}'):,g}.",
             f"Validation accuracy {result.accuracy:.1f}% ± {result.margin:.1f}.",
         )
         scores = class_scores(result.model, [queries["text"]]).iloc[0].sort_values(ascending=False)

@@ -41,7 +41,13 @@ class DynamicsPanel(Panel):
             f"Saturated: {dynamics.saturation(reservoir, inputs):.0%}. "
             f"Memory capacity: {memory.sum():.1f} of the {len(memory)} steps tried."
         )
-        moves = dynamics.influence(reservoir, inputs)
+        words = self.table.words(queries["sentence"])
+        moves = dynamics.influence(reservoir, inputs, [pieces for _, pieces in words])
         shares = moves / (moves.sum() or 1)
-        influence = html.shaded("Share of influence on the final state", tokens, shares, shares.max(initial=0))
+        influence = html.shaded(
+            "Influence on the final state (share)",
+            [word for word, _ in words[: len(moves)]],
+            shares,
+            shares.max(initial=0),
+        )
         return picture, summary, html.join(influence, html.note(cut))

@@ -1,5 +1,6 @@
 """Notebook 04's panel: what a rare class does to accuracy, and what the threshold can win back."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ class ImbalancePanel(Panel):
     def compute(self, **settings: Any) -> Trial:
         train = self.live.data.train
         surplus = train.index[train.label == self.rare][settings.pop("rare_examples") :]
-        return try_bi_esn(self.live, train.drop(surplus), **settings)
+        return try_bi_esn(replace(self.live, data=replace(self.live.data, train=train.drop(surplus))), **settings)
 
     def show(self, result: Trial, settings: Values, **queries: Any) -> tuple[Picture, str, str]:
         threshold = queries["threshold"]

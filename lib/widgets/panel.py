@@ -16,6 +16,7 @@ from lib.progress import Stopped, watched_by
 from lib.widgets.worker import Worker
 
 Values = dict[str, Any]
+PATIENCE = 0.5  # seconds before a panel says that it is busy, and between reports of progress
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,7 @@ class Panel(widgets.VBox):
     """
 
     CACHED = 32
+    shown: Values | None = None  # the settings behind the picture
     _by_cell: ClassVar[dict[str, tuple[int, list["Panel"]]]] = {}
 
     def __init__(self, settings: dict[str, Any], queries: dict[str, Any], notices: tuple[str, ...] = ()) -> None:
@@ -96,11 +98,13 @@ class Panel(widgets.VBox):
                 {name: control.value for name, control in group.items()} for group in (self.settings, self.queries)
             )
             self._latest = Request(*values)
-            self.status.value, self.stop_button.disabled = html.note("Computing…"), False
             self._reported = time.monotonic()
             return self._latest
 
     def _serve(self, request: Request) -> None:
+        # A quick job is not announced: the browser's repaint would flicker, and compete with it for the cores.
+        announcement = threading.Timer(PATIENCE, self._announce, ["Computing"])
+        announcement.start()
         try:
             with watched_by(lambda *step: self._report(request, *step)):
                 result = self._result(request.settings)
@@ -120,8 +124,9 @@ class Panel(widgets.VBox):
             with self._lock:
                 if request is self._latest:
                     self._finish(html.note(str(error), f"{type(error).__name__}:", alert=True))
-
-    shown: Values | None = None  # the settings behind the picture
+        finally:
+            announcement.cancel()
+            announcement.join()
 
     def _result(self, settings: Values) -> Any:
         key = tuple(settings.values())
@@ -135,10 +140,15 @@ class Panel(widgets.VBox):
         with self._lock:
             if self._latest is None or self._latest.settings != request.settings:
                 raise Stopped
-            if time.monotonic() - self._reported > 0.25:
+            if time.monotonic() - self._reported > PATIENCE:
                 self._reported = time.monotonic()
-                self.status.value, self.progress.value = html.note(f"{label}…"), done / (total or done + 1)
-                self.progress.layout.visibility = "visible"
+                self._announce(label)
+                self.progress.value, self.progress.layout.visibility = done / (total or done + 1), "visible"
+
+    def _announce(self, label: str) -> None:
+        with self._lock:
+            if self._latest is not None:
+                self.status.value, self.stop_button.disabled = html.note(f"{label}…"), False
 
     def _finish(self, status: str) -> None:
         self._latest = None

@@ -1,0 +1,49 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: lab test study notebooks benchmark downloads browser
+
+lab: .venv/installed
+	$(BIN)/jupyter lab notebooks/00_start_here.ipynb --ServerApp.root_dir=.
+
+test: .venv/installed-dev browser
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+study: .venv/installed
+	$(BIN)/python -m tools.notebooks
+
+# Renew the outputs that are saved in the notebooks.
+notebooks: .venv/installed
+	$(BIN)/python -m tools.notebooks --save
+
+benchmark: .venv/installed-dev browser
+	$(BIN)/python -m tools.benchmark
+
+# Try the publishers' real addresses.
+downloads: .venv/installed-dev
+	$(BIN)/pytest -m downloads
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+
+# CPU=1 spares a Linux machine with no GPU the CUDA build of torch, which is several gigabytes.
+.venv/installed: requirements.txt pyproject.toml | $(BIN)/pip
+ifeq ($(CPU),1)
+	$(BIN)/pip install $$(grep '^torch==' requirements.txt) --index-url https://download.pytorch.org/whl/cpu
+endif
+	$(BIN)/pip install -r requirements.txt
+	touch $@
+
+.venv/installed-dev: requirements-dev.txt .venv/installed
+	$(BIN)/pip install -r requirements-dev.txt
+	touch $@
+
+# A Chromium that is already here, else the system's package (as root), else Playwright's own.
+browser: .venv/installed-dev
+	@test -n "$$CHROMIUM" || command -v chromium || command -v google-chrome \
+		|| { test "$$(id -u)" = 0 && apt-get update -qq && apt-get install -qq -y chromium; } \
+		|| $(BIN)/playwright install chromium

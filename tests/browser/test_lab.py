@@ -1,0 +1,48 @@
+import os
+
+import pytest
+from playwright.sync_api import expect
+
+from tools.browser import NoBrowser, open_lab
+
+TYPED = "Who paid $5 or $x^2$ for <b>this</b>?"
+
+
+@pytest.fixture
+def lab():
+    try:
+        with open_lab() as opened:
+            expect.set_options(timeout=60_000)
+            yield opened
+    except NoBrowser as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
+
+
+def test_moving_a_slider_refits_the_classifier(lab):
+    panel = lab.run("02_bi_esn")
+    expect(panel).to_contain_text("NOT TREC")
+    picture, result = panel.locator("img"), panel.get_by_text("Validation accuracy")
+    source, box, accuracy = picture.get_attribute("src"), picture.bounding_box(), result.inner_text()
+    lab.drag(panel, "Hidden size", 0)
+    expect(result).not_to_have_text(accuracy)
+    assert float(result.inner_text().split()[2].rstrip("%")) < float(accuracy.split()[2].rstrip("%"))
+    assert picture.get_attribute("src") != source
+    assert [picture.bounding_box()[side] for side in ("width", "height")] == [box["width"], box["height"]]
+    panel.get_by_label("Your own text").fill("")
+    expect(panel).to_contain_text("Type a text to classify it.")
+
+
+def test_attention_shows_text_as_typed_and_training_can_be_stopped(lab):
+    panel = lab.run("03_attention_readout")
+    panel.get_by_label("Your own text").fill(TYPED)
+    row = panel.locator("div:has(> span:text-is('Attention, head 1'))")
+    expect(row).to_contain_text("paid")
+    words = row.locator("> span").evaluate_all("spans => spans.slice(1).map(span => span.innerText.split('\\n')[0])")
+    assert "".join(words) == TYPED.replace(" ", "")
+    source = panel.locator("img").get_attribute("src")
+    panel.locator(".widget-slider", has_text="Hidden size").locator(".noUi-handle").press("End")
+    panel.get_by_role("button", name="Stop").click()
+    expect(panel).to_contain_text("Stopped.")
+    assert panel.locator("img").get_attribute("src") == source

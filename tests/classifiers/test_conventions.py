@@ -1,0 +1,146 @@
+"""What holds for every classifier."""
+
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from sklearn.base import clone, is_classifier
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+
+from lib.progress import Stopped, watched_by
+
+TEXTS = ["apple", "some old iron", "here the rain " * 13 + "snow"]
+ODD = ["", "   ", "😀🎉", "Где снег?", "雪はどこ", "half \ud83d emoji", "x" * 5000, "\x00"]
+
+
+def test_it_learns_and_takes_any_container(model, toy):
+    model.fit(toy.text[:120], toy.label[:120])
+    assert model.score(toy.text[120:], toy.label[120:]) > 0.9
+    expected = model.decision_function(TEXTS)
+    for X in (np.array(TEXTS), pd.Series(TEXTS, [7, 2, 5]), tuple(TEXTS), iter(TEXTS), pd.DataFrame({"t": TEXTS})):
+        assert np.array_equal(model.decision_function(X), expected)
+    assert model.predict([]).shape == (0,)
+    assert np.isfinite(model.decision_function(ODD)).all()
+    assert np.allclose(model.decision_function([""]), model.decision_function(ODD)[:1], atol=1e-5)
+
+
+def test_a_shuffled_index_is_ignored(make, toy):
+    shuffled = toy.sample(frac=1, random_state=0)
+    by_position = make().fit(list(shuffled.text), list(shuffled.label)).decision_function(TEXTS)
+    assert np.array_equal(
+        make().fit(shuffled.text, shuffled.label.reset_index(drop=True)).decision_function(TEXTS), by_position
+    )
+
+
+@pytest.mark.parametrize("pooling", ["final", "mean", "max"])
+def test_a_text_has_the_same_features_alone_and_beside_a_long_one(model, toy, pooling):
+    model.set_params(**{"pooling": pooling} if hasattr(model, "pooling") else {})
+    model.fit([*toy.text[:30], ""], [*toy.label[:30], "fruit"])
+    alone = np.vstack([model.transform([text]) for text in TEXTS])
+    assert np.allclose(model.transform(TEXTS), alone, atol=1e-5)
+    assert np.allclose(model.transform(TEXTS[::-1]), alone[::-1], atol=1e-5)
+
+
+def global_generators():
+    legacy = [np.array(part).tolist() for part in np.random.get_state()]  # noqa: NPY002
+    return random.getstate(), legacy, torch.get_rng_state().tolist()
+
+
+def test_one_seed_gives_one_model_and_global_generators_are_untouched(model, toy):
+    def scores(**seed):
+        before = global_generators()
+        found = clone(model).set_params(**seed).fit(toy.text[:30], toy.label[:30]).decision_function(TEXTS)
+        assert global_generators() == before
+        random.random(), np.random.random(), torch.rand(1)  # noqa: NPY002
+        return found
+
+    assert np.array_equal(scores(), scores())
+    if hasattr(model, "random_state"):
+        for other in (1, None, np.random.RandomState(0)):
+            assert not np.allclose(scores(), scores(random_state=other))
+
+
+def test_pairs(model, toy):
+    """The class is that of the second text."""
+    pairs = pd.DataFrame({"premise": toy.text.sample(frac=1, random_state=0).to_numpy(), "hypothesis": toy.text})
+    model.fit(pairs, toy.label)
+    assert model.score(pairs, toy.label) > 0.9
+    rows = list(pairs.itertuples(index=False))[:5]
+    assert np.allclose(model.decision_function(rows), model.decision_function(pairs)[:5], atol=1e-4)
+    assert len(model.predict([("", "")])) == 1 and len(model.predict([])) == 0
+    with pytest.raises(ValueError, match="fitted on pairs"):
+        model.predict(toy.text)
+
+
+def test_two_classes_have_one_score(model, toy):
+    scores = model.fit(toy.text, toy.label == "metal").decision_function(toy.text)
+    assert np.mean((scores > 0) == (toy.label == "metal")) > 0.95
+
+
+def test_it_is_a_scikit_learn_estimator(model, toy):
+    assert is_classifier(model) and clone(model).get_params() == model.get_params()
+    with pytest.raises(NotFittedError):
+        model.predict(TEXTS)
+    with pytest.raises(TypeError, match="hiden_size"):
+        type(model)(hiden_size=3)
+    assert cross_val_score(model, toy.text, toy.label, cv=2).mean() > 0.85
+
+
+def test_grid_search_and_pipeline(make, toy):
+    search = GridSearchCV(make(), {"hidden_size": [1, (60, 40)]}, cv=2).fit(list(toy.text), toy.label)
+    assert search.best_params_ == {"hidden_size": (60, 40)}
+    assert make_pipeline(make(), LogisticRegression(C=100)).fit(toy.text, toy.label).score(toy.text, toy.label) > 0.95
+
+
+def test_a_stopped_fit_leaves_the_earlier_model_whole(make, toy):
+    def stop(*_):
+        raise Stopped
+
+    model = make().fit(toy.text, toy.label)
+    before = model.decision_function(TEXTS)
+    with watched_by(stop), pytest.raises(Stopped):
+        model.set_params(hidden_size=5, pooling="max").fit(["a", "b"], [0, 1])
+    assert np.array_equal(model.decision_function(TEXTS), before)
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "cause"),
+    [
+        (["a", None], [0, 1], "position 1 is missing"),
+        (pd.Series(["a", np.nan]), [0, 1], "position 1 is missing"),
+        (["a", 7], [0, 1], "position 1 is int 7, not a string"),
+        ([b"a", "b"], [0, 1], "position 0 is bytes"),
+        ([("a", "b"), ("c", None)], [0, 1], "position 1 is missing"),
+        ("ab", [0, 1], "not a single string"),
+        ({"a", "b"}, [0, 1], "got set"),
+        (np.full((2, 3), "a"), [0, 1], "3 columns"),
+        (["a", "b"], ["x", "x"], "Every label is 'x'"),
+        (["a", "b"], [0, 1, 1], "2 texts but 3 labels"),
+        (["a", "b", "c"], [0, 1, None], "label at position 2 is missing"),
+        (["a", "b"], [[0], [1, 2]], "one value"),
+        (["a", "b"], None, "got NoneType"),
+        ([], [], "no texts"),
+    ],
+)
+def test_bad_input_names_its_cause(make, X, y, cause):
+    with pytest.raises(ValueError, match=cause):
+        make().fit(X, y)
+
+
+def test_every_setting_refuses_nonsense_by_name(model):
+    for name in model.get_params():
+        for value in (-1, np.nan, "nonsense"):
+            with pytest.raises((ValueError, FileNotFoundError), match=name):
+                clone(model).set_params(**{name: value}).fit(["a", "b"], [0, 1])
+
+
+def test_a_size_that_cannot_fit_is_refused(model, make):
+    if not hasattr(model, "hidden_size"):
+        model = make(topology="dense")
+    with pytest.raises(MemoryError, match=r"needs about .* GB"):
+        model.set_params(hidden_size=300_000_000).fit(["a", "b"], [0, 1])

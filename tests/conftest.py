@@ -1,0 +1,118 @@
+"""By default a test has an empty cache, no corpora and no network. Fixtures give each back."""
+
+import os
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, settings
+
+import lib
+from lib import files
+from lib.text import embeddings
+
+REAL = dict(os.environ)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def dead_port():
+    """A port of ours on which nothing listens."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield reserved.getsockname()[1]
+
+
+@pytest.fixture(autouse=True)
+def offline(monkeypatch, tmp_path, dead_port):
+    for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy"):
+        value = "127.0.0.1,localhost" if name == "no_proxy" else f"http://127.0.0.1:{dead_port}"
+        monkeypatch.setenv(name, value)
+        monkeypatch.setenv(name.upper(), value)
+    monkeypatch.setenv("UNTRAINED_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("UNTRAINED_DATA", raising=False)
+    embeddings._minilm.cache_clear()
+
+
+def restore(monkeypatch, wanted):
+    for name in [name for name in {*os.environ, *REAL} if wanted(name.upper())]:
+        monkeypatch.setenv(name, REAL[name]) if name in REAL else monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def online(monkeypatch):
+    restore(monkeypatch, lambda name: name.endswith("_PROXY"))
+    monkeypatch.setenv("UNTRAINED_TIMEOUT", "120")
+
+
+@pytest.fixture
+def real(monkeypatch):
+    """`real("trec")` is that corpus if the machine has it; `real("minilm")` may download. Otherwise it skips."""
+    restore(monkeypatch, lambda name: name in ("UNTRAINED_DATA", "UNTRAINED_CACHE"))
+
+    def get(name):
+        try:
+            if name != "minilm":
+                return lib.load_dataset(name)
+            with monkeypatch.context() as briefly:
+                restore(briefly, lambda name: name.endswith("_PROXY"))
+                briefly.setenv("UNTRAINED_TIMEOUT", "120")
+                return embeddings.load_embeddings(name)
+        except files.Unavailable:
+            pytest.skip(f"{name} is not in $UNTRAINED_DATA or the cache")
+
+    return get
+
+
+@pytest.fixture
+def server():
+    """Serves `server.files`. Paths in `server.cut` stop half-way, and those in `server.silent` never answer."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            httpd.asked.append(self.path)
+            if self.path in httpd.silent:
+                over.wait(30)
+            elif self.path not in httpd.files:
+                self.send_error(404)
+            else:
+                body = httpd.files[self.path]
+                self.send_response(200)
+                self.send_header("Content-Length", str(len(body)))
+                self.end_headers()
+                self.wfile.write(body[: len(body) // 2] if self.path in httpd.cut else body)
+
+        def log_message(self, *_):
+            pass
+
+    over = threading.Event()
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
+        httpd.files, httpd.cut, httpd.silent, httpd.asked = {}, set(), set(), []
+        httpd.url = f"http://127.0.0.1:{httpd.server_port}"
+        threading.Thread(target=httpd.serve_forever, args=[0.01]).start()
+        yield httpd
+        over.set()
+        httpd.shutdown()
+
+
+@pytest.fixture(scope="session")
+def toy():
+    """Texts of filler words, in which one word gives the class away."""
+    rng = np.random.default_rng(0)
+    cues = {"fruit": ["apple", "pear"], "metal": ["iron", "zinc"], "weather": ["rain", "snow"]}
+    rows = []
+    for label in list(cues) * 60:
+        filler = rng.choice(["the", "a", "some", "old", "new", "here"], rng.integers(1, 6))
+        rows.append((" ".join(rng.permutation([*filler, rng.choice(cues[label])])), label))
+    return pd.DataFrame(rows, columns=["text", "label"])

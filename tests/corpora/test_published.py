@@ -1,0 +1,174 @@
+import hashlib
+import io
+import lzma
+import zipfile
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+import lib
+from lib import files
+from lib.corpora import published
+from lib.text import embeddings
+
+TRAIN = "".join(f"HUM:ind Who made café number {n} ?\n" for n in range(10)).encode("latin-1")
+TEST = b"LOC:city Where is the made-up town ?\n"
+
+
+def parquet(**columns):
+    return pd.DataFrame(columns).to_parquet()
+
+
+@pytest.fixture
+def site(server, monkeypatch):
+    """A publisher of our own, with our own ten questions."""
+    contents = dict(zip(published.TREC_FILES, (TRAIN, TEST), strict=True))
+    server.files |= {f"/{name}": body for name, body in contents.items()}
+    monkeypatch.setattr(published, "TREC_SITE", server.url)
+    monkeypatch.setattr(published, "TREC_FILES", {n: hashlib.sha256(b).hexdigest() for n, b in contents.items()})
+    monkeypatch.setenv("HF_ENDPOINT", server.url)
+    return server
+
+
+def publish(server, remotes, *bodies):
+    server.files |= {r.url.removeprefix(server.url): body for r, body in zip(remotes, bodies, strict=True)}
+
+
+def cached():
+    return sorted(path.name for path in files.cache_folder().rglob("*") if path.is_file())
+
+
+def test_download_splits_80_20_and_is_cached(site):
+    trec = lib.load_dataset("trec")
+    assert trec.sizes == {"train": 8, "validation": 2, "test": 1}
+    assert sorted([*trec.train.text, *trec.validation.text]) == [f"Who made café number {n} ?" for n in range(10)]
+    assert trec.test.to_numpy().tolist() == [["Where is the made-up town ?", "LOC"]]
+    assert "train has 8 of the official 4,362" in repr(trec)
+    site.asked.clear()
+    assert lib.load_dataset("trec").fingerprint == trec.fingerprint
+    assert site.asked == []
+
+
+@pytest.mark.parametrize("cause", ["checksum", "cut short", "HTTP 404", "no answer"])
+def test_a_failed_download_names_its_cause_and_leaves_nothing(site, monkeypatch, cause):
+    path = "/train_5500.label"
+    if cause == "checksum":
+        site.files[path] = TRAIN.replace(b"Who", b"Why")
+    elif cause == "cut short":
+        site.cut.add(path)
+    elif cause == "no answer":
+        site.silent.add(path)
+        monkeypatch.setenv("UNTRAINED_TIMEOUT", "0.5")
+    else:
+        del site.files[path]
+    with pytest.raises(files.Unavailable, match=cause) as error:
+        lib.load_dataset("trec")
+    assert "train_5500.label and TREC_10.label" in str(error.value)
+    assert str(files.cache_folder() / "trec") in str(error.value)
+    assert cached() == []
+
+
+def test_the_mirror_is_used_when_the_publisher_fails(site):
+    site.files.clear()
+    train, test = parquet(text=list("abcde"), coarse_label=[0] * 5), parquet(text=list("uvwxyz"), coarse_label=range(6))
+    publish(site, published.sources("trec")[1], train, test)
+    assert list(lib.load_dataset("trec").test.label) == ["ABBR", "ENTY", "DESC", "HUM", "LOC", "NUM"]
+
+
+def test_a_login_page_is_not_kept_as_the_mirror(site):
+    site.files.clear()
+    publish(site, published.sources("trec")[1], b"<html>Sign in", b"<html>Sign in")
+    with pytest.raises(files.Unavailable, match="another kind of file"):
+        lib.load_dataset("trec")
+    assert cached() == []
+
+
+def test_a_damaged_cache_is_fetched_again(site):
+    before = lib.load_dataset("trec").fingerprint
+    (files.cache_folder() / "trec" / "TREC_10.label").write_text("junk")
+    assert lib.load_dataset("trec").fingerprint == before
+
+
+def test_the_users_folder_comes_first_and_must_hold_the_real_files(site, monkeypatch, tmp_path):
+    monkeypatch.setenv("UNTRAINED_DATA", str(tmp_path))
+    (tmp_path / "trec").mkdir()
+    (tmp_path / "trec" / "train_5500.label").write_bytes(TRAIN)
+    (tmp_path / "trec" / "TREC_10.label").write_bytes(TEST)
+    assert len(lib.load_dataset("trec").test) == 1
+    assert site.asked == []
+    (tmp_path / "trec" / "TREC_10.label").write_bytes(TEST.lower())
+    with pytest.raises(ValueError, match=r"TREC_10\.label cannot be used: its checksum"):
+        lib.load_dataset("trec")
+
+
+def test_sms_keeps_file_order_and_open_quotes(site, monkeypatch):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr(
+            "SMSSpamCollection", "".join(f'{"spam" if n % 2 else "ham"}\t"note {n}\n' for n in range(1680))
+        )
+    site.files["/sms.zip"] = body = buffer.getvalue()
+    remote = replace(published.SMS_ZIP, url=f"{site.url}/sms.zip", sha256=hashlib.sha256(body).hexdigest())
+    monkeypatch.setattr(published, "SMS_ZIP", remote)
+    sms = lib.load_dataset("sms")
+    assert sms.sizes == {"train": 1000, "validation": 674, "test": 6}
+    assert sms.test.iloc[1].tolist() == ['"note 1675', "spam"]
+
+
+def test_snli_drops_pairs_without_a_label(site):
+    body = parquet(premise=list("abcd"), hypothesis=["NA", "x", "y", "z"], label=[0, -1, 1, 2])
+    publish(site, published.sources("snli")[0], body, body, body)
+    expected = [["a", "NA", "entailment"], ["c", "y", "neutral"], ["d", "z", "contradiction"]]
+    assert lib.load_dataset("snli").test.to_numpy().tolist() == expected
+
+
+def test_snli_from_json_lines():
+    folder = files.cache_folder() / "snli"
+    folder.mkdir(parents=True)
+    rows = b'{"premise": "007", "hypothesis": "NA", "label": "neutral"}\n'
+    rows += b'{"premise": "1", "hypothesis": "b", "label": "-"}\n'
+    for split in published.SPLITS:
+        (folder / f"{split}.jsonl.xz").write_bytes(lzma.compress(rows))
+    assert lib.load_dataset("snli").train.to_numpy().tolist() == [["007", "NA", "neutral"]]
+    (folder / "test.jsonl.xz").write_bytes(rows)
+    with pytest.raises(ValueError, match=r"test\.jsonl\.xz is not xz"):
+        lib.load_dataset("snli")
+
+
+def test_an_unknown_name_lists_the_known_ones():
+    with pytest.raises(ValueError, match=r"'trec'.*got 'TREC6'"):
+        lib.load_dataset("TREC6")
+
+
+def test_real_trec(real):
+    trec = real("trec")
+    assert trec.sizes == {"train": 4362, "validation": 1090, "test": 500}
+    assert set(trec.train.label) == {"ABBR", "ENTY", "DESC", "HUM", "LOC", "NUM"}
+
+
+def test_real_sms(real):
+    sms = real("sms")
+    assert sms.sizes == {"train": 1000, "validation": 674, "test": 3900}
+    assert (pd.concat([sms.train, sms.validation, sms.test]).label == "spam").sum() == 747
+
+
+def test_real_snli(real):
+    snli = real("snli")
+    assert (len(snli.validation), len(snli.test)) == (9842, 9824)
+    assert bool(snli.shortfall) == (len(snli.train) < 549_367)
+
+
+@pytest.mark.downloads
+@pytest.mark.parametrize(("name", "source"), [("trec", 0), ("trec", 1), ("sms", 0), ("sms", 1), ("snli", 0)])
+def test_each_real_address(online, name, source):
+    files.obtain(name, published.sources(name)[source])
+    data = lib.load_dataset(name)
+    assert tuple(data.sizes.values()) == data.official_sizes
+
+
+@pytest.mark.downloads
+def test_the_real_addresses_of_the_embeddings(online):
+    assert embeddings.load_embeddings("minilm").dimension == 384
+    with files._get(embeddings.FASTTEXT.url) as response:  # 1.3 GB: its first bytes will do
+        assert response.raw.read(2) == embeddings.FASTTEXT.magic

@@ -1,0 +1,53 @@
+import re
+
+import nbformat
+import pytest
+
+from tools.notebooks import NOTEBOOKS, WIDGET, execute
+
+each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+CORPUS = {"04": "sms", "05": "snli"}
+
+
+def outputs(book):
+    return [output for cell in book.cells for output in cell.get("outputs", [])]
+
+
+def check_readable_without_a_kernel(book):
+    assert "widgets" not in book.metadata
+    assert [o for o in outputs(book) if o.output_type == "error" or o.get("name") == "stderr"] == []
+    shown = [output.get("data", {}) for output in outputs(book)]
+    assert any("image/png" in data for data in shown) and not any(WIDGET in data for data in shown)
+    panels = [data for data in shown if data.get("text/plain", "").endswith("Panel")]
+    assert len(panels) == sum(cell.source.count("Panel(") for cell in book.cells if cell.cell_type == "code")
+    assert all("image/png" in data for data in panels)
+
+
+@each_notebook
+def test_the_saved_notebook_is_a_clean_run_on_real_data(path):
+    book = nbformat.read(path, as_version=4)
+    check_readable_without_a_kernel(book)
+    counts = [cell.execution_count for cell in book.cells if cell.cell_type == "code"]
+    assert counts == list(range(1, len(counts) + 1))
+    assert "used instead" not in nbformat.writes(book)
+    for link in re.findall(r"\]\(([^)#]+)\)", " ".join(c.source for c in book.cells if c.cell_type == "markdown")):
+        assert (path.parent / link).exists()
+
+
+@each_notebook
+def test_it_runs_with_no_corpus_and_no_network_and_says_so(path):
+    book = execute(path)
+    check_readable_without_a_kernel(book)
+    first = str(outputs(book)[0])
+    assert "NOT MiniLM" in first and "Live cells run on" in first
+    assert path.name.startswith("01") or "Built-in docstrings" in first
+
+
+@each_notebook
+def test_it_runs_on_the_real_corpus_and_shows_no_line_of_it(path, real):
+    data, _ = real(CORPUS.get(path.name[:2], "trec")), real("minilm")
+    book = execute(path)
+    check_readable_without_a_kernel(book)
+    text = str([{**o, "data": {k: v for k, v in o.get("data", {}).items() if k != "image/png"}} for o in outputs(book)])
+    assert "used instead" not in text
+    assert not [line for line in data.validation.iloc[:, 0] if len(line) > 20 and line in text]

@@ -1,0 +1,98 @@
+import gzip
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from tokenizers import Tokenizer
+
+from lib import files
+from lib.text import embeddings, load_embeddings
+
+TABLE = "Apple 2 0\napple 0 2\npear -2 0\npear 9 9\nfig 0 -2\n"
+
+
+@pytest.fixture
+def path(tmp_path):
+    (tmp_path / "fruit.txt").write_text(TABLE)
+    return tmp_path / "fruit.txt"
+
+
+def test_case_is_kept_then_lowered_and_the_median_length_is_one(path):
+    assert load_embeddings(path).embed(["Apple apple APPLE Pear"])[0].tolist() == [[1, 0], [0, 1], [0, 1], [-1, 0]]
+
+
+def test_each_unknown_word_has_one_fixed_vector(path):
+    first, second = load_embeddings(path).embed(["quince medlar", "quince"])
+    assert np.array_equal(first[0], second[0]) and not np.allclose(first[0], first[1])
+    assert np.linalg.norm(first, axis=1) == pytest.approx(1)
+
+
+def test_unscaled_is_the_papers_look_up(path):
+    known, unknown = load_embeddings(path, scaled=False).embed(["Apple quince"])[0]
+    assert known.tolist() == [2, 0]
+    assert ((unknown > 0) & (unknown < 1)).all()
+
+
+def test_words_split_as_in_the_treebank():
+    tokens = load_embeddings("random").tokenize("Ann's well-known café isn’t $3.50, ок?")
+    assert tokens == ["Ann", "'s", "well-known", "café", "is", "n’t", "$", "3.50", ",", "ок", "?"]
+
+
+def test_fasttext_is_downloaded_and_read(server, monkeypatch):
+    server.files["/cc.gz"] = gzip.compress(f"5 2\n{TABLE}".encode())
+    monkeypatch.setattr(embeddings, "FASTTEXT", replace(embeddings.FASTTEXT, url=f"{server.url}/cc.gz"))
+    assert load_embeddings("fasttext").embed(["fig"])[0].tolist() == [[0, -1]]
+
+
+def test_missing_tables_are_named():
+    with pytest.raises(files.Unavailable, match=r"tokenizer\.json and model\.safetensors"):
+        load_embeddings("minilm")
+    with pytest.raises(FileNotFoundError, match=r"'minilm', 'fasttext'.*glove"):
+        load_embeddings("glove")
+
+
+def test_minilm_agrees_with_its_own_tokeniser_on_whole_texts(real):
+    table = real("minilm")
+    tokenizer = Tokenizer.from_str(table._tokenizer.to_str())
+
+    @given(st.lists(st.text(st.sampled_from("ab cé中😀\t\n\x1f\xa0-'.") | st.characters(codec="utf-8")), max_size=5))
+    def check(texts):
+        for text, found in zip(texts, table.embed(texts), strict=True):
+            assert np.array_equal(found, table._vectors[tokenizer.encode(text, add_special_tokens=False).ids])
+            assert sum(pieces for _, pieces in table.words(text)) == len(found)
+
+    check()
+    many = [f"word{n} other" for n in range(1200)]
+    assert np.array_equal(table.embed(many)[1100], table.embed(many[1100:1101])[0])
+    assert len(table.embed(["word " * 1000])[0]) == 1000
+    assert np.median(np.linalg.norm(table._vectors, axis=1)) == pytest.approx(1)
+    assert [word for word, _ in table.words("Unbelievably, Zoë 😀")] == ["Unbelievably", ",", "Zoë", "😀"]
+
+
+@pytest.fixture
+def bert(tmp_path):
+    """A tiny transformer with random weights."""
+    transformers = pytest.importorskip("transformers")
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "red", "fox", "##es"]
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
+    model = transformers.BertModel(transformers.BertConfig(vocab_size=8, max_position_embeddings=16, **sizes)).eval()
+    model.save_pretrained(tmp_path / "bert")
+    transformers.BertTokenizer(vocab={word: n for n, word in enumerate(words)}).save_pretrained(tmp_path / "bert")
+    return f"contextual:{tmp_path / 'bert'}", model
+
+
+def test_contextual_states_are_the_last_layer_and_are_cached(bert, monkeypatch):
+    name, model = bert
+    table = load_embeddings(name, scaled=False)
+    found = table.embed(["Red foxes", "red " * 40, ""])
+    with torch.no_grad():
+        expected = model(torch.tensor([[2, 5, 6, 7, 3]])).last_hidden_state[0]
+    assert np.allclose(found[0], expected, atol=2e-3)
+    assert found.lengths.tolist() == [5, 42, 2]
+    assert table.words("Red foxes") == [("[CLS]", 1), ("Red", 1), ("foxes", 2), ("[SEP]", 1)]
+    assert np.linalg.norm(load_embeddings(name).embed(["fox"])[0], axis=1) == pytest.approx(1, abs=0.05)
+    monkeypatch.setattr(table, "_compute", None)
+    assert np.array_equal(table.embed(["Red foxes"])[0], found[0])

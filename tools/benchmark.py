@@ -1,0 +1,166 @@
+"""Measure the speed and memory figures in docs/benchmarks.md. Needs the real corpora and an idle machine."""
+
+import argparse
+import re
+import resource
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from itertools import product
+from multiprocessing import get_context
+from statistics import median
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.linalg
+from sklearn.linear_model import RidgeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import lib
+from lib.experiments.runs import machine, texts_of
+from lib.text import load_embeddings
+
+
+def timed(*jobs: Callable[[], Any], repeats: int) -> list[float]:
+    """Median seconds of each job. They take turns, so that a machine whose speed drifts treats them alike."""
+    seconds: list[list[float]] = [[] for _ in jobs]
+    for _ in range(repeats):
+        for job, taken in zip(jobs, seconds, strict=True):
+            time.sleep(0.3)  # BLAS threads spin for a while after their work, and would slow the next job
+            started = time.perf_counter()
+            job()
+            taken.append(time.perf_counter() - started)
+    return [median(taken) for taken in seconds]
+
+
+def trec() -> tuple[pd.DataFrame, pd.DataFrame]:
+    data = lib.load_dataset("trec")
+    return pd.concat([data.train, data.validation]), data.test
+
+
+def fit_and_predict(train: pd.DataFrame, test: pd.DataFrame, units: int) -> np.ndarray:
+    model = lib.BiESNClassifier(hidden_size=units, ridge=units)
+    return model.fit(texts_of(train), train.label).predict(texts_of(test))
+
+
+def against_reservoirpy() -> None:
+    """The rival gets our own weights, and its vectors ready made. Our time includes making both."""
+    from reservoirpy.nodes import Reservoir
+
+    (train, test), units, answers = trec(), 1000, {}
+    drawn = lib.BiESNClassifier(hidden_size=units, ridge=units).fit(train.text, train.label).reservoirs_
+    texts = load_embeddings("minilm").embed([*train.text, *test.text])
+    sequences = [texts[row] for row in range(len(texts))]
+
+    def rival() -> None:
+        halves = []
+        for direction, r in drawn.items():
+            W, W_in = r.spectral_radius * r.wiring.matrix(), np.ascontiguousarray(r.input_weights)
+            node = Reservoir(W=W, Win=W_in, bias=r.bias, lr=r.leak, dtype=np.float32)
+            runs = node.run([sequence[:: 1 if direction == "forward" else -1] for sequence in sequences])
+            halves.append(np.array([states[-1] for states in runs], np.float32))
+        fitted, held = np.split(np.hstack(halves), [len(train)])
+        answers["rival"] = (
+            make_pipeline(StandardScaler(), RidgeClassifier(units)).fit(fitted, train.label).predict(held)
+        )
+
+    ours, theirs = timed(lambda: answers.update(ours=fit_and_predict(train, test, units)), rival, repeats=5)
+    same = np.mean(answers["ours"] == answers["rival"])
+    print(f"1,000 units: {ours:.2f} s; ReservoirPy {theirs:.1f} s; {theirs / ours:.1f}x; {same:.1%} of answers agree")
+
+
+def against_algebra() -> None:
+    """The floor: projecting the distinct tokens, the Gram matrix, Cholesky, and the readout's two products."""
+    (train, test), units, rng = trec(), 10_000, np.random.default_rng(0)
+    vectors = [load_embeddings("minilm").embed(list(table.text)).vectors for table in (train, test)]
+    W_in, X = (
+        rng.random((units, vectors[0].shape[1]), np.float32),
+        rng.random((len(train), 2 * units), np.float32) - 0.5,
+    )
+    gram, Y = X @ X.T + units * np.eye(len(X), dtype=np.float32), rng.random((len(X), 6), np.float32)
+
+    def products() -> None:
+        for tokens in 2 * vectors:
+            tokens @ W_in.T
+        X @ X.T
+        X[: len(test)] @ (Y.T @ X).T
+
+    def cholesky() -> None:
+        scipy.linalg.cho_factor(gram.T, lower=True, check_finite=False)
+
+    ours, *parts = timed(lambda: fit_and_predict(train, test, units), products, cholesky, repeats=5)
+    print(
+        f"10,000 units: {ours:.2f} s; products {parts[0]:.2f} s and Cholesky {parts[1]:.2f} s; "
+        f"{ours / sum(parts):.2f}x; peak {_alone(train, test, units)[1]:.2f} GB"
+    )
+
+
+def many_pairs() -> None:
+    """SNLI's training pairs, repeated to the size asked for: a test of cost, which says nothing of accuracy."""
+    data = lib.load_dataset("snli")
+    for pairs in (42_267, 422_670):
+        train = data.train.iloc[np.arange(pairs) % len(data.train)]
+        seconds, peak = _alone(train, data.validation[:100], 1000)
+        print(f"{pairs:,} pairs: {seconds:.0f} s, {1000 * seconds / pairs:.2f} ms a pair; peak {peak:.2f} GB")
+
+
+def sliders() -> None:
+    """Ten drags to settings not tried before, so that the cache never answers."""
+    from tools.browser import open_lab
+
+    moves = {"Spectral radius": (0.21, 0.57, 0.29, 0.71, 0.14), "Input scaling": (0.2, 0.8, 0.4, 0.6, 0.3)}
+    with open_lab() as lab:
+        for notebook, auto in (("02_bi_esn", False), ("02_bi_esn", True), ("01_reservoir_dynamics", False)):
+            if not auto:
+                panel = lab.run(notebook)
+            else:
+                lab.drag(panel, "Ridge penalty", 1 / 6)
+            if "used instead" in panel.inner_text():
+                raise SystemExit("The panel is running on stand-in data.")
+            waits, fits = [], list[float]()
+            for step, name in product(range(5), moves):
+                time.sleep(0.7)
+                waits.append(lab.drag(panel, name, moves[name][step]))
+                time.sleep(0.2)
+                fits += map(float, re.findall(r"Fitted in ([\d.]+) s", panel.inner_text()))
+            refit = f"; refit {median(fits):.2f} s (longest {max(fits):.2f})" if fits else ""
+            name = notebook + (" with ridge='auto'" if auto else "")
+            print(f"{name}: release to picture {median(waits):.2f} s (longest {max(waits):.2f}){refit}")
+
+
+def _alone(train: pd.DataFrame, test: pd.DataFrame, units: int) -> tuple[float, float]:
+    """Seconds and peak gigabytes of `fit_and_predict` in a process of its own."""
+    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
+        return pool.submit(_measured, train, test, units).result()
+
+
+def _measured(train: pd.DataFrame, test: pd.DataFrame, units: int) -> tuple[float, float]:
+    fit_and_predict(train[:100], test, 2)
+    (seconds,) = timed(lambda: fit_and_predict(train, test, units), repeats=1)
+    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+        1e9 if sys.platform == "darwin" else 1e9 / 1024
+    )
+
+
+def main() -> None:
+    benchmarks = {
+        "reservoirpy": against_reservoirpy,
+        "algebra": against_algebra,
+        "sliders": sliders,
+        "pairs": many_pairs,
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(benchmarks)}; all by default")
+    names = parser.parse_args().names or benchmarks
+    if unknown := set(names) - set(benchmarks):
+        parser.error(f"there is no benchmark {unknown.pop()!r}")
+    print(machine())
+    for name in names:
+        benchmarks[name]()
+
+
+if __name__ == "__main__":
+    main()

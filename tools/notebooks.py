@@ -1,0 +1,60 @@
+"""Execute notebooks without a browser: into HTML, or with --save into their own saved outputs."""
+
+import argparse
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+from nbconvert import HTMLExporter
+from nbformat import NotebookNode
+
+ROOT = Path(__file__).parents[1]
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("[0-9]*.ipynb"))
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+def execute(path: Path) -> NotebookNode:
+    """A clean run, in the form that renders without a kernel: each panel is its picture."""
+    book = nbformat.read(path, as_version=4)
+    resources = {"metadata": {"path": path.parent}}
+    NotebookClient(book, timeout=600, resources=resources, record_timing=False, store_widget_state=False).execute()
+    book.metadata.pop("widgets", None)
+    for cell in book.cells:
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if not _is_progress_bar(output)]
+            for output in cell.outputs:
+                output.get("data", {}).pop(WIDGET, None)
+    return book
+
+
+def _is_progress_bar(output: NotebookNode) -> bool:
+    lines = output.get("text", "").replace("\x1b[A", "").replace("\n", "\r").split("\r")
+    return output.get("name") == "stderr" and all(
+        not line.strip() or line.rstrip().endswith(("/s]", "/it]")) for line in lines
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("paths", nargs="*", type=Path, default=NOTEBOOKS)
+    parser.add_argument("--save", action="store_true", help="needs the real corpora")
+    parser.add_argument("--out", type=Path, default=ROOT / "build" / "study")
+    arguments = parser.parse_args()
+    for path in arguments.paths:
+        book = execute(path)
+        if arguments.save:
+            if "is used instead" in (text := nbformat.writes(book)) or "are used instead" in text:
+                raise SystemExit(f"{path.name} ran on stand-in data, so its outputs were not saved.")
+            nbformat.write(book, path)
+        else:
+            page = HTMLExporter().from_notebook_node(book, {"metadata": {"name": path.stem}})[0]
+            for linked in NOTEBOOKS:
+                page = page.replace(f'href="{linked.name}"', f'href="{linked.stem}.html"')
+            path = arguments.out / f"{path.stem}.html"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(page, "utf-8")
+        print(path)
+
+
+if __name__ == "__main__":
+    main()
