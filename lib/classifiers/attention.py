@@ -56,7 +56,7 @@ class BiESNAttentionClassifier(OnReservoirs, NeuralClassifier):
         assert isinstance(network, _Attentive)
         columns: list[list[pd.DataFrame]] = []
         for strings, texts in zip(as_columns(X), inputs, strict=False):
-            source, found = self._source(texts, keep=False), {}
+            source, found = self._source(texts, keep=False), dict[int, pd.DataFrame]()
             for rows in track(list(texts.batches(256, 5000)), "Attending"):
                 with torch.no_grad():
                     scores = network.attend(*source(rows))[1].cpu().numpy()

@@ -75,12 +75,13 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, ABC):
         fresh = type(self)(**self.get_params(deep=False))
         fresh._describe(table.name, table.fingerprint, classes, len(columns) == 2)
         fresh._fit([embed(table, texts) for texts in columns], codes, **options)
-        vars(self).update(vars(fresh))
+        self.__dict__.update(vars(fresh))
         return self
 
     @classmethod
     def _restore(cls, description: dict[str, Any], arrays: Arrays) -> Self:
-        model = cls(**{k: tuple(v) if isinstance(v, list) else v for k, v in description["settings"].items()})
+        settings: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in description["settings"].items()}
+        model = cls(**settings)
         classes = label_array(description["classes"])
         model._describe(model.embeddings, description["table"], classes, description["paired"])
         model._check_settings()

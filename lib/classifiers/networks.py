@@ -22,7 +22,8 @@ def drawn(build: Callable[[], M], seed: int) -> M:
     generator = torch.Generator().manual_seed(seed)
     for layer in network.modules():
         for weights in layer.parameters(recurse=False):
-            bound = (layer.hidden_size if isinstance(layer, nn.RNNBase) else layer.in_features) ** -0.5  # type: ignore[operator]
+            assert isinstance(layer, nn.RNNBase | nn.Linear)
+            bound = (layer.hidden_size if isinstance(layer, nn.RNNBase) else layer.in_features) ** -0.5
             nn.init.uniform_(weights, -bound, bound, generator)
     return network
 

@@ -9,6 +9,7 @@ Shapes: n rows, F features, C outputs. Centring X and Y removes c, and then
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import scipy.linalg
@@ -89,7 +90,7 @@ def fit_ridge_streamed(
     first, first_targets = next(blocks)
     origin, variances = _column_means(first), first.var(0)  # sums about a near-mean lose no digits
     trace = rows * (variances * _scales(variances, standardize) ** 2).sum()
-    dtype = np.float64 if _is_lost_in_float32(penalty, trace) else np.float32
+    dtype: Any = np.float64 if _is_lost_in_float32(penalty, trace) else np.float32
     gram, cross = np.zeros((len(origin),) * 2), np.zeros((len(origin), first_targets.shape[1]))
     mean, target_mean = np.zeros(len(origin)), np.zeros(first_targets.shape[1])
     for features, targets in chain([(first, first_targets)], blocks):

@@ -6,6 +6,7 @@ in the processor's cache from its first token to its last.
 """
 
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 import torch
@@ -44,7 +45,7 @@ def pool_into(out: np.ndarray, reservoir: Reservoir, texts: EmbeddedTexts, pooli
 
 
 @_compiled
-def _tanh(x: float) -> float:
+def _tanh(x: Any) -> Any:
     """Lambert's continued fraction, within 1e-6 of tanh. The library's does not vectorise."""
     x = min(max(x, float32(-7.6)), float32(7.6))
     above = below = float32(0)
@@ -62,7 +63,7 @@ def _run(
     start: np.ndarray,
     b: np.ndarray,
     a: np.ndarray,
-    rho: float,
+    rho: np.float32,
     sources: np.ndarray,
     heads: np.ndarray,
     pooling: int,

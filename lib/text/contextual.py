@@ -4,6 +4,7 @@ import hashlib
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
+from typing import Any
 
 import numpy as np
 import torch
@@ -25,7 +26,7 @@ class ContextualStates(Embeddings):
         except ImportError:
             raise ImportError('Contextual embeddings need an extra: pip install -e ".[contextual]"') from None
 
-        def opened(**options: bool) -> tuple:
+        def opened(**options: Any) -> tuple:
             model = AutoModel.from_pretrained(source, use_safetensors=True, trust_remote_code=False, **options)
             return AutoTokenizer.from_pretrained(source, trust_remote_code=False, **options), model
 

@@ -56,7 +56,7 @@ class PieceTable(Embeddings):
         words = list(distinct)
         batches = [words[start : start + 500] for start in range(0, len(words), 500)]
         encodings = self._tokenizer.encode_batch(batches, is_pretokenized=True, add_special_tokens=False)
-        owners = [500 * batch + word for batch, encoding in enumerate(encodings) for word in encoding.word_ids]
+        owners = [500 * n + (word or 0) for n, encoding in enumerate(encodings) for word in encoding.word_ids]
         ids, used = pd.factorize(_flatten([encoding.ids for encoding in encodings])[0])
         spelled = EmbeddedTexts(self._vectors[used], ids, np.searchsorted(owners, np.arange(len(words) + 1)))
         order, offsets = _flatten(rows)

@@ -33,7 +33,7 @@ class AttentionPanel(Panel):
         views: dict[str, Any] = {"Both texts" if self.paired else "Bi-ESN-Att": texts_of}
         if self.paired:
             views["Hypothesis alone"] = lambda table: table.hypothesis
-        quick = {"projection_size": 64, "learning_rate": 4e-3, "dropout": 0.1, "max_epochs": 8, "patience": 2}
+        quick: Any = {"projection_size": 64, "learning_rate": 4e-3, "dropout": 0.1, "max_epochs": 8, "patience": 2}
         return {
             name: BiESNAttentionClassifier(embeddings=self.live.embeddings, **quick, **settings).fit(
                 view(train), train.label, validation=(view(validation), validation.label)
