@@ -67,7 +67,7 @@ def against_reservoirpy() -> None:
             make_pipeline(StandardScaler(), RidgeClassifier(units)).fit(fitted, train.label).predict(held)
         )
 
-    ours, theirs = timed(lambda: answers.update(ours=fit_and_predict(train, test, units)), rival, repeats=5)
+    ours, theirs = timed(lambda: answers.update(ours=fit_and_predict(train, test, units)), rival, repeats=3)
     same = np.mean(answers["ours"] == answers["rival"])
     print(f"1,000 units: {ours:.2f} s; ReservoirPy {theirs:.1f} s; {theirs / ours:.1f}x; {same:.1%} of answers agree")
 
@@ -91,7 +91,7 @@ def against_algebra() -> None:
     def cholesky() -> None:
         scipy.linalg.cho_factor(gram.T, lower=True, check_finite=False)
 
-    ours, *parts = timed(lambda: fit_and_predict(train, test, units), products, cholesky, repeats=5)
+    ours, *parts = timed(lambda: fit_and_predict(train, test, units), products, cholesky, repeats=3)
     print(
         f"10,000 units: {ours:.2f} s; products {parts[0]:.2f} s and Cholesky {parts[1]:.2f} s; "
         f"{ours / sum(parts):.2f}x; peak {_alone(train, test, units)[1]:.2f} GB"

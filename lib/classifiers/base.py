@@ -1,6 +1,7 @@
 """What every classifier shares: labels, the embedding table, the seed, the device, and saving."""
 
 import os
+import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, Self, dataclass_transform
@@ -53,7 +54,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, ABC):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy. scikit-learn's own refuses labels such as 0.5."""
         predicted = self.predict(X)
-        return float(np.average(predicted == as_labels(y, len(predicted)), weights=sample_weight))
+        return float(np.average(predicted == self._known(y, len(predicted)), weights=sample_weight))
 
     def save(self, folder: str | os.PathLike) -> None:
         """Write the model to a folder, for `lib.load_model`. The embedding table is named, not copied."""
@@ -69,7 +70,12 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, ABC):
     def _fit_aside(self, X: Any, y: Any, **options: Any) -> Self:
         """Fit a copy and then adopt it, so that a fit that fails or is stopped leaves the earlier one whole."""
         columns = as_columns(X)
-        classes, codes = number_classes(as_labels(y, len(columns[0])))
+        labels = as_labels(y, len(columns[0]))
+        classes, codes = number_classes(labels)
+        if len(columns) == 2 and labels.tolist() in columns:
+            raise ValueError("One of the two columns of texts is the labels. Pass the text column alone.")
+        if len(classes) > max(50, len(labels) / 2):
+            warnings.warn(f"{len(labels):,} texts have {len(classes):,} classes. Are X and y swapped?", stacklevel=3)
         self._check_settings()
         table = load_embeddings(self.embeddings, scaled=self.scale_embeddings)
         fresh = type(self)(**self.get_params(deep=False))
@@ -118,6 +124,15 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, ABC):
             wanted = "pairs: give it two columns" if self.paired_ else "single texts: give it one column"
             raise ValueError(f"This model was fitted on {wanted} of strings.")
         return [embed(table, texts) for texts in columns]
+
+    def _known(self, y: Any, count: int) -> np.ndarray:
+        """Labels to score against. Some may be new, but "1" for 1 throughout is a mistake."""
+        labels = as_labels(y, count)
+        if count and isinstance(labels[0], str) not in {isinstance(label, str) for label in self.classes_}:
+            raise ValueError(
+                f"The label {labels[0]!r} is not of the kind fitted on, such as {self.classes_.tolist()[0]!r}."
+            )
+        return labels
 
     def _check_settings(self) -> None:
         for name, value in self.get_params(deep=False).items():

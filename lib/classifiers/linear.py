@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import torch
@@ -43,21 +43,31 @@ class FrozenEncoderClassifier(TextClassifier):
         streamed = rows > width and 4 * rows * width > STREAM_ABOVE
         features = 4 * width * (3 * BLOCK if streamed else rows * (1 + self.paired_))
         gram = 4 * min(rows, width) ** 2 * (5 if streamed else 3 if self.ridge == "auto" else 1)
-        needed = features + gram + self._encoder_memory(inputs)
-        check_memory(needed, f"Fitting {width:,} features on {rows:,} texts", "Choose a smaller hidden_size.")
+        outputs = 4 * rows * len(self.classes_) * (60 if self.ridge == "auto" else 3)  # a copy for each candidate
+        what = f"Fitting {width:,} features to {len(self.classes_):,} classes on {rows:,} texts"
+        check_memory(features + gram + outputs + self._encoder_memory(inputs), what, "Choose a smaller hidden_size.")
 
         self._draw(dimension)
         # +1 for the true class and -1 for the others; two classes share one column.
         columns = np.arange(len(self.classes_)) if len(self.classes_) > 2 else [1]
         targets = np.where(codes[:, None] == columns, np.float32(1), np.float32(-1))
-        if streamed:
-            order = np.random.default_rng(0).permutation(rows)
+        held = None if streamed else self._features(inputs)
+
+        def solve(penalty: float | str, some: np.ndarray | None = None) -> Ridge:
+            if held is not None:
+                X, Y = (held, targets) if some is None else (held[some], targets[some])
+                return fit_ridge(X, Y, penalty, standardize=self.standardize, overwrite=True)
+            order = np.random.default_rng(0).permutation(np.arange(rows) if some is None else some)
             blocks = ((block, targets[part]) for part, block in self._in_blocks(inputs, order))
-            self.readout_ = fit_ridge_streamed(blocks, rows, self.ridge, standardize=self.standardize)
+            return fit_ridge_streamed(blocks, len(order), penalty, standardize=self.standardize)
+
+        if self.ridge == "auto" and 1 < len(distinct := _distinct_rows(inputs)) < 0.95 * rows:
+            # A text is not left out while its twin stays in, so with many repeats no penalty would seem best.
+            pilot = solve("auto", distinct)
+            final = solve(pilot.penalty * rows / len(distinct))
+            self.readout_ = replace(final, held_out_accuracy=pilot.held_out_accuracy)
         else:
-            self.readout_ = fit_ridge(
-                self._features(inputs), targets, self.ridge, standardize=self.standardize, overwrite=True
-            )
+            self.readout_ = solve(self.ridge)
 
     def _features(self, inputs: Inputs) -> np.ndarray:
         if not self.paired_:
@@ -93,3 +103,8 @@ class FrozenEncoderClassifier(TextClassifier):
     @abstractmethod
     def _encode(self, texts: EmbeddedTexts) -> np.ndarray:
         """float32 (n, encoded size)."""
+
+
+def _distinct_rows(inputs: Inputs) -> np.ndarray:
+    columns = [[ids.tobytes() for ids in np.split(texts.ids, texts.offsets[1:-1])] for texts in inputs]
+    return np.array(list({tokens: row for row, tokens in enumerate(zip(*columns, strict=True))}.values()))

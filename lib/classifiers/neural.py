@@ -14,7 +14,6 @@ from torch.nn.functional import cross_entropy
 
 from lib.checks import check_count, check_memory, check_number
 from lib.classifiers.base import Inputs, TextClassifier, estimator, seed_from
-from lib.classifiers.inputs import as_labels
 from lib.classifiers.networks import drawn, network_arrays, restored, weight_count
 from lib.progress import track
 from lib.storage import Arrays, grouped, members
@@ -130,10 +129,12 @@ class NeuralClassifier(TextClassifier):
     ) -> tuple[Inputs, np.ndarray, tuple[Inputs, np.ndarray] | None]:
         """The texts and classes to train on, and those to watch."""
         if validation is not None:
+            if not isinstance(validation, tuple | list) or len(validation) != 2:
+                raise ValueError("validation must be a pair: (texts, labels).")
             held = self._embed(validation[0])
             if not len(held[0]):
                 raise ValueError("There are no validation texts.")
-            return inputs, codes, (held, pd.Index(self.classes_).get_indexer(as_labels(validation[1], len(held[0]))))
+            return inputs, codes, (held, pd.Index(self.classes_).get_indexer(self._known(validation[1], len(held[0]))))
         if self.patience is None:
             return inputs, codes, None
         shuffled = pd.Series(codes).iloc[rng.permutation(len(codes))]

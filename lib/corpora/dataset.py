@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -28,7 +29,7 @@ class Dataset:
         pairs = zip(self.sizes.items(), self.official_sizes or (0, 0, 0), strict=True)
         return "; ".join(f"{split} has {n:,} of the official {full:,}" for (split, n), full in pairs if n < full)
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         rows = [split.to_numpy().tolist() for split in (self.train, self.validation, self.test)]
         return hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:16]

@@ -1,6 +1,7 @@
 """What the live panels compute, and the data that they compute it on."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -63,11 +64,15 @@ class Live:
 def live_data(name: str = "trec") -> Live:
     """The real corpus and the default embeddings where they can be had; otherwise stand-ins, under a notice."""
     check_choice("The corpus", name, EXAMPLES)
-    try:
-        live = Live(load_dataset(name), "minilm", EXAMPLES[name])
-    except Unavailable as error:
-        live = _stand_in(name, f"NOT {name.upper()}: the built-in docstrings corpus is used instead, because {error}")
-    embeddings, notices = live_embeddings()
+    with ThreadPoolExecutor(1) as pool:  # side by side, so that the waits on a silent network overlap
+        table = pool.submit(live_embeddings)
+        try:
+            live = Live(load_dataset(name), "minilm", EXAMPLES[name])
+        except Unavailable as error:
+            live = _stand_in(
+                name, f"NOT {name.upper()}: the built-in docstrings corpus is used instead, because {error}"
+            )
+    embeddings, notices = table.result()
     return replace(live, embeddings=embeddings, notices=live.notices + notices)
 
 

@@ -22,19 +22,19 @@ class Recorder:
     def beside(self, name: str) -> "Recorder":
         return Recorder(self.folder, name)
 
-    def records(self) -> list[Record]:
-        return read_records(self.path)
-
-    def __call__(self, run: Run) -> Record:
-        records = {record["key"]: record for record in self.records()}
-        if run.key in records:
-            return records[run.key]
-        earlier = {r["data"]["fingerprint"] for r in records.values() if r["run"]["corpus"] == run.corpus}
-        if earlier - {corpus(run.corpus).fingerprint}:
+    def records(self, on: str) -> list[Record]:
+        """The records so far on one corpus, which must have been made on this machine's copy of it."""
+        found = [record for record in read_records(self.path) if record["run"]["corpus"] == on]
+        if {record["data"]["fingerprint"] for record in found} - {corpus(on).fingerprint}:
             raise ValueError(
-                f"The records in {self.path} come from another copy of {run.corpus}. "
+                f"The records in {self.path} come from another copy of {on}. "
                 "Keep the two apart: give a new folder with --out."
             )
+        return found
+
+    def __call__(self, run: Run) -> Record:
+        if done := [record for record in self.records(run.corpus) if record["key"] == run.key]:
+            return done[0]
         with _one_thread():
             # Neither loading the compiled kernel nor waking torch is part of a model's training time.
             BiESNClassifier(hidden_size=2, embeddings="random").fit(["a", "b"], [0, 1])

@@ -30,7 +30,7 @@ def search(record: Recorder, base: Run, space: Space, trials: int = TRIALS) -> R
     """
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     flat = _flatten(space, space)
-    earlier = {r["run"]["seed"]: r for r in record.records() if _is_trial_of(r, base, space)}
+    earlier = {r["run"]["seed"]: r for r in record.records(base.corpus) if _is_trial_of(r, base, space)}
     done: list[Record] = []
     for number in range(trials):
         settings = {} if number == 0 or number in earlier else _propose(done, space, flat)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 RESAMPLES = 2000
 
@@ -19,6 +20,10 @@ class Estimate(NamedTuple):
     def __str__(self) -> str:
         return f"{self.mean:+.1f} ({self.low:+.1f} to {self.high:+.1f})"
 
+    def verdict(self, bar: float) -> str:
+        """On the claim that the true value is above `bar`."""
+        return "holds" if self.low > bar else "does not hold" if self.high < bar else "undecided at this scale"
+
 
 def pack(correct: np.ndarray) -> str:
     return base64.b64encode(np.packbits(correct).tobytes()).decode()
@@ -26,6 +31,8 @@ def pack(correct: np.ndarray) -> str:
 
 def correctness(runs: pd.DataFrame) -> np.ndarray:
     """(runs, examples) of 0 and 1, in the order of the seeds."""
+    if runs.seed.duplicated().any():
+        raise ValueError("These runs repeat a seed, so they are of different settings or splits. Select one of them.")
     runs = runs.sort_values("seed")
     bits = [np.unpackbits(np.frombuffer(base64.b64decode(text), np.uint8)) for text in runs.correct]
     return np.array(bits, float)[:, : runs.scored_rows.iloc[0]]
@@ -41,6 +48,11 @@ def bootstrap(values: np.ndarray) -> Estimate:
     return Estimate(100 * float(values.mean()), 100 * float(low), 100 * float(high))
 
 
+def over_seeds(values: ArrayLike) -> Estimate:
+    """The mean of one number a seed, with its interval."""
+    return bootstrap(np.asarray(values, float)[:, None] / 100)
+
+
 def summarise(runs: pd.DataFrame, by: str | list[str] = "label") -> pd.DataFrame:
     """For each group: mean accuracy, its deviation over seeds, its 95% interval, and mean seconds."""
 
@@ -54,6 +66,20 @@ def summarise(runs: pd.DataFrame, by: str | list[str] = "label") -> pd.DataFrame
         .apply(row)
         .astype({"seeds": int})
     )
+
+
+def score_table(runs: pd.DataFrame, scores: tuple[str, ...] = ("accuracy",)) -> pd.DataFrame:
+    """The paper's kind of table: mean ± deviation over seeds, as text, with a row for each model."""
+    names = {"accuracy": "Accuracy (%)", "f1": "Macro F1 (%)", "mcc": "MCC", "seconds": "Training (s)"}
+    groups, columns = runs.groupby("label", sort=False), {}
+    for score in (*scores, "seconds"):
+        plain = score.removeprefix("unseen_")
+        digits = {"mcc": 3, "seconds": 1}.get(plain, 2)
+        pairs = zip(groups[score].mean(), groups[score].std(ddof=0), strict=True)
+        name = names[plain] + (", no repeats" if plain != score else "")
+        columns[name] = [f"{mean:.{digits}f} ± {deviation:.{digits}f}" for mean, deviation in pairs]
+    trained = ["" if np.isnan(count) else f"{count:,.0f}" for count in groups.trained_parameters.mean()]
+    return pd.DataFrame(columns | {"Trained weights": trained, "Seeds": groups.size()}).rename_axis(None)
 
 
 def compare(first: pd.DataFrame, second: pd.DataFrame) -> Estimate:

@@ -2,15 +2,17 @@
 
 from lib.plots import html
 from lib.plots.panels import FitSummary, attention_summary, dynamics, score_histogram
-from lib.plots.results import accuracy_by_size, heat_maps, intervals, source_of
+from lib.plots.results import accuracy_by_size, attention_shares, frontier, heat_maps, intervals, source_of
 from lib.plots.style import Picture
 
 __all__ = [
     "FitSummary",
     "Picture",
     "accuracy_by_size",
+    "attention_shares",
     "attention_summary",
     "dynamics",
+    "frontier",
     "heat_maps",
     "html",
     "intervals",

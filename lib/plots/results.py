@@ -1,10 +1,12 @@
 """Figures of recorded runs. A `summary` has the columns accuracy, low and high."""
 
 from collections.abc import Mapping
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from lib.plots.style import Picture, colour, name_axes, plain_numbers
+from lib.plots.style import GREY, Picture, colour, name_axes, plain_numbers
 
 
 def source_of(runs: pd.DataFrame) -> str:
@@ -15,7 +17,7 @@ def source_of(runs: pd.DataFrame) -> str:
         parts.append(f"{title}: fitted on {fitted:,}, scored on {scored:,} ({split})")
         parts += [shortfall] if shortfall else []
     tables = runs.embeddings.dropna().str.split("/").str[-1].unique()
-    return f"{'; '.join(parts)}. Embeddings: {', '.join(tables)}. Seeds: up to {runs.seed.nunique()}."
+    return f"{'; '.join(parts)}. Embeddings: {', '.join(tables)}. Up to {runs.seed.nunique()} seeds."
 
 
 def intervals(
@@ -33,7 +35,12 @@ def intervals(
             ax.plot([row.low, row.high], [place] * 2, color=colour(str(label)))
             ax.plot(row.accuracy, place, "o", color=colour(str(label)))
             ax.annotate(
-                f"{row.accuracy:.1f}", (row.high, place), (5, 0), textcoords="offset points", va="center", size=9
+                f"{row.accuracy:.1f}",
+                (np.fmax(row.high, row.accuracy), place),
+                (5, 0),
+                textcoords="offset points",
+                va="center",
+                size=9,
             )
         ax.set_yticks(range(len(labels)), labels, parse_math=False)
         ax.set_ylim(len(labels) - 0.5, -0.5)
@@ -43,24 +50,21 @@ def intervals(
     return picture
 
 
-def heat_maps(
-    tables: Mapping[str, pd.DataFrame], caption: str, x: str, y: str, scale: str, floor: float | None = None
-) -> Picture:
-    """Tables side by side, on one colour scale. Values below `floor` share its colour."""
+def heat_maps(tables: Mapping[str, pd.DataFrame], caption: str, x: str, y: str, scale: str) -> Picture:
+    """Tables side by side, on one colour scale."""
     import seaborn  # slow to import, and only needed here
 
     picture = Picture(3.9, caption, layout="constrained")
     axes = picture.grid(1, len(tables))
     low, high = min(t.min().min() for t in tables.values()), max(t.max().max() for t in tables.values())
-    limits = {"vmin": low if floor is None else max(low, floor), "vmax": high}
+    limits = {"vmin": low, "vmax": high}
     for ax, (title, table) in zip(axes, tables.items(), strict=True):
         seaborn.heatmap(
             table, ax=ax, annot=True, fmt=".1f", annot_kws={"size": 9}, cmap="viridis", cbar=False, **limits
         )
         ax.tick_params(rotation=0)
         name_axes(ax, title, x, y)
-    extend = "min" if limits["vmin"] > low else "neither"
-    picture.colorbar(axes[0].collections[0], ax=axes, extend=extend, pad=0.02).set_label(scale, size=9)
+    picture.colorbar(axes[0].collections[0], ax=axes, pad=0.02).set_label(scale, size=9)
     return picture
 
 
@@ -77,4 +81,48 @@ def accuracy_by_size(summary: pd.DataFrame, references: Mapping[str, float], cap
     plain_numbers(ax.xaxis)
     ax.legend(frameon=False, fontsize=9, loc="lower right")
     name_axes(ax, "", "Units in each direction (log scale)", "Validation accuracy (%)")
+    return picture
+
+
+def attention_shares(shares: pd.DataFrame, even: pd.Series, caption: str) -> Picture:
+    """`shares` has a row for each seed and a column for each place; `even` is what even attention would give."""
+    picture = Picture(3.2, caption + " Dots: single seeds.", layout="constrained")
+    (ax,) = picture.grid()
+    places = np.arange(shares.shape[1])
+    ax.bar(places - 0.2, shares.mean(), 0.4, color=colour("Bi-ESN-Att"), label="Bi-ESN-Att")
+    ax.plot(places - 0.2, shares.T.to_numpy(), ".", color="black", markersize=3)
+    ax.bar(places + 0.2, even, 0.4, color=GREY, label="The same on every word")
+    ax.set_xticks(places, shares.columns)
+    ax.legend(frameon=False, fontsize=9)
+    name_axes(ax, "", "", "Share of attention (%)")
+    return picture
+
+
+def frontier(points: pd.DataFrame, caption: str, floor: float) -> Picture:
+    """Accuracy against time, from `lib.experiments.costs.frontier_points`. Accuracies below `floor` are cut off."""
+    note = (
+        " Means over seeds. A ridge model has a dot for each size, and a network a line for each size, epoch by epoch."
+    )
+    picture = Picture(4.8, caption + note, layout="constrained")
+    (ax,) = picture.grid()
+    for (label, model), marker in zip(points.groupby("label", sort=False), "sDo^vP*X", strict=False):
+        is_network = model.epoch.notna().all()
+        for number, (_, line) in enumerate(model.groupby("units") if is_network else [(0, model)]):
+            style: Any = {
+                "marker": marker,
+                "markersize": 3 if is_network else 6,
+                "linewidth": 1.2,
+                "color": colour(label),
+            }
+            ax.plot(line.seconds, line.accuracy, label=None if number else label, **style)
+            for point in (line.tail(1) if is_network else line).dropna(subset="units").itertuples():
+                where: Any = {"xy": (point.seconds, point.accuracy), "xytext": (4, -9), "textcoords": "offset points"}
+                ax.annotate(f"{point.units:,.0f}", size=8, color=colour(label), **where)
+    ax.set(xscale="log", ylim=(floor, None))
+    ax.grid(alpha=0.3)
+    plain_numbers(ax.xaxis)
+    ax.legend(frameon=False, fontsize=9, loc="lower right")
+    name_axes(
+        ax, "Numbers are units in each direction", "Training time on one core (s, log scale)", "Validation accuracy (%)"
+    )
     return picture

@@ -46,8 +46,8 @@ def memory_curve(reservoir: Reservoir, delays: int = 30, seed: int = 0) -> np.nd
     """
     rng = np.random.default_rng(seed)
     signals = rng.uniform(-1, 1, (2 * max(16, reservoir.size // 6), 2 * delays + 30))
-    direction = rng.standard_normal(reservoir.input_weights.shape[1])
-    heard = replace(reservoir, input_weights=reservoir.input_weights @ direction[:, None] / np.linalg.norm(direction))
+    direction = rng.standard_normal((reservoir.input_weights.shape[1], 1))
+    heard = replace(reservoir, input_weights=reservoir.input_weights @ direction / np.linalg.norm(direction))
     washout = delays
     x = states(heard, torch.from_numpy(signals[..., None]))[:, washout:].numpy()
     past = np.stack([np.roll(signals, delay, axis=1)[:, washout:] for delay in range(delays)], axis=-1)

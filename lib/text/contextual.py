@@ -66,9 +66,12 @@ class ContextualStates(Embeddings):
                 found |= zip(some, self._compute(some), strict=True)
                 with cache:
                     cache.executemany("REPLACE INTO texts VALUES (?, ?)", [(keys[t], found[t].tobytes()) for t in some])
-        vectors = np.concatenate([np.empty((0, self.dimension), "<f2"), *(found[text] for text in texts)], dtype="f4")
+        vectors = np.concatenate([np.empty((0, self.dimension), "<f2"), *found.values()], dtype=np.float32)
         vectors *= self._scale
-        return EmbeddedTexts(vectors, np.arange(len(vectors)), np.cumsum([0, *(len(found[text]) for text in texts)]))
+        once = EmbeddedTexts(vectors, np.arange(len(vectors)), np.cumsum([0, *map(len, found.values())]))
+        row_of = {text: row for row, text in enumerate(found)}
+        rows = np.array([row_of[text] for text in texts], np.int64)
+        return EmbeddedTexts(vectors, once.positions(rows), np.cumsum([0, *once.lengths[rows]]))
 
     def _open_cache(self) -> sqlite3.Connection:
         path = cache_folder() / "contextual" / f"{self.fingerprint[:16]}.sqlite"

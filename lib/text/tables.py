@@ -1,20 +1,24 @@
 """Static embedding tables: a tokeniser, and a frozen vector for each token."""
 
 import hashlib
-import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import chain, groupby
 
 import numpy as np
 import pandas as pd
+import regex
 from tokenizers import Encoding, Tokenizer
 
 from lib.text.embedded import EmbeddedTexts
 from lib.text.vectors import WordVectors
 
 # English clitics; words, with their inner hyphens and a number's inner punctuation; any other sign alone.
-_WORD = re.compile(r"\w+?(?=n['’]t\b)|n['’]t\b|['’](?:s|m|d|re|ve|ll)\b|\w+(?:(?:-|(?<=\d)[.,:](?=\d))\w+)*|\S", re.I)
+# Not `re`, whose \w leaves out combining marks and so cuts Hindi or Tamil words apart.
+_WORD = regex.compile(
+    r"\w+?(?=n['’]t\b)|n['’]t\b|['’](?:s|m|d|re|ve|ll)\b|\w+(?:(?:-|(?<=\d)[.,:](?=\d))\w+)*|\S", regex.I
+)
 
 
 class Embeddings(ABC):
@@ -86,11 +90,12 @@ class WordTable(Embeddings):
         return EmbeddedTexts(vectors, *_flatten(rows))
 
     def _vector(self, word: str) -> np.ndarray:
-        row = self._rows.get(word, self._rows.get(word.lower()))
+        composed = unicodedata.normalize("NFC", word)
+        row = next((self._rows[form] for form in (word, composed, composed.lower()) if form in self._rows), None)
         if row is not None:
             return self._scale * self._vectors[row]
         # A hash, not a generator: saved models need the same vector from every future NumPy.
-        digest = hashlib.shake_128(word.lower().encode()).digest(2 * self.dimension)
+        digest = hashlib.shake_128(composed.lower().encode()).digest(2 * self.dimension)
         uniform = (np.frombuffer(digest, "<u2") + 0.5) / 2**16  # the paper's U(0, 1)
         return (uniform - 0.5) / np.linalg.norm(uniform - 0.5) if self._scaled else uniform
 

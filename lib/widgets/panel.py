@@ -23,6 +23,7 @@ PATIENCE = 0.5  # seconds before a panel says that it is busy, and between repor
 class Request:
     settings: Values
     queries: Values
+    status: str = ""  # what the status line says once it is shown
 
 
 class Panel(widgets.VBox):
@@ -61,7 +62,7 @@ class Panel(widgets.VBox):
         # The first picture is made here and now: a notebook run without a browser then has one, and no thread.
         self._serve(self._request())
         for control in (settings | queries).values():
-            control.observe(lambda _: self._worker.submit(self._request()), "value")
+            control.observe(self._changed, "value")
         self.stop_button.on_click(lambda _: self.stop())
         self._replace_earlier()
 
@@ -74,9 +75,13 @@ class Panel(widgets.VBox):
         raise NotImplementedError
 
     def stop(self) -> None:
+        """Abandon the computation, and put the controls back to the settings of the picture."""
         with self._lock:
-            if self._latest:
-                self._finish(html.note("Stopped. The picture is of the last settings that finished."))
+            if self._latest is None or self.shown is None:
+                return self._finish("")
+            for name, value in self.shown.items():
+                self.settings[name].value = value
+            self._worker.submit(self._request(html.note("Stopped. The settings are back at the last that finished.")))
 
     def wait(self, timeout: float | None = None) -> None:
         """Block until nothing is being computed."""
@@ -84,20 +89,27 @@ class Panel(widgets.VBox):
 
     def close(self) -> None:
         """Stop work, and free the cache and every part."""
-        if hasattr(self, "_cache"):
+        if hasattr(self, "_cache") and self.comm:
             self._latest = None
             self._cache.clear()
+            for control in (self.settings | self.queries).values():
+                control.unobserve_all()
             for part in self.children:
                 for widget in (*getattr(part, "children", ()), part):
-                    widget.close()
+                    for piece in (widget.layout, getattr(widget, "style", widget), widget):
+                        piece.close()
         super().close()
 
-    def _request(self) -> Request:
+    def _changed(self, _: Any) -> None:
+        with self._lock:  # so that requests are queued in the order they were made
+            self._worker.submit(self._request())
+
+    def _request(self, status: str = "") -> Request:
         with self._lock:
-            values = (
+            settings, queries = (
                 {name: control.value for name, control in group.items()} for group in (self.settings, self.queries)
             )
-            self._latest = Request(*values)
+            self._latest = Request(settings, queries, status)
             self._reported = time.monotonic()
             return self._latest
 
@@ -117,7 +129,7 @@ class Panel(widgets.VBox):
                     self.picture.value = image or self.picture.value
                     self.summary.value, self.details.value = summary, details
                     self.shown = request.settings
-                    self._finish("")
+                    self._finish(request.status)
         except Stopped:
             pass
         except Exception as error:  # nothing else would ever see it

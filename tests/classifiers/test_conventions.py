@@ -125,11 +125,21 @@ def test_a_stopped_fit_leaves_the_earlier_model_whole(make, toy):
         (["a", "b"], [[0], [1, 2]], "one value"),
         (["a", "b"], None, "got NoneType"),
         ([], [], "no texts"),
+        ([("a", "x"), ("b", "y")], ["x", "y"], "columns of texts is the labels"),
     ],
 )
 def test_bad_input_names_its_cause(make, X, y, cause):
     with pytest.raises(ValueError, match=cause):
         make().fit(X, y)
+
+
+def test_likely_slips_are_pointed_out(make, toy):
+    with pytest.warns(UserWarning, match="swapped"):
+        make().fit(toy.label, toy.text)
+    with pytest.raises(ValueError, match="'0' is not of the kind fitted on"):
+        make().fit(["a", "b"], [0, 1]).score(["a", "b"], ["0", "1"])
+    with pytest.raises(ValueError, match="validation must be a pair"):
+        make("BiGRUClassifier").fit(toy.text, toy.label, validation=toy)
 
 
 def test_every_setting_refuses_nonsense_by_name(model):

@@ -29,6 +29,15 @@ def test_auto_encodes_once(make, toy, monkeypatch):
     assert len(calls) == 1
 
 
+@pytest.mark.parametrize("streamed", [False, True])
+def test_repeating_every_text_gives_the_same_model(make, toy, monkeypatch, streamed):
+    monkeypatch.setattr(linear, "STREAM_ABOVE", 0 if streamed else np.inf)
+    once = toy.drop_duplicates("text")
+    single, triple = (make(hidden_size=40).fit(t.text, t.label) for t in (once, pd.concat([once] * 3)))
+    assert triple.ridge_ == pytest.approx(3 * single.ridge_, rel=1e-3)
+    assert np.allclose(triple.decision_function(toy.text), single.decision_function(toy.text), atol=1e-3)
+
+
 def test_the_directions_share_nothing(make, toy):
     pairs = {
         "hidden_size": (5, 9),

@@ -11,7 +11,7 @@ import pytest
 import lib
 from lib import cli
 from lib.corpora import Dataset
-from lib.experiments import catalogue, compare, load_results, recorder, runs, statistics, store, summarise
+from lib.experiments import catalogue, compare, costs, load_results, recorder, runs, statistics, store, summarise
 from lib.experiments.recorder import Recorder
 from lib.experiments.runs import Run
 from lib.experiments.search import between, one_of, search
@@ -53,10 +53,10 @@ def test_finished_runs_are_skipped_and_copies_of_a_corpus_are_not_mixed(data, to
     record = Recorder(tmp_path, "x")
     first = record(RUN)
     monkeypatch.setattr(recorder, "execute", None)
-    data["toy"] = Dataset("toy", "Toy", toy[:80], toy[90:130], toy[130:])
     assert record(RUN)["results"] == first["results"]
+    data["toy"] = Dataset("toy", "Toy", toy[:80], toy[90:130], toy[130:])
     with pytest.raises(ValueError, match="another copy of toy"):
-        record(Run("other", "toy", "majority"))
+        record(RUN)
 
 
 def test_writers_side_by_side_lose_no_record(tmp_path):
@@ -110,6 +110,25 @@ def test_pairing_removes_shared_luck_and_seeds_add_their_own():
     assert compare(scored(np.ones(500, bool), np.zeros(500, bool)), scored(np.zeros(500, bool))) == (50, 0, 100)
     with pytest.raises(ValueError, match="same examples"):
         compare(scored(right), scored(right).assign(scored_on="validation"))
+    with pytest.raises(ValueError, match="repeat a seed"):
+        statistics.correctness(pd.concat([scored(right), scored(right)]))
+
+
+@pytest.mark.parametrize(("bar", "verdict"), [(0.9, "holds"), (2.5, "undecided at this scale"), (3.1, "does not hold")])
+def test_a_verdict_needs_the_whole_interval(bar, verdict):
+    assert statistics.Estimate(2, 1, 3).verdict(bar) == verdict
+
+
+def test_the_speed_up_at_equal_accuracy():
+    rows = [
+        ("Bi-ESN", 10, np.nan, 1.0, 80),
+        ("Bi-ESN", 10, np.nan, 3.0, 82),
+        ("Bi-ESN", 99, np.nan, 9.0, 95),
+        ("Bi-GRU", 5, [[4, 70], [8, 81], [12, 90]], 99.0, 90),
+    ]
+    table = pd.DataFrame(rows, columns=["label", "hidden_size", "curve", "seconds", "accuracy"])
+    found = costs.to_equal_accuracy(costs.frontier_points(table.assign(trained_parameters=1)))
+    assert found.speed_up[10] == 8 / 2 and np.isnan(found.speed_up[99])
 
 
 def test_attention_shares():

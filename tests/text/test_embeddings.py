@@ -41,6 +41,11 @@ def test_words_split_as_in_the_treebank():
     assert tokens == ["Ann", "'s", "well-known", "café", "is", "n’t", "$", "3.50", ",", "ок", "?"]
 
 
+def test_words_with_combining_marks_are_found(tmp_path):
+    (tmp_path / "marks.txt").write_text("हिन्दी 1 0\ncafé 0 1\n", "utf-8")
+    assert load_embeddings(tmp_path / "marks.txt").embed(["हिन्दी cafe\u0301"])[0].tolist() == [[1, 0], [0, 1]]
+
+
 def test_fasttext_is_downloaded_and_read(server, monkeypatch):
     server.files["/cc.gz"] = gzip.compress(f"5 2\n{TABLE}".encode())
     monkeypatch.setattr(embeddings, "FASTTEXT", replace(embeddings.FASTTEXT, url=f"{server.url}/cc.gz"))

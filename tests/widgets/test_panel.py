@@ -91,6 +91,7 @@ def test_rerunning_a_cell_leaves_one_panel_and_one_callback_a_change(monkeypatch
     shell = SimpleNamespace(parent_header={"metadata": {"cellId": "cell"}})
     monkeypatch.setattr(panel, "get_ipython", lambda: shell)
     *earlier, p = [Counting() for shell.execution_count in range(3)]
+    earlier[0].set(5)
     neighbour = Counting()  # from the same run of that cell
     for n in range(20, 50):
         p.set(n)
@@ -110,8 +111,9 @@ def test_stop_halts_within_a_batch_and_keeps_earlier_results(monkeypatch, capfd)
     p.release()
     assert p.batches[3:] == [(1, 0)] and p.picture.value == old and p.summary.value == "0a"
     assert "Stopped" in p.status.value and p.stop_button.disabled
-    p.set(0)
-    assert p.calls == [0, 1] and p.status.value == ""
+    p.queries["text"].value = "b"
+    p.wait(30)
+    assert p.calls == [0, 1] and (p.settings["n"].value, p.summary.value, p.status.value) == (0, "0b", "")
     assert capfd.readouterr() == ("", "")
 
 

@@ -1,0 +1,147 @@
+"""The claims of Di Sarli et al., each with a verdict from the records."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import pandas as pd
+
+from lib.experiments.di_sarli import SEEDS
+from lib.experiments.statistics import Estimate, bootstrap, compare, correctness, over_seeds
+from lib.experiments.store import load_results
+
+NO_LOSS = -1.0  # points: our reading of "no significant loss"
+
+
+@dataclass(frozen=True)
+class Claim:
+    """It holds if the interval of what `measure` returns lies above `bar`."""
+
+    topic: str
+    says: str
+    measured: str
+    measure: Callable[[], Estimate]
+    bar: float
+
+
+def finished(name: str) -> pd.DataFrame:
+    """The runs of a table's models that have all their seeds."""
+    runs = load_results(name)
+    return runs[runs.groupby("label").seed.transform("size") >= runs.corpus.map(SEEDS)]
+
+
+def verdicts(topic: str) -> pd.DataFrame:
+    """For "attention", "spam", "pairs" or "cost"."""
+    rows = []
+    for claim in (claim for claim in CLAIMS if claim.topic == topic):
+        try:
+            estimate = claim.measure()
+            found = f"{estimate}, against a bar of {claim.bar:g}", estimate.verdict(claim.bar)
+        except FileNotFoundError:
+            found = "", "not run yet"
+        rows.append((claim.says, claim.measured, *found))
+    return pd.DataFrame(rows, columns=["The paper's claim", "We measure", "Mean (95% interval)", "With MiniLM vectors"])
+
+
+def _runs(name: str, label: str) -> pd.DataFrame:
+    runs = finished(name) if name.endswith(("table", "transferred")) else load_results(name)
+    if label not in set(runs.label):
+        raise FileNotFoundError(f"{name} has no finished runs of {label}.")
+    return runs[runs.label == label].sort_values("seed")
+
+
+def _gap(name: str, first: str, second: str) -> Estimate:
+    return compare(_runs(name, first), _runs(name, second))
+
+
+def _transfer(corpus: str, label: str) -> Estimate:
+    return compare(_runs(f"{corpus}-transferred", label), _runs(f"{corpus}-table", label))
+
+
+def _speed_up(corpus: str, label: str) -> Estimate:
+    gru, ours = (_runs(f"{corpus}-table", model).seconds.to_numpy() for model in ("Bi-GRU", label))
+    return over_seeds(gru / ours)
+
+
+def _on_question_words() -> Estimate:
+    runs, place = _runs("trec-table", "Bi-ESN-Att"), "question words"
+    return over_seeds([run.attention_share[place] - run.even_share[place] for run in runs.itertuples()])
+
+
+def _no_loss(topic: str, corpus: str) -> Claim:
+    measure = partial(_gap, f"{corpus}-table", "Bi-ESN", "Bi-GRU")
+    return Claim(
+        topic, f"The Bi-ESN loses nothing to a Bi-GRU on {corpus.upper()}", "Bi-ESN less Bi-GRU", measure, NO_LOSS
+    )
+
+
+def _transfers(topic: str, corpus: str) -> list[Claim]:
+    return [
+        Claim(
+            topic,
+            f"TREC's settings lose nothing on {corpus.upper()}: {label}",
+            "Transferred less tuned",
+            partial(_transfer, corpus, label),
+            NO_LOSS,
+        )
+        for label in ("Bi-ESN", "Bi-ESN ensemble", "Bi-ESN-Att", "Bi-GRU")
+    ]
+
+
+def _costs(corpus: str) -> list[Claim]:
+    where, ratio = corpus.upper(), "Bi-GRU's time over its time"
+    return [
+        Claim(
+            "cost",
+            f"The Bi-ESN trains over 60 times faster on {where}",
+            ratio,
+            partial(_speed_up, corpus, "Bi-ESN"),
+            60,
+        ),
+        Claim(
+            "cost",
+            f"The ensemble is no slower than a Bi-GRU on {where}",
+            ratio,
+            partial(_speed_up, corpus, "Bi-ESN ensemble"),
+            1,
+        ),
+    ]
+
+
+CLAIMS = [
+    _no_loss("attention", "trec"),
+    Claim(
+        "attention",
+        "Attention gains a little on TREC",
+        "Bi-ESN-Att less Bi-ESN",
+        partial(_gap, "trec-table", "Bi-ESN-Att", "Bi-ESN"),
+        0,
+    ),
+    Claim("attention", "Attention goes to the question word", "Its share less an even share", _on_question_words, 0),
+    Claim(
+        "attention",
+        "The backward direction matters most",
+        "Backward only less forward only",
+        partial(_gap, "trec-controls", "Backward only", "Forward only"),
+        0,
+    ),
+    _no_loss("spam", "sms"),
+    *_transfers("spam", "sms"),
+    Claim(
+        "pairs",
+        "The Bi-ESN is well above chance on SNLI",
+        "Its accuracy",
+        lambda: bootstrap(correctness(_runs("snli-table", "Bi-ESN"))),
+        34,
+    ),
+    Claim(
+        "pairs",
+        "It is below a trained encoder on SNLI",
+        "Bi-GRU less Bi-ESN",
+        partial(_gap, "snli-table", "Bi-GRU", "Bi-ESN"),
+        0,
+    ),
+    *_transfers("pairs", "snli"),
+    *_costs("trec"),
+    *_costs("sms"),
+]
