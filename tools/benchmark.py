@@ -20,6 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import lib
+from lib.classifiers.inputs import Reused
 from lib.experiments.runs import machine, texts_of
 from lib.text import load_embeddings
 
@@ -47,13 +48,19 @@ def fit_and_predict(train: pd.DataFrame, test: pd.DataFrame, units: int) -> np.n
 
 
 def against_reservoirpy() -> None:
-    """The rival gets our own weights, and its vectors ready made. Our time includes making both."""
+    """The rival gets our own weights and the texts' vectors ready made. We are timed with and without the vectors."""
     from reservoirpy.nodes import Reservoir
 
     (train, test), units, answers = trec(), 1000, {}
     drawn = lib.BiESNClassifier(hidden_size=units, ridge=units).fit(train.text, train.label).reservoirs_
     texts = load_embeddings("minilm").embed([*train.text, *test.text])
     sequences = [texts[row] for row in range(len(texts))]
+
+    ready = Reused(train.text), Reused(test.text)  # these keep their vectors after the first fit
+
+    def from_vectors() -> None:
+        model = lib.BiESNClassifier(hidden_size=units, ridge=units)
+        answers["ours"] = model.fit(ready[0], train.label).predict(ready[1])
 
     def rival() -> None:
         halves = []
@@ -67,9 +74,12 @@ def against_reservoirpy() -> None:
             make_pipeline(StandardScaler(), RidgeClassifier(units)).fit(fitted, train.label).predict(held)
         )
 
-    ours, theirs = timed(lambda: answers.update(ours=fit_and_predict(train, test, units)), rival, repeats=3)
-    same = np.mean(answers["ours"] == answers["rival"])
-    print(f"1,000 units: {ours:.2f} s; ReservoirPy {theirs:.1f} s; {theirs / ours:.1f}x; {same:.1%} of answers agree")
+    from_vectors()
+    ours, raw, theirs = timed(from_vectors, lambda: fit_and_predict(train, test, units), rival, repeats=5)
+    print(
+        f"1,000 units: ReservoirPy {theirs:.1f} s; ours {ours:.2f} s ({theirs / ours:.1f}x), or from raw strings "
+        f"{raw:.2f} s ({theirs / raw:.1f}x); {np.mean(answers['ours'] == answers['rival']):.1%} of answers agree"
+    )
 
 
 def against_algebra() -> None:

@@ -3,8 +3,9 @@
 import hashlib
 import unicodedata
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain, groupby
+from itertools import chain, count, groupby
 
 import numpy as np
 import pandas as pd
@@ -41,12 +42,13 @@ class Embeddings(ABC):
 
 
 class PieceTable(Embeddings):
-    """A transformer's input table and word-piece tokeniser, without the transformer."""
+    """An uncased transformer's input table and word-piece tokeniser, without the transformer."""
 
     def __init__(self, name: str, fingerprint: str, tokenizer: Tokenizer, vectors: np.ndarray, scaled: bool):
         self.name, self.fingerprint, self.dimension = name, fingerprint, vectors.shape[1]
         self._vectors = vectors / np.float32(typical_length(vectors)) if scaled else vectors
         self._tokenizer = tokenizer
+        self._whole = {word: [n] for word, n in tokenizer.get_vocab().items() if word.isascii() and word.isalnum()}
         tokenizer.no_padding()
         tokenizer.no_truncation()
 
@@ -54,18 +56,18 @@ class PieceTable(Embeddings):
         return merge_pieces(text, self._tokenizer.encode(text, add_special_tokens=False))
 
     def embed(self, texts: Sequence[str]) -> EmbeddedTexts:
-        # No piece spans a space, so each distinct word is tokenised once: several times faster.
-        distinct: dict[str, int] = {}
-        rows = [[distinct.setdefault(word, len(distinct)) for word in text.split(" ")] for text in texts]
-        words = list(distinct)
-        batches = [words[start : start + 500] for start in range(0, len(words), 500)]
-        encodings = self._tokenizer.encode_batch(batches, is_pretokenized=True, add_special_tokens=False)
-        owners = [500 * n + (word or 0) for n, encoding in enumerate(encodings) for word in encoding.word_ids]
-        ids, used = pd.factorize(_flatten([encoding.ids for encoding in encodings])[0])
-        spelled = EmbeddedTexts(self._vectors[used], ids, np.searchsorted(owners, np.arange(len(words) + 1)))
-        order, offsets = _flatten(rows)
+        # No piece spans a space, so each distinct word is spelled once, and most are a single piece.
+        distinct: defaultdict[str, int] = defaultdict(count().__next__)
+        order = np.fromiter(map(distinct.__getitem__, chain.from_iterable(text.split(" ") for text in texts)), np.int64)
+        spellings = [self._whole.get(word.lower()) for word in distinct]
+        others = [word for word, spelling in zip(distinct, spellings, strict=True) if spelling is None]
+        encodings = iter(self._tokenizer.encode_batch_fast(others, add_special_tokens=False))
+        pieces, offsets = _flatten([spelling or next(encodings).ids for spelling in spellings])
+        ids, used = pd.factorize(pieces)
+        spelled = EmbeddedTexts(self._vectors[used], ids, offsets)
         ends = np.concatenate([[0], np.cumsum(spelled.lengths[order])])
-        return EmbeddedTexts(spelled.vectors, ids[spelled.positions(order)], ends[offsets])
+        first_words = np.cumsum([0, *(text.count(" ") + 1 for text in texts)])
+        return EmbeddedTexts(spelled.vectors, ids[spelled.positions(order)], ends[first_words])
 
 
 class WordTable(Embeddings):

@@ -151,3 +151,11 @@ def test_help_does_not_import_torch():
     command = [sys.executable, "-X", "importtime", "-m", "lib", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "run" in done.stdout and "torch" not in done.stderr
+
+
+@pytest.mark.parametrize("name", ["defaults", "trec-radius-scaling", "trec-sizes", "trec-controls", "trec-headline"])
+def test_the_committed_records_are_of_todays_defaults(name):
+    planned = []
+    catalogue.EXPERIMENTS[name](planned.append)
+    recorded = store.read_records(store.results_folder() / f"{name}.jsonl")
+    assert sorted(run.key for run in planned) == sorted(record["key"] for record in recorded)
