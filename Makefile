@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: lab test study notebooks benchmark downloads browser
 
 lab: .venv/installed
-	$(BIN)/jupyter lab notebooks/00_start_here.ipynb --ServerApp.root_dir=.
+	$(BIN)/jupyter lab notebooks/00_start_here.ipynb --ServerApp.root_dir=. $(if $(filter 0,$(shell id -u)),--allow-root)
 
 test: .venv/installed-dev browser
 	$(BIN)/ruff check .

@@ -52,5 +52,5 @@ def shaded(name: str, words: Sequence[str], values: Iterable[float], full: float
         style = f"display:inline-block;max-width:95%;{_WRAP};text-align:center;padding:0 5px;margin:1px"
         number = f'<span style="display:block;font-size:75%">{value:z.2f}</span>'
         cells.append(f'<span style="{style};background-color:rgba({rgb},{depth:.2f})">{escape(word)}{number}</span>')
-    label = f'<span style="display:inline-block;width:9em;vertical-align:top;line-height:1.5">{escape(name)}</span>'
-    return Html(f'<div style="margin:3px 0">{label}{"".join(cells)}</div>')
+    label = f'<span style="flex:none;width:10em;line-height:1.5">{escape(name)}</span>'
+    return Html(f'<div style="display:flex;margin:3px 0">{label}<div>{"".join(cells)}</div></div>')

@@ -39,10 +39,13 @@ def test_attention_shows_text_as_typed_and_training_can_be_stopped(lab):
     panel.get_by_label("Your own text").fill(TYPED)
     row = panel.locator("div:has(> span:text-is('Attention, head 1'))")
     expect(row).to_contain_text("paid")
-    words = row.locator("> span").evaluate_all("spans => spans.slice(1).map(span => span.innerText.split('\\n')[0])")
+    words = row.locator("> div > span").evaluate_all("spans => spans.map(span => span.innerText.split('\\n')[0])")
     assert "".join(words) == TYPED.replace(" ", "")
-    source = panel.locator("img").get_attribute("src")
-    panel.locator(".widget-slider", has_text="Hidden size").locator(".noUi-handle").press("End")
+    before = panel.get_by_text("Validation accuracy at").locator("..").inner_text()
+    size = panel.locator(".widget-slider", has_text="Hidden size")
+    track = size.locator(".noUi-base")
+    track.click(position={"x": track.bounding_box()["width"] - 2, "y": 1})
     panel.get_by_role("button", name="Stop").click()
     expect(panel).to_contain_text("Stopped.")
-    assert panel.locator("img").get_attribute("src") == source
+    expect(size).to_contain_text("128")
+    assert panel.get_by_text("Validation accuracy at").locator("..").inner_text() == before
