@@ -11,6 +11,9 @@ _WRAP = "overflow-wrap:anywhere;white-space:pre-wrap;line-height:1.5"
 class Html(str):
     """Markup that is safe to show. A notebook renders it."""
 
+    def __repr__(self) -> str:
+        return "Html(…)"  # or a notebook would store the markup twice
+
     def _repr_html_(self) -> str:
         # The classes keep MathJax from reading a pair of dollar signs as a formula.
         return f'<div class="tex2jax_ignore mathjax_ignore">{self}</div>'

@@ -45,6 +45,7 @@ def intervals(
         ax.set_yticks(range(len(labels)), labels, parse_math=False)
         ax.set_ylim(len(labels) - 0.5, -0.5)
         ax.margins(x=0.12)
+        ax.locator_params(axis="x", nbins=10 // len(titled))
         ax.grid(axis="x", alpha=0.3)
         name_axes(ax, title, axis)
     return picture
@@ -101,7 +102,7 @@ def attention_shares(shares: pd.DataFrame, even: pd.Series, caption: str) -> Pic
 def frontier(points: pd.DataFrame, caption: str, floor: float) -> Picture:
     """Accuracy against time, from `lib.experiments.costs.frontier_points`. Accuracies below `floor` are cut off."""
     note = (
-        " Means over seeds. A ridge model has a dot for each size, and a network a line for each size, epoch by epoch."
+        " Means over seeds. Ridge models have a dot for each size, and networks a line for each size, epoch by epoch."
     )
     picture = Picture(4.8, caption + note, layout="constrained")
     (ax,) = picture.grid()
