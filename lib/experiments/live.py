@@ -85,14 +85,14 @@ def live_embeddings() -> tuple[str, tuple[str, ...]]:
 
 
 def _stand_in(name: str, notice: str) -> Live:
-    """A task of the same shape and size."""
+    """A task of the same shape, and small enough to be live."""
     data = load_dataset("docstrings", task="pairs" if name == "snli" else "subjects")
     if name == "sms":
         splits = {split: getattr(data, split) for split in data.sizes}
         rare = {s: t.assign(label=t.label.where(t.label == "plots", "other")) for s, t in splits.items()}
         data = replace(data, title="Built-in docstrings, plots against the rest", **rare)
     live = Live(data, "random", STAND_IN_EXAMPLES[: len(EXAMPLES[name])], (notice,))
-    return live.sampled(*{"trec": (4362, 1090), "sms": (1000, 674), "snli": (8000, 2000)}[name])
+    return live.sampled(*{"trec": (4362, 1090), "sms": (1000, 674), "snli": (3000, 1000)}[name])
 
 
 @dataclass(frozen=True)
