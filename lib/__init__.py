@@ -14,7 +14,13 @@ _CLASSIFIERS = (
     "RandomLSTMClassifier",
     "paper_preset",
 )
-_HOMES = {"load_dataset": "lib.corpora", "load_model": "lib.storage", **dict.fromkeys(_CLASSIFIERS, "lib.classifiers")}
+_HOMES = {
+    "load_dataset": "lib.corpora",
+    "load_model": "lib.storage",
+    **dict.fromkeys(_CLASSIFIERS, "lib.classifiers"),
+    "Summarizer": "lib.hred",
+    "rouge": "lib.hred.scores",
+}
 __all__ = list(_HOMES)
 
 

@@ -40,3 +40,9 @@ def track(items: Iterable[T], label: str, total: int | None = None) -> Iterator[
     for done, item in enumerate(items):
         watcher(label, done, total)
         yield item
+
+
+def may_stop(label: str, done: int) -> None:
+    """For an inner loop that is too brief for a bar, but that a watcher should be able to stop."""
+    if watcher := _watcher.get():
+        watcher(label, done, None)

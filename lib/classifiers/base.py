@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from typing import Any, Self, dataclass_transform
 
 import numpy as np
-import torch
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from lib.checks import check_count
+from lib.checks import check_count, check_device
 from lib.classifiers.inputs import as_columns, as_labels, embed, label_array, number_classes
 from lib.storage import Arrays, save_model
 from lib.text import EmbeddedTexts, Embeddings, load_embeddings
@@ -138,10 +137,7 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, ABC):
         for name, value in self.get_params(deep=False).items():
             if isinstance(getattr(type(self), name), bool) and not isinstance(value, bool | np.bool_):
                 raise ValueError(f"{name} must be True or False; got {value!r}.")
-        try:
-            torch.empty(0, device=self.device)
-        except Exception as error:  # torch raises a different kind for each missing back end
-            raise ValueError(f"device={self.device!r} cannot be used here: {error}") from None
+        check_device(self.device)
 
     def _encoder_memory(self, inputs: Inputs) -> float:
         """Bytes that the frozen part needs."""

@@ -1,21 +1,25 @@
 """Named data sets: the published corpora, and one built from text already on the machine."""
 
+import os
+from pathlib import Path
+
 from lib.checks import check_choice
 from lib.corpora.dataset import Dataset
 from lib.corpora.docstrings import load_docstrings
+from lib.corpora.news import load_cnn_dailymail, load_stories
 from lib.corpora.published import load_sms, load_snli, load_trec
 
 __all__ = ["Dataset", "load_dataset"]
 
-_PUBLISHED = {"trec": load_trec, "sms": load_sms, "snli": load_snli}
+_PUBLISHED = {"trec": load_trec, "sms": load_sms, "snli": load_snli, "cnn_dailymail": load_cnn_dailymail}
 
 
-def load_dataset(name: str, *, task: str | None = None) -> Dataset:
+def load_dataset(name: str | os.PathLike, *, task: str | None = None) -> Dataset:
     """Load a corpus from `$UNTRAINED_DATA`, else from the cache, else from its publisher.
 
     Parameters
     ----------
-    name : {"trec", "sms", "snli", "docstrings"}
+    name : {"trec", "sms", "snli", "cnn_dailymail", "docstrings"}, or a folder of .story files
     task : {"subjects", "pairs", "summaries"}, optional
         Which task to make of "docstrings"; "subjects" by default.
 
@@ -24,9 +28,15 @@ def load_dataset(name: str, *, task: str | None = None) -> Dataset:
     OSError
         If the corpus cannot be had. The message says which file to put where.
     """
-    check_choice("The corpus", name, [*_PUBLISHED, "docstrings"])
     if name == "docstrings":
         return load_docstrings(task or "subjects")
+    stories = isinstance(name, os.PathLike) or (isinstance(name, str) and name not in _PUBLISHED and _is_folder(name))
+    if not stories:
+        check_choice("The corpus", name, [*_PUBLISHED, "docstrings"])
     if task is not None:
         raise ValueError(f"{name} has only one task; `task` is for 'docstrings'.")
-    return _PUBLISHED[name]()
+    return load_stories(name) if stories else _PUBLISHED[str(name)]()
+
+
+def _is_folder(name: str) -> bool:
+    return bool(name) and Path(name).is_dir()

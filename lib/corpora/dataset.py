@@ -31,8 +31,15 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        rows = [split.to_numpy().tolist() for split in (self.train, self.validation, self.test)]
-        return hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:16]
+        """The hash of the three splits as nested JSON lists, written a block at a time to keep memory flat."""
+        digest = hashlib.sha256()
+        for opening, split in zip((b"[[", b"], [", b"], ["), (self.train, self.validation, self.test), strict=True):
+            digest.update(opening)
+            for start in range(0, len(split), 2000):
+                rows = json.dumps(split.iloc[start : start + 2000].to_numpy().tolist())[1:-1]
+                digest.update((", " * bool(start) + rows).encode())
+        digest.update(b"]]")
+        return digest.hexdigest()[:16]
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{n:,} {split}" for split, n in self.sizes.items())

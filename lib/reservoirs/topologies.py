@@ -52,6 +52,12 @@ def dense(size: int, rng: np.random.Generator) -> Wiring:
     return _unit_radius(Wiring(2 * rng.random((size, size), np.float32) - 1))
 
 
+def gaussian(size: int, rng: np.random.Generator) -> tuple[Wiring, float]:
+    """Dense and from N(0, 1); also the radius that it had before scaling, which is about √size."""
+    drawn = Wiring(rng.standard_normal((size, size), np.float32))
+    return _unit_radius(drawn), _radius(drawn)
+
+
 TOPOLOGIES: dict[str, Callable[[int, np.random.Generator], Wiring]] = {
     "multi-ring": multi_ring,
     "ring": ring,
@@ -67,6 +73,10 @@ def _rings(ends: np.ndarray) -> Wiring:
 
 
 def _unit_radius(wiring: Wiring) -> Wiring:
+    return wiring._replace(weights=wiring.weights / np.float32(_radius(wiring)))
+
+
+def _radius(wiring: Wiring) -> float:
     size = len(wiring.weights)
     if size <= 300:
         eigenvalues = np.linalg.eigvals(wiring.dense())
@@ -74,4 +84,4 @@ def _unit_radius(wiring: Wiring) -> Wiring:
         # Eigenvalues crowd the rim, and ARPACK asked for just one often returns a smaller neighbour.
         start = np.ones(size, np.float32)
         eigenvalues = eigs(wiring.matrix(), 12, ncv=100, v0=start, tol=1e-6, return_eigenvectors=False)
-    return wiring._replace(weights=wiring.weights / np.float32(np.abs(eigenvalues).max()))
+    return float(np.abs(eigenvalues).max())

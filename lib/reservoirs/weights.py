@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lib.checks import check_choice, check_count, check_memory, check_number
-from lib.reservoirs.topologies import SPARSE_FAN_IN, TOPOLOGIES, Wiring
+from lib.reservoirs.topologies import SPARSE_FAN_IN, TOPOLOGIES, Wiring, gaussian
 
 SPREAD = (0.02, 0.4)  # the slowest and the fastest unit under leak_rate="spread"
 LARGEST = 1e6  # far past saturation, and far from overflowing float32
@@ -99,3 +99,19 @@ class ReservoirSettings:
         for _ in range(self.warm_up):
             start += leak * (np.tanh(bias + radius * (wiring.matrix() @ start)) - start)
         return Reservoir(weights[:, :-1], bias, leak, wiring, radius, start)
+
+
+def gaussian_reservoir(
+    size: int, input_size: int, seed: int | Sequence[int], radius: float | None, scaling: float, leak_rate: float
+) -> Reservoir:
+    """Pilault et al.'s reservoir: dense, drawn from N(0, 1), with no bias.
+
+    W is scaled to `radius` and W_in by `scaling` / √input_size. With no radius, both stay as drawn.
+    """
+    for_input, for_wiring = np.random.default_rng(seed).spawn(2)
+    input_weights = for_input.standard_normal((size, input_size), np.float32)
+    wiring, drawn_radius = gaussian(size, for_wiring)
+    if radius is not None:
+        input_weights *= scaling / input_size**0.5
+    zeros, leak = np.zeros(size, np.float32), np.full(size, leak_rate, np.float32)
+    return Reservoir(input_weights, zeros, leak, wiring, drawn_radius if radius is None else radius, zeros)

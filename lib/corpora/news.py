@@ -1,0 +1,111 @@
+"""CNN/Daily Mail, and folders of its `.story` files. `data/README.md` credits the authors."""
+
+import hashlib
+import json
+import lzma
+import os
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+
+from lib.corpora.dataset import Dataset
+from lib.files import Remote, cache_folder, hub_url, obtain, replacing, search_folders
+from lib.progress import track
+
+NAME, TITLE, OFFICIAL = "cnn_dailymail", "CNN/Daily Mail", (287_113, 13_368, 11_490)
+SHARDS = {"train": 3, "validation": 1, "test": 1}
+SCHEMA = pa.schema([("article", pa.large_string()), ("summary", pa.large_string())])
+Rows = Iterator[tuple[str, str]]
+
+
+def published_files() -> list[Remote]:
+    files = [f"{split}-{n:05}-of-{shards:05}.parquet" for split, shards in SHARDS.items() for n in range(shards)]
+    revision = "96df5e686bee6baa90b8bee7c28b81fa3fa6223d"
+    return [Remote(f, hub_url("datasets/abisee/cnn_dailymail", revision, f"3.0.0/{f}"), magic=b"PAR1") for f in files]
+
+
+def load_cnn_dailymail() -> Dataset:
+    for folder in search_folders(NAME):
+        if all(packed := [_shards(folder, split) for split in SHARDS]):
+            train, validation, test = (_mapped(paths, _read_lines) for paths in packed)
+            return Dataset(NAME, TITLE, train, validation, test, OFFICIAL)
+    paths = obtain(NAME, published_files())
+    train, validation, test = (_mapped([p for p in paths if p.name.startswith(s)], _read_parquet) for s in SHARDS)
+    return Dataset(NAME, TITLE, train, validation, test, OFFICIAL)
+
+
+def load_stories(folder: str | os.PathLike) -> Dataset:
+    """Subfolders named train, validation and test are the splits. Otherwise file names decide, about 90/5/5."""
+    folder = Path(folder)
+    paths = sorted(folder.rglob("*.story"))
+    if not paths:
+        raise FileNotFoundError(f"There are no .story files in {folder}.")
+    splits = [path.relative_to(folder).parts[0] for path in paths]
+    if set(splits).isdisjoint(SHARDS):
+        splits = [{0: "test", 1: "validation"}.get(zlib.crc32(os.fsencode(p.name)) % 20, "train") for p in paths]
+    elif strays := [path for path, split in zip(paths, splits, strict=True) if split not in SHARDS]:
+        raise ValueError(f"{strays[0]} is in none of the subfolders train, validation and test. Move it into one.")
+    parts = ([path for path, its in zip(paths, splits, strict=True) if its == split] for split in SHARDS)
+    train, validation, test = (_mapped(part, _read_story) for part in parts)
+    return Dataset("stories", f"Stories in {folder.resolve().name}", train, validation, test)
+
+
+def _shards(folder: Path, split: str) -> list[Path]:
+    paths = sorted(folder.glob(f"{split}*.jsonl.xz"))
+    total = paths[0].name.removesuffix(".jsonl.xz").partition("-of-")[2] if paths else ""
+    if total.isdigit() and int(total) != len(paths):
+        raise ValueError(f"{folder} has {len(paths)} of the {int(total)} {split} files. Copy the rest there.")
+    return paths
+
+
+def _mapped(paths: list[Path], read: Callable[[Path], Rows]) -> pd.DataFrame:
+    """The files' rows, unpacked once into the cache and memory-mapped from there."""
+    stamps = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+    cached = cache_folder() / "unpacked" / f"{hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]}.arrow"
+    with suppress(OSError, pa.ArrowInvalid):
+        return _open(cached)
+    rows = track((row for path in paths for row in read(path)), "Unpacking")
+    with replacing(cached) as scratch, pa.OSFile(str(scratch), "wb") as file, pa.ipc.new_file(file, SCHEMA) as writer:
+        while block := list(islice(rows, 5000)):
+            writer.write(pa.record_batch(list(zip(*block, strict=True)), SCHEMA))
+    return _open(cached)
+
+
+def _open(path: Path) -> pd.DataFrame:
+    table = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+    return table.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
+
+
+def _read_lines(path: Path) -> Rows:
+    try:
+        with lzma.open(path) as lines:
+            for row in map(json.loads, filter(bytes.strip, lines)):
+                yield row["article"].strip(), row["highlights"].strip()
+    except (lzma.LZMAError, EOFError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise ValueError(f"{path} is not xz-compressed JSON Lines with article and highlights: {error!r}") from error
+
+
+def _read_parquet(path: Path) -> Rows:
+    try:
+        with pyarrow.parquet.ParquetFile(path) as file:
+            for block in file.iter_batches(2000, columns=["article", "highlights"]):
+                yield from ((row["article"].strip(), row["highlights"].strip()) for row in block.to_pylist())
+    except (OSError, ValueError, KeyError, AttributeError) as error:
+        raise ValueError(f"{path} is damaged. Delete it, and it will be downloaded again.") from error
+
+
+def _read_story(path: Path) -> Rows:
+    try:
+        lines = [line.strip() for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
+    except UnicodeDecodeError:
+        raise ValueError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    if "@highlight" not in lines:
+        raise ValueError(f"{path} has no line '@highlight' to mark its summary.")
+    first = lines.index("@highlight")
+    yield "\n".join(lines[:first]), "\n".join(line for line in lines[first:] if line != "@highlight")

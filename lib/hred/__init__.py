@@ -1,0 +1,12 @@
+"""Pilault et al.'s summariser: a hierarchical recurrent encoder, trained or frozen, and a decoder that can copy.
+
+Shapes: B articles, K words and M sentences in an article, T words in a summary, Q queries to the attention
+(T in training, the beam's width in search), E embedding size, H encoder units each way, D decoder units,
+V words in the vocabulary, X words of an article outside it.
+"""
+
+from lib.hred.settings import PRESETS, Decoding, Settings
+from lib.hred.summarizer import Summarizer
+from lib.hred.trace import Trace
+
+__all__ = ["PRESETS", "Decoding", "Settings", "Summarizer", "Trace"]

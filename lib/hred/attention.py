@@ -1,0 +1,99 @@
+"""Hierarchical attention (equation 3) and coverage.
+
+    alpha_k = beta_k gamma_s(k) / sum_l beta_l gamma_s(l),   beta = softmax(e),  gamma = softmax(f)
+            = softmax_k(e_k + f_s(k))
+
+where e scores the words, f scores the sentences, and s(k) is the sentence of word k.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from lib.hred.settings import Settings
+
+COVERAGE_PACE = 10  # Adam moves a weight by about its learning rate a step, too slowly for one short phase
+
+
+class Memory(NamedTuple):
+    """What the decoder attends to."""
+
+    words: Tensor  # (B, K, 2H)
+    word_keys: Tensor  # (B, K, 2H)
+    sentence_keys: Tensor  # (B, M, 2H)
+    sentence_of: Tensor  # (B, 1, K)
+    padding: Tensor  # (B, 1, K): 0 on a word, -inf past the end
+
+    def select(self, rows: Tensor) -> "Memory":
+        return Memory(*(part[rows] for part in self))
+
+
+class Bilinear(nn.Module):
+    """h_t · W h_k + w cov_k. All steps' scores are one matrix product."""
+
+    def __init__(self, query_size: int, size: int, covered: bool) -> None:
+        super().__init__()
+        self.query = nn.Linear(query_size, size, bias=False)
+        self.keys = nn.Identity()
+        self.coverage = nn.Parameter(torch.zeros(1)) if covered else None
+
+    def forward(self, queries: Tensor, keys: Tensor, coverage: Tensor | None = None) -> Tensor:
+        scores = self.query(queries) @ keys.mT
+        return scores if coverage is None else self.covered(scores, coverage)
+
+    def covered(self, scores: Tensor, coverage: Tensor) -> Tensor:
+        assert self.coverage is not None
+        return torch.addcmul(scores, self.coverage, coverage, value=COVERAGE_PACE)
+
+
+class Additive(nn.Module):
+    """v · tanh(W_h h_k + W_s s_t + w cov_k + b), after See et al."""
+
+    def __init__(self, query_size: int, size: int, covered: bool) -> None:
+        super().__init__()
+        self.query = nn.Linear(query_size, size)
+        self.keys = nn.Linear(size, size, bias=False)
+        self.v = nn.Linear(size, 1, bias=False)
+        self.coverage = nn.Parameter(torch.zeros(size)) if covered else None
+
+    def forward(self, queries: Tensor, keys: Tensor, coverage: Tensor | None = None) -> Tensor:
+        inner = keys[:, None] + self.query(queries)[:, :, None]
+        if coverage is not None and self.coverage is not None:
+            inner = torch.addcmul(inner, coverage[..., None], self.coverage)
+        return self.v(inner.tanh_())[..., 0]
+
+
+class Attention(nn.Module):
+    def __init__(self, settings: Settings, query_size: int) -> None:
+        super().__init__()
+        kind, size = Bilinear if settings.attention == "bilinear" else Additive, 2 * settings.encoder_size
+        self.word = kind(query_size, size, covered=True)
+        self.sentence = kind(query_size, size, covered=False) if settings.sentence_attention else None
+
+    def remember(self, words: Tensor, sentences: Tensor, sentence_of: Tensor, mask: Tensor) -> Memory:
+        sentence_keys = self.sentence.keys(sentences) if self.sentence else sentences
+        padding = mask[:, None].to(words).log()
+        return Memory(words, self.word.keys(words), sentence_keys, sentence_of[:, None], padding)
+
+    def forward(self, queries: Tensor, memory: Memory, coverage: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """The scores of the words, e (B, Q, K), and of the sentences, f (B, Q, M)."""
+        e = self.word(queries, memory.word_keys, coverage) + memory.padding
+        if not self.sentence:
+            return e, e.new_zeros(*e.shape[:2], memory.sentence_keys.shape[1])
+        return e, self.sentence(queries, memory.sentence_keys)
+
+
+def combined(e: Tensor, f: Tensor, sentence_of: Tensor) -> Tensor:
+    """e_k + f_s(k), whose softmax is alpha."""
+    return e + f.gather(2, sentence_of.expand_as(e))
+
+
+def coverage_of(alpha: Tensor) -> Tensor:
+    """The attention that each word had before each step, (B, T, K)."""
+    return nn.functional.pad(alpha[:, :-1].cumsum(1), (0, 0, 1, 0))
+
+
+def coverage_cost(alpha: Tensor) -> Tensor:
+    """sum_k min(alpha_k, cov_k), (B, T)."""
+    return torch.minimum(alpha, coverage_of(alpha)).sum(2)

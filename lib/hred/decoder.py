@@ -1,0 +1,89 @@
+"""The LSTM decoder: a step at a time for search, and all steps at once where training allows."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from lib.hred.attention import Attention, Bilinear, Memory, combined, coverage_of
+from lib.hred.settings import Settings
+
+
+class State(NamedTuple):
+    h: Tensor  # (B, Q, D)
+    c: Tensor  # (B, Q, D)
+    context: Tensor  # (B, Q, 2H)
+    coverage: Tensor  # (B, Q, K)
+
+
+class Steps(NamedTuple):
+    output: Tensor  # V_1 [h_t; ctx_t] + b_1, to be matched with the embeddings (B, Q, E)
+    gate: Tensor  # p_gen before its sigmoid (B, Q)
+    alpha: Tensor  # (B, Q, K)
+    word_scores: Tensor  # (B, Q, K)
+    sentence_scores: Tensor  # (B, Q, M)
+
+
+class Decoder(nn.Module):
+    """With additive attention it is See's: the last context feeds the input, and the query is [c_t; h_t].
+
+    With bilinear attention nothing feeds back and the query is h_t, so the LSTM can run ahead on its own.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        E, H, D = settings.embedding_size, settings.encoder_size, settings.decoder_size
+        additive = settings.attention == "additive"
+        query_size = 2 * D if additive else D
+        self.bridge = nn.Linear(4 * H, 2 * D)
+        self.feed = nn.Linear(E + 2 * H, E) if additive else None
+        self.lstm = nn.LSTM(E, D, batch_first=True)
+        self.attention = Attention(settings, query_size)
+        self.output = nn.Linear(D + 2 * H, E)
+        self.gate = nn.Linear(2 * H + query_size + E, 1) if settings.copying else None
+
+    def start(self, final: Tensor, memory: Memory) -> State:
+        h, c = self.bridge(final[:, None]).relu().chunk(2, 2)
+        return State(h, c, torch.zeros_like(memory.words[:, :1]), torch.zeros_like(memory.padding))
+
+    def step(self, x: Tensor, state: State, memory: Memory, covering: bool) -> tuple[Steps, State]:
+        """`x` (B, Q, E) is the last word of each of Q summaries of each article."""
+        if self.feed:
+            x = self.feed(torch.cat([x, state.context], 2))
+        before = state.h.flatten(0, 1), state.c.flatten(0, 1)
+        after = torch.lstm_cell(x.flatten(0, 1), before, *self.lstm.all_weights[0])  # type: ignore[arg-type]
+        h, c = (part.view_as(state.h) for part in after)
+        query = torch.cat([c, h], 2) if self.feed else h
+        e, f = self.attention(query, memory, state.coverage if covering else None)
+        alpha = combined(e, f, memory.sentence_of).softmax(2)
+        context = alpha @ memory.words
+        return Steps(*self._read_out(x, h, query, context), alpha, e, f), State(h, c, context, state.coverage + alpha)
+
+    def forward(self, inputs: Tensor, state: State, memory: Memory, covering: bool) -> Steps:
+        """Teacher forcing: `inputs` (B, T, E) are the true previous words."""
+        word = self.attention.word
+        if not isinstance(word, Bilinear):
+            found = []
+            for x in inputs.split(1, 1):
+                step, state = self.step(x, state, memory, covering)
+                found.append(step)
+            return Steps(*(torch.cat(parts, 1) for parts in zip(*found, strict=True)))
+        h, _ = self.lstm(inputs, (state.h.transpose(0, 1).contiguous(), state.c.transpose(0, 1).contiguous()))
+        e, f = self.attention(h, memory)
+        scores = combined(e, f, memory.sentence_of)
+        if covering:  # each step's attention now depends on the earlier ones
+            alphas, coverage = [], state.coverage
+            for step_scores in scores.split(1, 1):
+                alphas.append(word.covered(step_scores, coverage).softmax(2))
+                coverage = coverage + alphas[-1]
+            alpha = torch.cat(alphas, 1)
+            e = word.covered(e, coverage_of(alpha))
+        else:
+            alpha = scores.softmax(2)
+        return Steps(*self._read_out(inputs, h, h, alpha @ memory.words), alpha, e, f)
+
+    def _read_out(self, x: Tensor, h: Tensor, query: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
+        output = self.output(torch.cat([h, context], 2))
+        if not self.gate:
+            return output, torch.full_like(h[..., 0], torch.inf)  # p_gen = 1
+        return output, self.gate(torch.cat([context, query, x], 2))[..., 0]

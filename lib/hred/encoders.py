@@ -1,0 +1,152 @@
+"""The hierarchy: one recurrent layer reads each sentence's words, and another reads the sentences."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from lib.hred.batches import sent
+from lib.hred.settings import Settings
+from lib.reservoirs.weights import gaussian_reservoir
+
+
+class Encoded(NamedTuple):
+    words: Tensor  # h_k (B, K, 2H)
+    sentences: Tensor  # g_m (B, M, 2H)
+    final: Tensor  # what starts the decoder: the last h, then the last c, of both directions (B, 4H)
+
+
+class Encoder(nn.Module):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self.sentence = SentenceLSTM(settings.embedding_size, settings.encoder_size)
+        kind = NoDocument if not settings.document_encoder else DocumentESN if settings.encoder == "esn" else DocumentLSTM
+        self.document = kind(settings.encoder_size)
+        self.requires_grad_(settings.encoder == "trained")  # gradients still pass through, to the embeddings
+
+    def forward(self, embedded: Tensor, lengths: np.ndarray) -> Encoded:
+        """`embedded` is (B, K, E), and `lengths` (B, M) counts the words of each sentence."""
+        words, vectors = self.sentence(embedded, lengths)
+        return Encoded(words, *self.document(vectors, (lengths > 0).sum(1)))
+
+
+class SentenceLSTM(nn.Module):
+    """Equation 1. Each direction reads its padding last, which is exact and needs no packed sequences."""
+
+    def __init__(self, inputs: int, size: int) -> None:
+        super().__init__()
+        self.ahead, self.behind = nn.LSTM(inputs, size), nn.LSTM(inputs, size)
+
+    def forward(self, embedded: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
+        """Each word's state (B, K, 2H), and each sentence's vector (B, M, 2H): both directions' last states."""
+        B, K, _ = embedded.shape
+        first = np.arange(B)[:, None] * K + lengths.cumsum(1) - lengths  # places among the B x K words
+        last = first + lengths - 1
+        groups = _of_like_length(lengths.ravel(), at_once=embedded.is_cuda)
+        ahead, ahead_ends = _read(self.ahead, embedded, lengths.ravel(), groups, first.ravel(), +1)
+        behind, behind_ends = _read(self.behind, embedded, lengths.ravel(), groups, last.ravel(), -1)
+        words, vectors = torch.cat([ahead, behind], 1), torch.cat([ahead_ends, behind_ends], 1)
+        return words.view(B, K, -1), vectors.view(*lengths.shape, -1)
+
+
+class DocumentLSTM(nn.Module):
+    """Equation 2. Packed, because the decoder starts from the cell state at each article's true end."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(2 * size, size, batch_first=True, bidirectional=True)
+
+    def forward(self, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:
+        order = np.argsort(-counts, kind="stable")  # sorted here: torch's own sorting waits for the device
+        there, back = sent(np.stack([order, np.argsort(order)]), vectors.device)
+        states, (h, c) = self.lstm(pack_padded_sequence(vectors[there], torch.from_numpy(counts[order]), True))
+        return pad_packed_sequence(states, batch_first=True)[0][back], torch.cat([*h, *c], 1)[back]
+
+
+class DocumentESN(nn.Module):
+    """x(m) = (1 - a) x(m-1) + a tanh(W_in u(m) + W x(m-1)), with the two directions side by side."""
+
+    W_in: Tensor
+    W: Tensor
+    leak: Tensor
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        for name, shape in {"W_in": (2, size, 2 * size), "W": (2, size, size), "leak": ()}.items():
+            self.register_buffer(name, torch.empty(shape))
+
+    def draw(self, s: Settings) -> None:
+        for side in range(2):
+            seed, size = [s.random_state, side], s.encoder_size
+            drawn = gaussian_reservoir(size, 2 * size, seed, s.spectral_radius, s.input_scaling, s.leak_rate)
+            self.W_in[side] = torch.from_numpy(drawn.input_weights)
+            self.W[side] = drawn.spectral_radius * torch.from_numpy(drawn.wiring.weights)
+        self.leak.fill_(s.leak_rate)
+
+    def forward(self, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:
+        B, M, _ = vectors.shape
+        rows = torch.arange(B, device=vectors.device)[:, None]
+        mirror = sent((counts[:, None] - 1 - np.arange(M)) % M, vectors.device)  # reverses each article's sentences
+        drive = torch.stack([vectors, vectors[rows, mirror]]) @ self.W_in.mT[:, None]
+        states = [vectors.new_zeros(2, B, self.W.shape[1])]
+        for u in drive.unbind(2):
+            states.append(states[-1].lerp(torch.baddbmm(u, states[-1], self.W.mT).tanh(), self.leak))
+        ahead, behind = torch.stack(states[1:], 2)
+        final = torch.cat([ahead, behind], 2)[rows[:, 0], mirror[:, 0]]
+        return torch.cat([ahead, behind[rows, mirror]], 2), final.repeat(1, 2)  # an ESN has no c: h stands in
+
+
+class NoDocument(nn.Module):
+    """The sentence vectors as they are. Their mean starts the decoder."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+
+    def forward(self, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:
+        shares = (np.arange(vectors.shape[1]) < counts[:, None]) / counts[:, None]
+        return vectors, (sent(shares, vectors.device).to(vectors)[:, None] @ vectors)[:, 0].repeat(1, 2)
+
+
+@torch.no_grad()
+def make_identity(encoder: Encoder, bias: float) -> None:
+    """An identity block for each gate. At document level each direction reads its own half of the sentence vector."""
+    for name, weights in encoder.named_parameters():
+        if "bias" in name:
+            weights.fill_(bias / 2)  # torch adds two biases
+        else:
+            size, inputs = len(weights) // 4, weights.shape[1]
+            shift = size if name.endswith("ih_l0_reverse") else 0
+            weights.copy_(torch.eye(size, inputs).roll(shift, 1).repeat(4, 1))
+
+
+def _of_like_length(lengths: np.ndarray, at_once: bool) -> list[np.ndarray]:
+    """Groups of sentences. Padding costs a processor more than another call does; on a GPU it is the reverse."""
+    order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
+    groups = []
+    while len(order):
+        alike = len(order) if at_once else max(8, np.sum(lengths[order] > 0.7 * lengths[order[0]]))
+        alike = len(order) if lengths[order[0]] <= 12 else alike
+        groups.append(order[:alike])
+        order = order[alike:]
+    return groups
+
+
+def _read(
+    lstm: nn.LSTM, embedded: Tensor, lengths: np.ndarray, groups: list[np.ndarray], begin: np.ndarray, step: int
+) -> tuple[Tensor, Tensor]:
+    """Read each sentence from `begin` in steps of ±1. Returns the state at each word, and each sentence's last."""
+    words, device = embedded.flatten(0, 1), embedded.device
+    reads, found_at, done = [], np.zeros(len(words), np.int64), 0
+    for group in groups:
+        time = np.arange(lengths[group[0]])[:, None]
+        real, places = time < lengths[group], begin[group] + step * time
+        found_at[places[real]] = done + np.flatnonzero(real)
+        reads.append(places % len(words))  # padding reads whatever comes next, and nothing reads its states
+        done += real.size
+    inputs = words.index_select(0, sent(np.concatenate(reads, None), device)).split([read.size for read in reads])
+    states = torch.cat([lstm(x.view(*read.shape, -1))[0].flatten(0, 1) for x, read in zip(inputs, reads, strict=True)])
+    ends = found_at[(begin + step * (lengths - 1)) % len(words)]
+    at_words, at_ends = states.index_select(0, sent(np.append(found_at, ends), device)).split([len(words), len(ends)])
+    return at_words, at_ends

@@ -1,0 +1,107 @@
+"""The whole model: one table of embeddings, the encoder, the decoder, and the pointer-generator's mixture.
+
+    P(word) = p_gen P_vocab(word) + (1 - p_gen) (the sum of alpha over the places that hold the word)
+"""
+
+import zlib
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import linear, logsigmoid, pad
+
+from lib.hred.attention import Memory, coverage_cost
+from lib.hred.batches import PAD, START, UNKNOWN, Batch
+from lib.hred.decoder import Decoder, State, Steps
+from lib.hred.encoders import DocumentESN, Encoder, make_identity
+from lib.hred.settings import Settings
+from lib.hred.softmax import target_log_softmax
+
+NEVER = -1e4  # the log of a probability of 0, kept finite so that no gradient is NaN
+
+
+class HRED(nn.Module):
+    def __init__(self, settings: Settings, words: int) -> None:
+        super().__init__()
+        self.settings, self.covering = settings, False
+        self.embeddings = nn.Parameter(torch.empty(words, settings.embedding_size), not settings.frozen_embeddings)
+        self.word_bias = nn.Parameter(torch.empty(words))
+        self.encoder, self.decoder = Encoder(settings), Decoder(settings)
+
+    def embed(self, ids: Tensor) -> Tensor:
+        """Entries of about 1, large enough to be heard beside a frozen encoder's biases."""
+        rows = self.embeddings.index_select(0, self._known(ids).flatten())
+        return rows.view(*ids.shape, -1) * self.settings.embedding_size**0.5
+
+    def read(self, batch: Batch) -> tuple[Memory, State]:
+        words, sentences, final = self.encoder(self.embed(batch.source), batch.sentence_lengths)
+        memory = self.decoder.attention.remember(words, sentences, batch.sentence_of, batch.source != PAD)
+        return memory, self.decoder.start(final, memory)
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Steps]:
+        """log P of each target word given the true words before it (B, T), 0 on padding; and the decoder's steps."""
+        memory, state = self.read(batch)
+        previous = pad(batch.target[:, :-1], (1, 0), value=START)
+        steps = self.decoder(self.embed(previous), state, memory, self.covering)
+
+        def real(values: Tensor) -> Tensor:
+            return values.flatten(0, 1).index_select(0, batch.steps)
+
+        target = real(batch.target)
+        log_p = target_log_softmax(real(steps.output), self.embeddings, self.word_bias, self._known(target))
+        if self.settings.copying:
+            pointed, gate = real(self.pointed(steps, batch)), real(steps.gate)
+            generated = logsigmoid(gate) + log_p.masked_fill(target >= len(self.embeddings), NEVER)
+            copied = logsigmoid(-gate) + pointed.clamp(min=1e-30).log()
+            log_p = torch.logaddexp(generated, copied)
+        return log_p.new_zeros(batch.target.numel()).index_copy(0, batch.steps, log_p).view_as(batch.target), steps
+
+    def loss(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The mean over summaries of their mean loss a word; and the summed -log P, for perplexity."""
+        (log_p, steps), real = self(batch), batch.target != PAD
+        losses = -log_p
+        if self.covering:
+            losses = losses + self.settings.coverage_weight * coverage_cost(steps.alpha) * real
+        return (losses.sum(1) / real.sum(1)).mean(), -log_p.detach().sum()
+
+    def pointed(self, steps: Steps, batch: Batch) -> Tensor:
+        """The attention on the places that hold each target word, (B, T)."""
+        return torch.where(batch.source[:, None] == batch.target[..., None], steps.alpha, 0).sum(2)
+
+    def distribution(self, steps: Steps, source: Tensor, extra: int) -> Tensor:
+        """P over the vocabulary and `extra` more words, (B, Q, V + X)."""
+        p_gen = steps.gate.sigmoid()[..., None]
+        generated = pad(p_gen * linear(steps.output, self.embeddings, self.word_bias).softmax(2), (0, extra))
+        return generated.scatter_add_(2, source[:, None].expand_as(steps.alpha), (1 - p_gen) * steps.alpha)
+
+    def _known(self, ids: Tensor) -> Tensor:
+        return ids.masked_fill(ids >= len(self.embeddings), UNKNOWN)
+
+    @classmethod
+    def blank(cls, settings: Settings, words: int) -> Self:
+        """With no memory behind its weights, so that building it draws nothing from torch's global generator."""
+        with torch.device("meta"):
+            return cls(settings, words)
+
+    @classmethod
+    @torch.no_grad()
+    def drawn(cls, settings: Settings, words: int) -> Self:
+        """Each weight has a random stream of its own name, so models that share a seed share all they can."""
+        network = cls.blank(settings, words).to_empty(device="cpu")
+        for name, weights in network.named_parameters():
+            rng = np.random.default_rng([settings.random_state, zlib.crc32(name.encode())])
+            layer = network.get_submodule(name.rpartition(".")[0])
+            if isinstance(layer, nn.LSTM | nn.Linear):
+                bound = (layer.hidden_size if isinstance(layer, nn.LSTM) else layer.in_features) ** -0.5
+                weights.copy_(torch.from_numpy(rng.uniform(-bound, bound, weights.shape)))
+            elif name == "embeddings":
+                weights.copy_(torch.from_numpy(rng.normal(0, settings.embedding_size**-0.5, weights.shape)))
+            else:
+                weights.zero_()  # coverage starts with no effect
+        network.word_bias -= torch.arange(1, words + 1).log()  # Zipf's law, as the vocabulary is sorted by frequency
+        if settings.encoder == "identity":
+            make_identity(network.encoder, settings.identity_bias)
+        if isinstance(network.encoder.document, DocumentESN):
+            network.encoder.document.draw(settings)
+        return network

@@ -1,0 +1,79 @@
+"""Scoring summaries: ROUGE with its intervals, the lead-3 baseline, and how much a summary copies or repeats."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import regex
+from nltk.stem.porter import PorterStemmer
+from rouge_score.rouge_scorer import RougeScorer
+
+from lib.hred.inputs import as_texts
+from lib.progress import track
+from lib.text.words import readable, sentences
+
+KINDS = ("rouge1", "rouge2", "rougeLsum")
+RESAMPLES = 1000
+_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{N}\p{M}--[\p{Han}\p{Hiragana}\p{Katakana}]]+", regex.V1)
+_stem = lru_cache(maxsize=2**16)(PorterStemmer().stem)
+
+
+class _Words:
+    """rouge-score's own tokens on English text. That package drops all other letters; this keeps them."""
+
+    def __init__(self, stemming: bool) -> None:
+        self.stemming = stemming
+
+    def tokenize(self, text: str) -> list[str]:
+        words = _WORD.findall(text.lower())
+        return [_stem(word) if self.stemming and len(word) > 3 and word.isascii() else word for word in words]
+
+
+def rouge(
+    predictions: Any, references: Any, *, stemming: bool = True, intervals: bool = False, seed: int = 0
+) -> dict[str, Any]:
+    """Mean F1 of ROUGE-1, ROUGE-2 and ROUGE-Lsum, from 0 to 100. Lsum needs a sentence a line.
+
+    With `intervals`, each value is (mean, low, high): a 95% bootstrap interval over the summaries.
+    """
+    scores = rouge_by_row(predictions, references, stemming=stemming)
+    if not intervals:
+        return scores.mean().to_dict()
+    rng, values = np.random.default_rng(seed), scores.to_numpy()
+    means = [values[rng.integers(len(values), size=len(values))].mean(0) for _ in range(RESAMPLES)]
+    low, high = np.percentile(means, [2.5, 97.5], axis=0).tolist()
+    return dict(zip(scores, zip(scores.mean(), low, high, strict=True), strict=True))
+
+
+def rouge_by_row(predictions: Any, references: Any, stemming: bool = True, kinds: Sequence[str] = KINDS) -> pd.DataFrame:
+    predictions, references = as_texts(predictions, "predictions"), as_texts(references, "references")
+    if len(predictions) != len(references) or not len(references):
+        raise ValueError(f"There are {len(predictions):,} predictions and {len(references):,} references.")
+    scorer = RougeScorer(list(kinds), tokenizer=_Words(stemming))
+    scores = (scorer.score(*pair) for pair in track(zip(references, predictions, strict=True), "ROUGE", len(references)))
+    return pd.DataFrame([{kind: 100.0 * score[kind].fmeasure for kind in kinds} for score in scores])
+
+
+def lead(article: str, count: int = 3) -> str:
+    """The first sentences, a line each: on news, a baseline that few models beat."""
+    return "\n".join(readable(sentence, article[:5000]) for sentence in sentences(article, 2000)[:count])
+
+
+def ngram_shares(summaries: Any, articles: Any, sizes: Sequence[int] = (1, 2, 3, 4)) -> pd.DataFrame:
+    """For each n, the percentage of the summaries' n-grams that are `copied` from their articles, that are `novel`,
+    and that are `repeated` from earlier in the same summary.
+    """
+    summaries, articles = as_texts(summaries, "summaries"), as_texts(articles, "articles")
+    if len(summaries) != len(articles):
+        raise ValueError(f"There are {len(summaries):,} summaries and {len(articles):,} articles.")
+    counts = np.zeros((len(sizes), 3))
+    for pair in track(zip(summaries, articles, strict=True), "Counting", len(articles)):
+        summary, article = ([token for sentence in sentences(text) for token in sentence] for text in pair)
+        for row, n in enumerate(sizes):
+            own, source = (list(zip(*(words[i:] for i in range(n)), strict=False)) for words in (summary, article))
+            counts[row] += len(own), sum(map(set(source).__contains__, own)), len(own) - len(set(own))
+    total, copied, repeated = counts.T
+    shares = pd.DataFrame({"copied": copied, "novel": total - copied, "repeated": repeated}, pd.Index(sizes, name="n"))
+    return 100 * shares.div(total, axis=0)

@@ -1,0 +1,226 @@
+"""The summariser as users meet it: strings in, strings out."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.exceptions import NotFittedError
+
+from lib.checks import check_choice, check_device, check_memory
+from lib.hred.batches import STOP, Batch, Examples, most_frequent
+from lib.hred.beam import beam_search
+from lib.hred.inputs import as_pairs, as_texts, listed, report_cut, report_empty
+from lib.hred.network import HRED
+from lib.hred.settings import PRESETS, Decoding, Settings, changed
+from lib.hred.trace import Trace, traces
+from lib.hred.training import Trainer, perplexity, surprises
+from lib.progress import track
+from lib.storage import Arrays, save_model
+from lib.text.tokenised import Tokenised, tokenise
+from lib.text.words import written
+
+Checkpoint = str | os.PathLike | None
+
+
+class Summarizer:
+    """A hierarchical encoder and a pointer-generator decoder, after Pilault et al.
+
+    Parameters
+    ----------
+    encoder : {"trained", "random", "identity", "esn"}
+        All but the first are frozen. "esn" reads words with the random LSTM and sentences with a reservoir.
+    preset : {"study", "paper"}
+        Gives each setting below its default: see `lib.hred.PRESETS`.
+    encoder_size, decoder_size, embedding_size, vocabulary_size : int
+        The encoder's size counts one direction.
+    attention : {"bilinear", "additive"}
+        "additive" is the paper's, with input feeding. It trains several times slower.
+    copying, sentence_attention, document_encoder, frozen_embeddings : bool
+    spectral_radius, input_scaling, leak_rate : float
+        The ESN's. `spectral_radius=None` leaves both its matrices as drawn from N(0, 1), like the paper.
+    identity_bias : float
+    article_tokens, summary_tokens : int
+        Longer texts are cut.
+    epochs : float or None
+        Passes over the data. None is one, or on a small corpus up to 30, to reach 1,000 updates.
+    coverage_epochs, coverage_weight : float
+        Further passes with coverage on, and its weight in the loss.
+    optimizer : {"adam", "adagrad"}
+    learning_rate, batch_size, clip
+    averaging : float
+        The model kept is a moving average of the weights with this decay; 0 keeps the last weights.
+    record_every, validate_every : int
+        Updates between rows of `history_`, and between validations and histograms.
+    random_state : int
+    device : str
+
+    Attributes
+    ----------
+    history_ : DataFrame
+        Articles seen, processor seconds, perplexities, and the relative weight change of each encoder.
+    histograms_ : DataFrame
+        Each encoder's weights and gradients: `counts` in equal bins from -`limit` to `limit`.
+    data_ : dict
+        How many training rows were used, skipped and cut.
+    decoding_ : Decoding
+        The defaults of `summarize`.
+    """
+
+    def __init__(self, encoder: str = "random", *, preset: str = "study", device: str = "cpu", **settings: Any) -> None:
+        check_choice("preset", preset, PRESETS)
+        self.settings, self.device = changed(PRESETS[preset], settings | {"encoder": encoder}), device
+
+    def fit(self, articles: Any, summaries: Any, validation: Any = None, checkpoint: Checkpoint = None) -> Self:
+        """Train from the start, or from where the file `checkpoint` got to. `validation` is (articles, summaries).
+
+        A finished checkpoint can be carried on with more `epochs`, or with `coverage_epochs`.
+        """
+        for _ in self.fitting(articles, summaries, validation, checkpoint):
+            pass
+        return self
+
+    def fitting(
+        self, articles: Any, summaries: Any, validation: Any = None, checkpoint: Checkpoint = None
+    ) -> Iterator[pd.DataFrame]:
+        """`fit`, yielding the history as it grows. An earlier fit stays whole until this one ends."""
+        s, texts = self.settings, self._tokenise(articles, summaries, self.settings)
+        skipped, vocabulary = report_empty(texts), most_frequent(texts, s.vocabulary_size)
+        held = None
+        if validation is not None:
+            if not isinstance(validation, tuple | list) or len(validation) != 2:
+                raise ValueError("validation must be a pair: (articles, summaries).")
+            held = Examples(self._tokenise(validation[0], validation[1], s), vocabulary, s.copying)
+            report_empty(held.texts)
+        check_device(self.device)
+        weights = sum(w.numel() for w in HRED.blank(s, len(vocabulary)).state_dict().values())
+        check_memory(4 * 10 * weights, "This summariser", "Choose smaller sizes.")  # moments, average, checkpoint
+        trainer = Trainer(HRED.drawn(s, len(vocabulary)), Examples(texts, vocabulary, s.copying), held, self.device)
+        for _ in trainer.run(Path(checkpoint).expanduser() if checkpoint else None):
+            yield pd.DataFrame(trainer.monitor.rows)
+        trainer.network.zero_grad()
+        cut = texts.cut.sum(0).tolist()
+        data = {"rows": len(texts), "skipped": len(skipped), "articles_cut": cut[0], "summaries_cut": cut[1]}
+        self._adopt(trainer.average, vocabulary, _decoding_for(texts), data, trainer.monitor.rows, trainer.monitor.histograms)
+
+    def summarize(self, articles: Any, **decoding: Any) -> list[str]:
+        """A summary of each article, a sentence a line; for a single string, a list of one.
+
+        Parameters
+        ----------
+        beam_size : int
+        min_length, max_length : int
+            In tokens. A summary is never forced to be longer than its article.
+        length_penalty : float
+            Summaries are ranked by log-probability / length ** length_penalty.
+        block_trigrams, ban_unknown : bool
+            Never repeat three words in a row; never write <unk>.
+        """
+        articles, texts = self._to_summarize(articles)
+        report_cut(texts, self._network().settings.article_tokens)
+        found = {
+            row: "".join(written(own, articles[row]))
+            for rows, _, words in self._search(texts, decoding)
+            for row, own in zip(rows, words, strict=True)
+        }
+        return [found[row] for row in range(len(texts))]
+
+    def trace(self, articles: Any, **decoding: Any) -> list[Trace]:
+        """As `summarize`, with the attention, copy probability and coverage behind each word."""
+        articles, texts = self._to_summarize(articles)
+        found = dict[int, Trace]()
+        for rows, batch, words in self._search(texts, decoding):
+            own = [articles[row] for row in rows]
+            pieces = [written(*pair) for pair in zip(words, own, strict=True)]
+            found |= zip(rows, traces(self._network(), batch, pieces, own, texts.cut[rows, 0]), strict=True)
+        return [found[row] for row in range(len(texts))]
+
+    def perplexity(self, articles: Any, summaries: Any) -> float:
+        """exp of the mean -log P of the summaries' tokens. Comparable only between models of one vocabulary."""
+        return perplexity(self.surprises(articles, summaries))
+
+    def surprises(self, articles: Any, summaries: Any) -> np.ndarray:
+        """(rows, 2): each summary's total -log P, and its number of tokens."""
+        network = self._network()
+        texts = self._tokenise(articles, summaries, network.settings)
+        report_empty(texts)
+        return surprises(network, Examples(texts, self.vocabulary_, network.settings.copying), self.device)
+
+    @property
+    def trained_parameters_(self) -> int:
+        return sum(weights.numel() for weights in self._network().parameters() if weights.requires_grad)
+
+    def save(self, folder: str | os.PathLike, half: bool = False) -> None:
+        """Write the model to a folder, for `lib.load_model`. `half` halves its size, by rounding the weights."""
+        network = self._network()
+        arrays = {name: (w.half() if half else w).cpu().numpy() for name, w in network.state_dict().items()}
+        arrays["vocabulary"] = np.frombuffer("\n".join(self.vocabulary_).encode(), np.uint8)
+        description = {"settings": asdict(network.settings), "decoding": asdict(self.decoding_), "data": self.data_}
+        description |= {"covering": network.covering, "history": self._rows, "histograms": self._histograms}
+        save_model(folder, "Summarizer", description, arrays)
+
+    def __repr__(self) -> str:
+        unusual = {n: v for n, v in asdict(self.settings).items() if v != getattr(Settings, n) or n == "encoder"}
+        return f"Summarizer({', '.join(f'{name}={value!r}' for name, value in unusual.items())})"
+
+    @classmethod
+    def _restore(cls, description: dict[str, Any], arrays: Arrays) -> Self:
+        model, vocabulary = cls(**description["settings"]), arrays.pop("vocabulary").tobytes().decode().split("\n")
+        network = HRED.blank(model.settings, len(vocabulary)).to_empty(device="cpu")
+        network.load_state_dict({name: torch.tensor(a).view_as(network.state_dict()[name]) for name, a in arrays.items()})
+        network.covering = description["covering"]
+        rest = description["data"], description["history"], description["histograms"]
+        model._adopt(network, vocabulary, Decoding(**description["decoding"]), *rest)
+        return model
+
+    def _adopt(
+        self, network: HRED, vocabulary: list[str], decoding: Decoding, data: dict, rows: list, histograms: list
+    ) -> None:
+        self.network_, self.vocabulary_, self.decoding_, self.data_ = network, vocabulary, decoding, data
+        self._rows, self.history_ = rows, pd.DataFrame(rows)
+        self._histograms, self.histograms_ = histograms, pd.DataFrame(histograms)
+
+    def _network(self) -> HRED:
+        if not hasattr(self, "network_"):
+            raise NotFittedError("This Summarizer is not trained yet. Call fit, or open one with lib.load_model.")
+        check_device(self.device)
+        return self.network_.to(self.device)
+
+    @staticmethod
+    def _tokenise(articles: Any, summaries: Any, settings: Settings) -> Tokenised:
+        return tokenise(*as_pairs(articles, summaries), (settings.article_tokens, settings.summary_tokens))
+
+    def _to_summarize(self, articles: Any) -> tuple[Sequence[str], Tokenised]:
+        articles = [articles] if isinstance(articles, str) else list(as_texts(articles, "articles"))
+        texts = self._tokenise(articles, [""] * len(articles), self._network().settings)
+        if len(empty := np.flatnonzero(texts.lengths[:, 0] == 0)):
+            raise ValueError(f"There are no words to summarise in {listed(empty)}.")
+        return articles, texts
+
+    def _search(self, texts: Tokenised, changes: dict[str, Any]) -> Iterator[tuple[np.ndarray, Batch, list[list[str]]]]:
+        """For each batch: its rows, itself with the summaries found as targets, and their words."""
+        network, usual = self._network(), self.decoding_
+        if "min_length" not in changes and isinstance(most := changes.get("max_length"), int | np.integer):
+            usual = replace(usual, min_length=int(np.clip(most, 1, usual.min_length)))
+        if "max_length" not in changes and isinstance(least := changes.get("min_length"), int | np.integer):
+            usual = replace(usual, max_length=max(int(least), usual.max_length))
+        decoding, examples = changed(usual, changes), Examples(texts, self.vocabulary_, network.settings.copying)
+        at_once = max(1, (128 if self.device == "cpu" else 2048) // decoding.beam_size)
+        for rows in track(examples.by_length(np.arange(len(texts)), at_once) if len(texts) else [], "Summarising"):
+            batch = examples.batch(rows, self.device)
+            found = beam_search(network, batch, decoding)
+            names = (self.vocabulary_ + extra for extra in batch.extra)
+            words = [[own[i] for i in ids] for ids, own in zip(found, names, strict=True)]
+            yield rows, batch.with_targets([[*ids, STOP] for ids in found]), words
+
+
+def _decoding_for(texts: Tokenised) -> Decoding:
+    """Lengths like those of the training summaries. Short ones are held to no minimum."""
+    lengths = texts.lengths[texts.lengths.all(1), 1]
+    least = int(np.quantile(lengths, 0.1))
+    most = max(10, int(1.2 * lengths.max()))
+    return Decoding(min_length=least if least >= 20 else 1, max_length=most, block_trigrams=True, ban_unknown=True)

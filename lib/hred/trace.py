@@ -1,0 +1,71 @@
+"""How a summary came about, word by word."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from lib.hred.attention import coverage_of
+from lib.hred.batches import Batch
+from lib.hred.network import HRED
+from lib.text.words import sentences, written
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trace:
+    """A summary of T words of an article of K words in M sentences. Attention alone explains nothing.
+
+    Attributes
+    ----------
+    words, source : the summary's and the article's words, each with the space or line break before it
+    sentence_of : (K,) the sentence of each word of the article
+    word_attention : (T, K) beta
+    sentence_attention : (T, M) gamma
+    attention : (T, K) alpha, the two combined by equation 3
+    coverage : (T, K) the sum of alpha over the earlier steps
+    copy_probability : (T,) 1 - p_gen, before the word was chosen
+    copied : (T,) the share of the chosen word's probability that came from copying
+    cut : whether the article went on past what was read
+    """
+
+    words: list[str]
+    source: list[str]
+    sentence_of: np.ndarray
+    word_attention: np.ndarray
+    sentence_attention: np.ndarray
+    attention: np.ndarray
+    coverage: np.ndarray
+    copy_probability: np.ndarray
+    copied: np.ndarray
+    cut: bool
+
+    @property
+    def summary(self) -> str:
+        return "".join(self.words)
+
+    def __repr__(self) -> str:
+        return f"Trace({self.summary!r})"
+
+
+@torch.no_grad()
+def traces(network: HRED, batch: Batch, words: list[list[str]], articles: list[str], cut: np.ndarray) -> list[Trace]:
+    """The batch's targets are the summaries that were found. Reading them back repeats the search's own steps."""
+    log_p, steps = network(batch)
+    copying = (-steps.gate).sigmoid()
+    copied = (copying * network.pointed(steps, batch) / log_p.exp()).nan_to_num().clamp(max=1)
+    found = []
+    for row, (article, lengths) in enumerate(zip(articles, batch.sentence_lengths, strict=True)):
+        T, K, M = len(words[row]), lengths.sum(), np.count_nonzero(lengths)
+        parts = (
+            batch.sentence_of[row, :K],
+            steps.word_scores[row, :T, :K].softmax(1),
+            steps.sentence_scores[row, :T, :M].softmax(1),
+            steps.alpha[row, :T, :K],
+            coverage_of(steps.alpha[row : row + 1])[0, :T, :K],
+            copying[row, :T],
+            copied[row, :T],
+        )
+        source = [token for sentence in sentences(article, K) for token in sentence]
+        arrays = [part.cpu().numpy().copy() for part in parts]
+        found.append(Trace(words[row], written(source, article), *arrays, cut=bool(cut[row])))  # type: ignore[misc]
+    return found

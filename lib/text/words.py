@@ -1,0 +1,127 @@
+"""The summariser's tokeniser: text to sentences of lower-case words, and back to readable text.
+
+Raw text and text that was tokenised before come out alike, so "Two-goal Ings didn’t" and
+"two - goal ings did n't" give the same tokens.
+"""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import chain
+
+import regex
+
+VERSION = 1  # of these rules; cached tokens are keyed by it
+STOPS = frozenset(".!?。।")
+QUOTES = frozenset("\"'")
+
+_AFTER_A_WORD = STOPS | {*",;:)]%-/", "...", "n't", "'s", "'re", "'ve", "'ll", "'d", "'m"}
+_BEFORE_A_WORD = frozenset("([$£€#@-/")
+_SPELLINGS = {"``": '"', "''": '"', "--": "–", "—": "–", "‐": "-"}
+_SPELLINGS |= dict.fromkeys("‘’`", "'") | dict.fromkeys("“”", '"')
+_RESPELT = regex.compile("|".join(_SPELLINGS) + r"|[\p{Cf}\p{Cc}\p{Cs}]")
+_LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]"  # scripts without spaces go a character at a time
+_CLITIC = r"'(?:s|re|ve|ll|d|m)\b"
+_TOKEN = regex.compile(
+    rf"""(?:\p{{L}}\.){{2,}} | (?<![\w'])[a-z]\.(?!\S)                             # u.s. and initials
+    | (?:mrs?|ms|dr|st|jr|sr|prof|gov|sen|rep|gen|lt|col|sgt|capt|rev|inc|corp|vs|jan|feb|aug|sept|oct|nov|dec)\.(?!\.)
+    | {_LETTER}+(?=n't\b) | n't\b | {_CLITIC} | can(?=not\b)
+    | {_LETTER}+ (?: (?: \. | (?<=\d)[,:](?=\d) | (?!{_CLITIC})' ) {_LETTER}+ )*   # 2,000.5 and o'neill
+    | \.{{2,}} | \S""",
+    regex.VERBOSE | regex.IGNORECASE | regex.VERSION1,
+)
+_WRAPPED = regex.compile(r"\n *(?=\p{Ll})")
+
+
+def sentences(text: str, limit: int | None = None) -> list[list[str]]:
+    """The sentences in the first `limit` tokens. A line is ended with a full stop if it lacks one."""
+    found: list[list[str]] = []
+    for sentence in _sentences(text):
+        found.append(sentence[:limit])
+        if limit is not None and (limit := limit - len(sentence)) <= 0:
+            break
+    return found
+
+
+def spaced(text: str) -> str:
+    """The text as tokens between spaces, a sentence a line: the form in which summaries are scored."""
+    return "\n".join(map(" ".join, sentences(text)))
+
+
+def readable(tokens: Iterable[str], like: str = "") -> str:
+    """Join tokens into a sentence a line, with the capitals that the words have in `like`."""
+    return "".join(written(tokens, like))
+
+
+def written(tokens: Iterable[str], like: str = "") -> list[str]:
+    """Each token as `readable` writes it, after the space or line break that belongs before it."""
+    spellings, pieces = _spellings(like), list[str]()
+    for sentence in _split(tokens):
+        gap, first, quoted = "\n" if pieces else "", True, set[str]()
+        for place, token in enumerate(sentence):
+            closes = token in QUOTES and not _opens(sentence, place, quoted)
+            if place and (closes or token in _AFTER_A_WORD):
+                gap = ""
+            word = "" if token == "." and place and sentence[place - 1].endswith(".") else spellings.get(token, token)
+            if first and token[0].isalnum():
+                word, first = word[0].upper() + word[1:], False
+            pieces.append(gap + word)
+            gap = "" if token in _BEFORE_A_WORD or (token in QUOTES and not closes) else " "
+    return pieces
+
+
+def _sentences(text: str) -> Iterator[list[str]]:
+    if not text.islower():  # in cased text, a line that starts small goes on from the one before
+        text = _WRAPPED.sub(" ", text.replace("\r\n", "\n"))
+    for line in text.splitlines():
+        for sentence in _split(chain.from_iterable(map(_lower_tokens, line.split()))):
+            if any(map(str.isalnum, "".join(sentence))):
+                yield sentence if STOPS.intersection(sentence[-3:]) else [*sentence, "."]
+
+
+def _split(tokens: Iterable[str]) -> Iterator[list[str]]:
+    """A sentence ends at a stop, with the further stops, brackets and closing quotes that follow it."""
+    sentence, ended, quoted = list[str](), False, set[str]()
+    for token in tokens:
+        if ended and not (token in STOPS or token in quoted or token == ")"):
+            yield sentence
+            sentence, ended = [], False
+        sentence.append(token)
+        ended = ended or token in STOPS
+        if token in QUOTES:
+            _opens(sentence, len(sentence) - 1, quoted)
+    if sentence:
+        yield sentence
+
+
+def _opens(sentence: list[str], place: int, quoted: set[str]) -> bool:
+    """Whether this quote mark opens a quotation. `quoted` holds the marks that are open, and is updated."""
+    mark, before = sentence[place], sentence[place - 1] if place else ""
+    possessive = mark == "'" and before.endswith("s") and mark not in sentence[place + 1 :]
+    opens = not place or not (mark in quoted or possessive or before in STOPS)
+    quoted.add(mark) if opens else quoted.discard(mark)
+    return opens
+
+
+def _tokens(chunk: str) -> list[str]:
+    if chunk.isascii() and chunk.isalpha() and chunk.lower() != "cannot":
+        return [chunk]
+    plain = _RESPELT.sub(lambda found: _SPELLINGS.get(found[0], ""), unicodedata.normalize("NFKC", chunk))
+    return _TOKEN.findall(plain)
+
+
+@lru_cache(maxsize=2**17)
+def _lower_tokens(chunk: str) -> tuple[str, ...]:
+    return tuple(token.lower() for token in _tokens(chunk))
+
+
+def _spellings(text: str) -> dict[str, str]:
+    """How the text writes each word, where a capital does not come from starting a sentence."""
+    inside, starts = dict[str, str](), True
+    for line in text[:50_000].splitlines():
+        for token in (token for chunk in line.split() for token in _tokens(chunk)):
+            if token.islower() or not (token.lower() in inside or (starts and token.istitle())):
+                inside[token.lower()] = token
+            starts = token in STOPS or token in QUOTES or token in ":–)" or (starts and not token[0].isalnum())
+        starts = True
+    return inside | {"i": "I"}
