@@ -32,15 +32,6 @@ def check_number(name: str, value: Any, *, zero: bool = False, most: float = mat
         raise ValueError(f"{name} must be {wanted}; got {value!r}.")
 
 
-def check_device(device: Any) -> None:
-    import torch  # only now, so that the command starts quickly
-
-    try:
-        torch.empty(0, device=device)
-    except Exception as error:  # torch raises a different kind for each missing back end
-        raise ValueError(f"device={device!r} cannot be used here: {error}") from None
-
-
 def available_memory() -> int:
     """Free bytes, within the container's limit if there is one (as on JupyterHub)."""
     free = psutil.virtual_memory().available

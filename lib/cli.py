@@ -12,10 +12,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     run = commands.add_parser(
         "run",
         help="redo a recorded experiment",
-        description="Carry out experiments on one thread. Finished runs are skipped, so it is safe to interrupt.",
+        description="Carry out experiments on one thread. Finished runs are skipped, so it is safe to interrupt. "
+        "To use more cores, start the same command again: the processes share the runs.",
     )
     run.add_argument("names", nargs="*", metavar="NAME", help="leave out to list the experiments")
     run.add_argument("--out", type=Path, metavar="DIR", help="where records go (default: data/results)")
+    run.add_argument("--device", default="cpu", help="such as cuda; times are then not comparable (default: cpu)")
     run.set_defaults(action=_run)
     arguments = parser.parse_args(argv)
     try:
@@ -31,6 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(arguments: argparse.Namespace) -> None:
     from lib.checks import check_choice
+    from lib.devices import check_device
     from lib.experiments.catalogue import EXPERIMENTS
     from lib.experiments.recorder import Recorder
     from lib.experiments.store import results_folder
@@ -38,9 +41,10 @@ def _run(arguments: argparse.Namespace) -> None:
     if not arguments.names:
         for name, experiment in EXPERIMENTS.items():
             print(f"{name:24}{experiment.__doc__}")
+    check_device(arguments.device)
     for name in arguments.names:
         check_choice("The experiment", name, EXPERIMENTS)
     for name in arguments.names:
-        recorder = Recorder(arguments.out or results_folder(), name)
+        recorder = Recorder(arguments.out or results_folder(), name, arguments.device)
         EXPERIMENTS[name](recorder)
         print(f"{name} is complete in {recorder.path}. To redo it, give a new folder with --out.")

@@ -4,7 +4,8 @@ from pathlib import Path
 import lib
 
 ORDER = (
-    "checks progress files storage corpora text reservoirs readouts classifiers experiments plots widgets cli __main__"
+    "checks devices progress files storage corpora text reservoirs readouts classifiers hred experiments "
+    "plots widgets cli __main__"
 )
 
 

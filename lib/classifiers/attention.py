@@ -13,6 +13,7 @@ from lib.classifiers.base import Inputs, estimator
 from lib.classifiers.esn import OnReservoirs
 from lib.classifiers.inputs import as_columns
 from lib.classifiers.neural import Batch, Feed, Network, NeuralClassifier
+from lib.devices import sent
 from lib.progress import track
 from lib.readouts.attention import SelfAttention, head_overlap
 from lib.reservoirs import token_states
@@ -96,10 +97,10 @@ class BiESNAttentionClassifier(OnReservoirs, NeuralClassifier):
         kept = token_states(self.reservoirs_, texts, self.device) if keep else None
 
         def source(rows: np.ndarray) -> tuple[Tensor, Tensor]:
-            mask = torch.from_numpy(texts.mask(rows)).to(self.device)
+            mask = sent(texts.mask(rows), self.device)
             if kept is None:
                 return token_states(self.reservoirs_, texts.select(rows), self.device), mask
-            return kept.index_select(0, torch.from_numpy(texts.positions(rows)).to(self.device)), mask
+            return kept.index_select(0, sent(texts.positions(rows), self.device)), mask
 
         return source
 

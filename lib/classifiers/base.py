@@ -11,8 +11,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from lib.checks import check_count, check_device
+from lib.checks import check_count
 from lib.classifiers.inputs import as_columns, as_labels, embed, label_array, number_classes
+from lib.devices import check_device
 from lib.storage import Arrays, save_model
 from lib.text import EmbeddedTexts, Embeddings, load_embeddings
 

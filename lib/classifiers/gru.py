@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from lib.checks import check_choice, check_count, check_number
 from lib.classifiers.base import Inputs, estimator
-from lib.classifiers.networks import BothWays, padded_on
+from lib.classifiers.networks import BothWays, padder
 from lib.classifiers.neural import Batch, Feed, Network, NeuralClassifier
 from lib.readouts import pair_features
 from lib.reservoirs.kernel import POOLINGS
@@ -62,7 +62,8 @@ class BiGRUClassifier(NeuralClassifier):
         return _BiGRU(self, dimension)
 
     def _feed(self, inputs: Inputs, reused: bool) -> Feed:
-        return lambda rows: [padded_on(self.device, texts, rows) for texts in inputs]
+        sources = [padder(self.device, texts) for texts in inputs]
+        return lambda rows: [source(rows) for source in sources]
 
 
 class _BiGRU(Network):

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from lib.devices import sent
 from lib.readouts import pool
 from lib.storage import Arrays, grouped, members
 from lib.text import EmbeddedTexts
@@ -67,3 +68,16 @@ class BothWays(nn.Module):
 def padded_on(device: str, texts: EmbeddedTexts, rows: np.ndarray) -> tuple[Tensor, Tensor]:
     inputs, mask = texts.padded(rows)
     return torch.from_numpy(inputs).to(device), torch.from_numpy(mask).to(device)
+
+
+def padder(device: str, texts: EmbeddedTexts) -> Callable[[np.ndarray], tuple[Tensor, Tensor]]:
+    """`padded_on` for many batches: the vectors go to the device once, and after that only row numbers do."""
+    table = nn.functional.pad(torch.from_numpy(texts.vectors), (0, 0, 0, 1)).to(device)
+
+    def padded(rows: np.ndarray) -> tuple[Tensor, Tensor]:
+        mask = texts.mask(rows)
+        ids = np.full(mask.shape, len(texts.vectors))
+        ids[mask] = texts.ids[texts.positions(rows)]
+        return nn.functional.embedding(sent(ids, device), table), sent(mask, device)
+
+    return padded

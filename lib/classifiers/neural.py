@@ -15,6 +15,7 @@ from torch.nn.functional import cross_entropy
 from lib.checks import check_count, check_memory, check_number
 from lib.classifiers.base import Inputs, TextClassifier, estimator, seed_from
 from lib.classifiers.networks import drawn, network_arrays, restored, weight_count
+from lib.devices import sent
 from lib.progress import track
 from lib.storage import Arrays, grouped, members
 
@@ -99,7 +100,7 @@ class NeuralClassifier(TextClassifier):
 
     def _epochs(self, inputs: Inputs, codes: np.ndarray, rng: np.random.Generator) -> Iterator[float]:
         """Train for one more epoch each time, and yield its mean loss."""
-        network, feed, targets = self.network_, self._feed(inputs, reused=True), torch.tensor(codes, device=self.device)
+        network, feed = self.network_, self._feed(inputs, reused=True)
         trained = [weights for weights in network.parameters() if weights.requires_grad]
         adam = torch.optim.Adam(trained, self.learning_rate, weight_decay=self.weight_decay, fused=True)
         noise = torch.Generator().manual_seed(int(rng.integers(2**62)))
@@ -108,21 +109,21 @@ class NeuralClassifier(TextClassifier):
             """Dropout from our own generator, with one mask for all of a text's tokens."""
             shape = len(values), *[1] * (values.ndim - 2), values.shape[-1]
             kept = torch.rand(shape, generator=noise) >= self.dropout
-            return values * (kept / (1 - self.dropout)).to(values)
+            return values * sent(kept / (1 - self.dropout), self.device)
 
         lengths = np.sum([texts.lengths for texts in inputs], axis=0)
         for epoch in range(1, self.max_epochs + 1):
-            total = 0.0
+            total = torch.zeros((), device=self.device)
             for rows in track(_shuffled_batches(lengths, self.batch_size, rng), f"Epoch {epoch}"):
                 features, penalty = network.features(feed(rows), drop)
-                loss = cross_entropy(network.output(drop(features)), targets[rows]) + penalty
+                loss = cross_entropy(network.output(drop(features)), sent(codes[rows], self.device)) + penalty
                 adam.zero_grad()
                 loss.backward()
                 adam.step()
-                total += loss.item() * len(rows)
-            if not np.isfinite(total):
+                total += loss.detach() * len(rows)
+            if not total.isfinite():
                 raise ValueError(f"Training diverged in epoch {epoch}. Choose a smaller learning_rate.")
-            yield total / len(codes)
+            yield total.item() / len(codes)
 
     def _split(
         self, inputs: Inputs, codes: np.ndarray, validation: tuple[Any, Any] | None, rng: np.random.Generator
@@ -152,7 +153,7 @@ class NeuralClassifier(TextClassifier):
         longest = max(inputs, key=lambda texts: texts.lengths.max(initial=0))
         found = last(torch.zeros(len(longest), network.output.in_features, device=self.device))
         for rows in track(list(longest.batches(256, 5000)), "Predicting"):
-            found[rows] = last(network.features(feed(rows), lambda values: values)[0])
+            found[sent(rows, self.device)] = last(network.features(feed(rows), lambda values: values)[0])
         return found.cpu()
 
     def _logits(self, inputs: Inputs, feed: Feed | None = None) -> Tensor:

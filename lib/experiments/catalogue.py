@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from lib.experiments import bi_esn, di_sarli
+from lib.experiments import bi_esn, di_sarli, pilault
 from lib.experiments.recorder import Recorder
 
 Experiment = Callable[[Recorder], None]
@@ -43,4 +43,11 @@ EXPERIMENTS: dict[str, Experiment] = {
     "snli-controls": di_sarli.snli_controls,
     "snli-sizes": di_sarli.snli_sizes,
     "transfer-matrix": di_sarli.transfer,
+    "news-learning-rates": pilault.learning_rates,
+    "news-table": pilault.table,
+    "news-rouge": pilault.table_rouge,
+    "news-sizes": pilault.sizes,
+    "news-ablations": pilault.ablations,
+    "news-laptop": pilault.laptop,
+    "news-paper": pilault.full_size,
 }

@@ -99,8 +99,7 @@ def frontier(record: Recorder, corpus: str) -> None:
 
 
 def _on_test(record: Recorder, label: str, corpus: str, settings: dict[str, Any]) -> None:
-    for seed in range(SEEDS[corpus]):
-        record(Run(label, corpus, CLASSES[label], settings, seed, "test"))
+    record.each([Run(label, corpus, CLASSES[label], settings, seed, "test") for seed in range(SEEDS[corpus])])
 
 
 def _for_snli(label: str, settings: dict[str, Any]) -> dict[str, Any]:

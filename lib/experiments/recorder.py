@@ -1,26 +1,36 @@
 """Carrying out an experiment: each run is done once, on one thread, and recorded as it ends."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import torch
+from filelock import FileLock, Timeout
 from threadpoolctl import threadpool_limits
 
 from lib.classifiers import BiESNClassifier, BiGRUClassifier
 from lib.experiments.runs import Run, corpus, execute
-from lib.experiments.store import Record, add_record, read_records
+from lib.experiments.store import Record, add_record, key_of, read_records
+from lib.experiments.summary_runs import SummaryRun, execute_summary_run
+from lib.files import cache_folder
+
+REPORTED = {
+    "accuracy": "{:.1f}%",
+    "perplexity": "perplexity {:.1f}",
+    "rouge1": "ROUGE-1 {:.1f}",
+    "seconds": "in {:.1f} s",
+}
 
 
 class Recorder:
     """Call it with a run to get that run's record, from the file if it is there."""
 
-    def __init__(self, folder: Path, name: str) -> None:
-        self.folder, self.path = folder, folder / f"{name}.jsonl"
+    def __init__(self, folder: Path, name: str, device: str = "cpu") -> None:
+        self.folder, self.path, self.device = folder, folder / f"{name}.jsonl", device
 
     def beside(self, name: str) -> "Recorder":
-        return Recorder(self.folder, name)
+        return Recorder(self.folder, name, self.device)
 
     def records(self, on: str) -> list[Record]:
         """The records so far on one corpus, which must have been made on this machine's copy of it."""
@@ -32,17 +42,36 @@ class Recorder:
             )
         return found
 
-    def __call__(self, run: Run) -> Record:
-        if done := [record for record in self.records(run.corpus) if record["key"] == run.key]:
-            return done[0]
+    def __call__(self, run: Run | SummaryRun, wait: bool = True) -> Record:
+        """Processes share an experiment: one that finds a run under way waits for it, or else raises `Timeout`."""
+        if done := self._done(run):
+            return done
+        claim = cache_folder() / "claims" / f"{key_of({'path': str(self.path.resolve()), 'run': run.key})}.lock"
+        with FileLock(claim, blocking=wait):
+            return self._done(run) or self._execute(run)
+
+    def each(self, runs: Sequence[Run | SummaryRun]) -> list[Record]:
+        """The records of runs that do not depend on each other, doing first those that no other process has begun."""
+        for run in runs:
+            with suppress(Timeout):
+                self(run, wait=False)
+        return [self(run) for run in runs]
+
+    def _done(self, run: Run | SummaryRun) -> Record | None:
+        return next((record for record in self.records(run.corpus) if record["key"] == run.key), None)
+
+    def _execute(self, run: Run | SummaryRun) -> Record:
         with _one_thread():
-            # Neither loading the compiled kernel nor waking torch is part of a model's training time.
-            BiESNClassifier(hidden_size=2, embeddings="random").fit(["a", "b"], [0, 1])
-            BiGRUClassifier(hidden_size=2, embeddings="random", max_epochs=1, patience=None).fit(["a", "b"], [0, 1])
-            record = execute(run)
+            if isinstance(run, SummaryRun):
+                record = execute_summary_run(run, self.device)
+            else:
+                # Neither loading the compiled kernel nor waking torch is part of a model's training time.
+                BiESNClassifier(hidden_size=2, embeddings="random").fit(["a", "b"], [0, 1])
+                BiGRUClassifier(hidden_size=2, embeddings="random", max_epochs=1, patience=None).fit(["a", "b"], [0, 1])
+                record = execute(run, self.device)
         add_record(self.path, record)
-        accuracy, seconds = record["results"]["accuracy"], record["results"]["seconds"]
-        print(f"{run.corpus}, {run.label}, seed {run.seed}: {accuracy:.1f}% in {seconds:.1f} s", file=sys.stderr)
+        figures = (form.format(record["results"][name]) for name, form in REPORTED.items() if name in record["results"])
+        print(f"{run.corpus}, {run.label}, seed {run.seed}: {' '.join(figures)}", file=sys.stderr)
         return record
 
 

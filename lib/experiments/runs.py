@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 from sklearn import metrics
 from sklearn.dummy import DummyClassifier
 
@@ -87,8 +88,10 @@ def texts_of(table: pd.DataFrame) -> pd.Series | pd.DataFrame:
     return table.text if "text" in table else table[["premise", "hypothesis"]]
 
 
-def execute(run: Run) -> Record:
+def execute(run: Run, device: str = "cpu") -> Record:
     (fit, held), model, data = run.tables(), run.build(), corpus(run.corpus)
+    if hasattr(model, "device"):
+        model.set_params(device=device)
     table = load_embeddings(model.embeddings, scaled=model.scale_embeddings) if hasattr(model, "embeddings") else None
     # A network on validation data watches it, for early stopping and for its learning curve.
     watches = isinstance(model, NeuralClassifier) and run.scored_on == "validation"
@@ -114,7 +117,7 @@ def execute(run: Run) -> Record:
         "scored_rows": len(held),
         "table": table.fingerprint if table else None,
     }
-    return {"key": run.key, "run": asdict(run), "results": results, "data": described, "machine": machine()}
+    return {"key": run.key, "run": asdict(run), "results": results, "data": described, "machine": machine(device)}
 
 
 def attention_shares(attention: list[pd.DataFrame]) -> dict[str, Any]:
@@ -128,11 +131,12 @@ def attention_shares(attention: list[pd.DataFrame]) -> dict[str, Any]:
     return {"attention_share": dict(zip(names, found, strict=True)), "even_share": dict(zip(names, even, strict=True))}
 
 
-def machine() -> dict[str, Any]:
+def machine(device: str = "cpu") -> dict[str, Any]:
     info = Path("/proc/cpuinfo")
     names = [line for line in info.read_text().splitlines() if line.startswith("model name")] if info.exists() else []
     return {
         "processor": names[0].split(":")[1].strip() if names else platform.processor(),
+        "device": torch.cuda.get_device_name(device) if device.startswith("cuda") else device,
         "system": f"{platform.system()} {platform.machine()}",
         "versions": {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}},
         "date": datetime.now(UTC).date().isoformat(),

@@ -5,8 +5,9 @@ Shapes: B articles, K words and M sentences in an article, T words in a summary,
 V words in the vocabulary, X words of an article outside it.
 """
 
+from lib.hred.inputs import CutWarning
 from lib.hred.settings import PRESETS, Decoding, Settings
 from lib.hred.summarizer import Summarizer
 from lib.hred.trace import Trace
 
-__all__ = ["PRESETS", "Decoding", "Settings", "Summarizer", "Trace"]
+__all__ = ["PRESETS", "CutWarning", "Decoding", "Settings", "Summarizer", "Trace"]

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from lib.devices import sent
 from lib.text.tokenised import Tokenised
 
 SPECIAL = ["<pad>", "<unk>", "<start>", "<stop>"]
@@ -79,8 +80,3 @@ def padded(rows: tuple | list) -> np.ndarray:
     for line, row in zip(table, rows, strict=True):
         line[: len(row)] = row
     return table
-
-
-def sent(values: np.ndarray | Tensor, device: str | torch.device) -> Tensor:
-    """On the device, without waiting for the work that is queued there."""
-    return torch.as_tensor(values).to(device, non_blocking=torch.device(device).type == "cuda")

@@ -1,5 +1,7 @@
 """Beam search, for a batch of articles at once."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
@@ -12,11 +14,20 @@ from lib.progress import may_stop
 GROUP = 64  # words whose best is found together
 
 
+class Summary(NamedTuple):
+    log_p: float
+    ids: list[int]
+
+    def score(self, length_penalty: float) -> float:
+        return self.log_p / (len(self.ids) + 2) ** length_penalty  # START and STOP count
+
+
 @torch.no_grad()
 def beam_search(network: HRED, batch: Batch, decoding: Decoding) -> list[list[int]]:
     """The ids of each article's best summary, without STOP.
 
-    An article is done at `beam_size` finished summaries. If none finishes, it gets its best open one.
+    An article is done at `beam_size` finished summaries, unless an open one is more probable than them all:
+    a confident model fills the rest of its beam with poor ones that end early. If none ends, the best open one wins.
     """
     width, source = decoding.beam_size, batch.source
     memory, state = network.read(batch)
@@ -24,7 +35,7 @@ def beam_search(network: HRED, batch: Batch, decoding: Decoding) -> list[list[in
     extra += -(len(network.embeddings) + extra) % GROUP
     least = (source != PAD).sum(1).clamp(max=decoding.min_length)  # never forced to outgrow its article
     searching = list(range(len(source)))
-    finished: list[list[tuple[float, list[int]]]] = [[] for _ in searching]
+    finished: list[list[Summary]] = [[] for _ in searching]
     words, totals = torch.full_like(source[:, :1, None], START), torch.zeros_like(memory.padding[..., 0])
 
     for length in range(decoding.max_length + 1):
@@ -37,27 +48,31 @@ def beam_search(network: HRED, batch: Batch, decoding: Decoding) -> list[list[in
         # Going down the ranking, a candidate that stops counts until the beam is full of those that go on.
         going = (chosen != STOP) & scores.isfinite()
         stopping = (chosen == STOP) & scores.isfinite() & (going.cumsum(1) < width)
-        for row, rank in stopping.nonzero().tolist():
-            score = scores[row, rank].item() / (length + 2) ** decoding.length_penalty  # START and STOP count
-            finished[searching[row]].append((score, words[row, parents[row, rank], 1:].tolist()))
+        at = stopping.nonzero(as_tuple=True)
+        for row, *summary in zip(
+            at[0].tolist(), scores[at].tolist(), words[at[0], parents[at], 1:].tolist(), strict=True
+        ):
+            finished[searching[row]].append(Summary(*summary))
         alive = going.any(1).tolist() if length < decoding.max_length else [False] * len(searching)
         for row, article in enumerate(searching):
             if not alive[row] and not finished[article]:
-                finished[article].append((0, words[row, 0, 1:].tolist()))
+                finished[article].append(Summary(0, words[row, 0, 1:].tolist()))
 
         totals, kept = scores.masked_fill(~going, -torch.inf).topk(min(width, scores.shape[1]), 1)
         beams = torch.arange(len(kept), device=kept.device)[:, None], parents.gather(1, kept)
         words = torch.cat([words[beams], chosen.gather(1, kept)[..., None]], 2)
         state = State(*(part[beams] for part in state))
 
-        rows = [row for row, article in enumerate(searching) if alive[row] and len(finished[article]) < width]
+        rivals = zip(totals[:, 0].tolist(), (finished[article] for article in searching), strict=True)
+        undecided = [len(done) < width or best > max(done).log_p for best, done in rivals]
+        rows = [row for row in range(len(searching)) if alive[row] and undecided[row]]
         if not rows:
             break
         if len(rows) < len(searching):
             searching, left = [searching[row] for row in rows], torch.tensor(rows, device=source.device)
             words, totals, source, least = (part[left] for part in (words, totals, source, least))
             state, memory = State(*(part[left] for part in state)), memory.select(left)
-    return [max(found, key=lambda summary: summary[0])[1] for found in finished]
+    return [max(found, key=lambda summary: summary.score(decoding.length_penalty)).ids for found in finished]
 
 
 def _forbid(P: Tensor, words: Tensor, too_short: Tensor, decoding: Decoding) -> None:

@@ -32,7 +32,10 @@ def read_checkpoint(path: Path) -> tuple[dict[str, Any], Groups]:
         raise ValueError(f"{path} is a folder, and a checkpoint is a file. Name a file in it.")
     try:
         with safe_open(path, "pt") as file:
-            header, tensors = file.metadata() or {}, {name: file.get_tensor(name).clone() for name in file.offset_keys()}
+            header, tensors = (
+                file.metadata() or {},
+                {name: file.get_tensor(name).clone() for name in file.offset_keys()},
+            )
     except SafetensorError:
         header = {}
     if header.get("format") != FORMAT:

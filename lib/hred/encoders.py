@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+from torch.nn.functional import linear, logsigmoid, pad
 
-from lib.hred.batches import sent
+from lib.devices import sent
 from lib.hred.settings import Settings
 from lib.reservoirs.weights import gaussian_reservoir
 
@@ -22,8 +22,8 @@ class Encoder(nn.Module):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self.sentence = SentenceLSTM(settings.embedding_size, settings.encoder_size)
-        kind = NoDocument if not settings.document_encoder else DocumentESN if settings.encoder == "esn" else DocumentLSTM
-        self.document = kind(settings.encoder_size)
+        kind = DocumentESN if settings.encoder == "esn" else DocumentLSTM
+        self.document = kind(settings.encoder_size) if settings.document_encoder else NoDocument()
         self.requires_grad_(settings.encoder == "trained")  # gradients still pass through, to the embeddings
 
     def forward(self, embedded: Tensor, lengths: np.ndarray) -> Encoded:
@@ -51,21 +51,42 @@ class SentenceLSTM(nn.Module):
         return words.view(B, K, -1), vectors.view(*lengths.shape, -1)
 
 
-class DocumentLSTM(nn.Module):
-    """Equation 2. Packed, because the decoder starts from the cell state at each article's true end."""
-
-    def __init__(self, size: int) -> None:
-        super().__init__()
-        self.lstm = nn.LSTM(2 * size, size, batch_first=True, bidirectional=True)
+class Document(nn.Module):
+    """Equation 2. A subclass runs its two directions; each is given the sentences in its own order, padding last."""
 
     def forward(self, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:
-        order = np.argsort(-counts, kind="stable")  # sorted here: torch's own sorting waits for the device
-        there, back = sent(np.stack([order, np.argsort(order)]), vectors.device)
-        states, (h, c) = self.lstm(pack_padded_sequence(vectors[there], torch.from_numpy(counts[order]), True))
-        return pad_packed_sequence(states, batch_first=True)[0][back], torch.cat([*h, *c], 1)[back]
+        (B, M, _), device = vectors.shape, vectors.device
+        rows, mirror = torch.arange(B, device=device), sent((counts[:, None] - 1 - np.arange(M)) % M, device)
+        both = torch.stack([vectors, vectors[rows[:, None], mirror]])
+        states, cells = self.run(both, sent(np.arange(M)[:, None] < counts[:, None, None], device))
+        h = states[:, rows, mirror[:, 0]]
+        final = torch.cat([*h, *(h if cells is None else cells)], 1)
+        return torch.cat([states[0], states[1][rows[:, None], mirror]], 2), final
+
+    def run(self, both: Tensor, real: Tensor) -> tuple[Tensor, Tensor | None]:
+        """The states (2, B, M, H) and the last cell states (2, B, H), if there are any. `real` is (B, M, 1)."""
+        raise NotImplementedError
 
 
-class DocumentESN(nn.Module):
+class DocumentLSTM(Document):
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.ahead, self.behind = (nn.LSTM(2 * size, size, batch_first=True) for _ in range(2))
+
+    def run(self, both: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
+        """The fused LSTM gives c only after the padding, so it is worked out again: c = Σ_m i_m g_m Π_(n>m) f_n."""
+        states, gates = [], []
+        for lstm, x in zip((self.ahead, self.behind), both, strict=True):
+            states.append(lstm(x)[0])
+            W_x, W_h, b_x, b_h = lstm.parameters()
+            gates.append(linear(x, W_x, b_x) + linear(pad(states[-1], (0, 0, 1, -1)), W_h, b_h))
+        i, f, g, _ = torch.stack(gates).chunk(4, 3)
+        log_kept = (logsigmoid(f) * real).cumsum(2)
+        cells = (i.sigmoid() * g.tanh() * real * (log_kept[:, :, -1:] - log_kept).exp()).sum(2)
+        return torch.stack(states), cells
+
+
+class DocumentESN(Document):
     """x(m) = (1 - a) x(m-1) + a tanh(W_in u(m) + W x(m-1)), with the two directions side by side."""
 
     W_in: Tensor
@@ -85,28 +106,19 @@ class DocumentESN(nn.Module):
             self.W[side] = drawn.spectral_radius * torch.from_numpy(drawn.wiring.weights)
         self.leak.fill_(s.leak_rate)
 
-    def forward(self, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:
-        B, M, _ = vectors.shape
-        rows = torch.arange(B, device=vectors.device)[:, None]
-        mirror = sent((counts[:, None] - 1 - np.arange(M)) % M, vectors.device)  # reverses each article's sentences
-        drive = torch.stack([vectors, vectors[rows, mirror]]) @ self.W_in.mT[:, None]
-        states = [vectors.new_zeros(2, B, self.W.shape[1])]
-        for u in drive.unbind(2):
-            states.append(states[-1].lerp(torch.baddbmm(u, states[-1], self.W.mT).tanh(), self.leak))
-        ahead, behind = torch.stack(states[1:], 2)
-        final = torch.cat([ahead, behind], 2)[rows[:, 0], mirror[:, 0]]
-        return torch.cat([ahead, behind[rows, mirror]], 2), final.repeat(1, 2)  # an ESN has no c: h stands in
+    def run(self, both: Tensor, real: Tensor) -> tuple[Tensor, None]:
+        states = [both.new_zeros(2, both.shape[1], self.W.shape[1])]
+        for drive in (both @ self.W_in.mT[:, None]).unbind(2):
+            states.append(states[-1].lerp(torch.baddbmm(drive, states[-1], self.W.mT).tanh(), self.leak))
+        return torch.stack(states[1:], 2), None
 
 
 class NoDocument(nn.Module):
     """The sentence vectors as they are. Their mean starts the decoder."""
 
-    def __init__(self, size: int) -> None:
-        super().__init__()
-
     def forward(self, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:
         shares = (np.arange(vectors.shape[1]) < counts[:, None]) / counts[:, None]
-        return vectors, (sent(shares, vectors.device).to(vectors)[:, None] @ vectors)[:, 0].repeat(1, 2)
+        return vectors, (sent(shares.astype(np.float32), vectors.device)[:, None] @ vectors)[:, 0].repeat(1, 2)
 
 
 @torch.no_grad()
@@ -117,7 +129,7 @@ def make_identity(encoder: Encoder, bias: float) -> None:
             weights.fill_(bias / 2)  # torch adds two biases
         else:
             size, inputs = len(weights) // 4, weights.shape[1]
-            shift = size if name.endswith("ih_l0_reverse") else 0
+            shift = size if name == "document.behind.weight_ih_l0" else 0
             weights.copy_(torch.eye(size, inputs).roll(shift, 1).repeat(4, 1))
 
 

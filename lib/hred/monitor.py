@@ -47,7 +47,9 @@ class Monitor:
             gradients = [w.grad.flatten() for w in self._encoder(level).parameters() if w.grad is not None]
             for kind, values in (("weights", [self._weights(level)]), ("gradients", gradients)):
                 if sum(map(len, values)):
-                    self.histograms.append({"update": update, "level": level, "of": kind} | histogram(torch.cat(values)))
+                    self.histograms.append(
+                        {"update": update, "level": level, "of": kind} | histogram(torch.cat(values))
+                    )
 
     def _encoder(self, level: str) -> torch.nn.Module:
         return getattr(self.network.encoder, level)

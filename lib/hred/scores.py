@@ -16,7 +16,9 @@ from lib.text.words import readable, sentences
 
 KINDS = ("rouge1", "rouge2", "rougeLsum")
 RESAMPLES = 1000
-_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{N}\p{M}--[\p{Han}\p{Hiragana}\p{Katakana}]]+", regex.V1)
+_WORD = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{N}\p{M}--[\p{Han}\p{Hiragana}\p{Katakana}]]+", regex.V1
+)
 _stem = lru_cache(maxsize=2**16)(PorterStemmer().stem)
 
 
@@ -47,12 +49,16 @@ def rouge(
     return dict(zip(scores, zip(scores.mean(), low, high, strict=True), strict=True))
 
 
-def rouge_by_row(predictions: Any, references: Any, stemming: bool = True, kinds: Sequence[str] = KINDS) -> pd.DataFrame:
+def rouge_by_row(
+    predictions: Any, references: Any, stemming: bool = True, kinds: Sequence[str] = KINDS
+) -> pd.DataFrame:
     predictions, references = as_texts(predictions, "predictions"), as_texts(references, "references")
     if len(predictions) != len(references) or not len(references):
         raise ValueError(f"There are {len(predictions):,} predictions and {len(references):,} references.")
     scorer = RougeScorer(list(kinds), tokenizer=_Words(stemming))
-    scores = (scorer.score(*pair) for pair in track(zip(references, predictions, strict=True), "ROUGE", len(references)))
+    scores = (
+        scorer.score(*pair) for pair in track(zip(references, predictions, strict=True), "ROUGE", len(references))
+    )
     return pd.DataFrame([{kind: 100.0 * score[kind].fmeasure for kind in kinds} for score in scores])
 
 

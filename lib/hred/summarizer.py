@@ -11,7 +11,8 @@ import pandas as pd
 import torch
 from sklearn.exceptions import NotFittedError
 
-from lib.checks import check_choice, check_device, check_memory
+from lib.checks import check_choice, check_memory
+from lib.devices import check_device
 from lib.hred.batches import STOP, Batch, Examples, most_frequent
 from lib.hred.beam import beam_search
 from lib.hred.inputs import as_pairs, as_texts, listed, report_cut, report_empty
@@ -105,7 +106,8 @@ class Summarizer:
         trainer.network.zero_grad()
         cut = texts.cut.sum(0).tolist()
         data = {"rows": len(texts), "skipped": len(skipped), "articles_cut": cut[0], "summaries_cut": cut[1]}
-        self._adopt(trainer.average, vocabulary, _decoding_for(texts), data, trainer.monitor.rows, trainer.monitor.histograms)
+        recorded = trainer.monitor.rows, trainer.monitor.histograms
+        self._adopt(trainer.average, vocabulary, _decoding_for(texts), data, *recorded)
 
     def summarize(self, articles: Any, **decoding: Any) -> list[str]:
         """A summary of each article, a sentence a line; for a single string, a list of one.
@@ -171,7 +173,9 @@ class Summarizer:
     def _restore(cls, description: dict[str, Any], arrays: Arrays) -> Self:
         model, vocabulary = cls(**description["settings"]), arrays.pop("vocabulary").tobytes().decode().split("\n")
         network = HRED.blank(model.settings, len(vocabulary)).to_empty(device="cpu")
-        network.load_state_dict({name: torch.tensor(a).view_as(network.state_dict()[name]) for name, a in arrays.items()})
+        network.load_state_dict(
+            {name: torch.tensor(a).view_as(network.state_dict()[name]) for name, a in arrays.items()}
+        )
         network.covering = description["covering"]
         rest = description["data"], description["history"], description["histograms"]
         model._adopt(network, vocabulary, Decoding(**description["decoding"]), *rest)

@@ -96,7 +96,9 @@ class Trainer:
     def _save(self, path: Path) -> None:
         if not self.network.embeddings.isfinite().all():
             raise ValueError(f"Training diverged by update {self.updates}. Choose a smaller learning_rate.")
-        moments = {f"{n}.{name}": t for n, own in self.optimizer.state_dict()["state"].items() for name, t in own.items()}
+        moments = {
+            f"{n}.{name}": t for n, own in self.optimizer.state_dict()["state"].items() for name, t in own.items()
+        }
         facts = {"identity": self._identity(), "done": [self.updates, self.articles, self.seconds]}
         facts |= {"plain": min(self.updates, self.coverage_from)}
         facts |= {"rows": self.monitor.rows, "histograms": self.monitor.histograms}

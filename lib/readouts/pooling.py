@@ -8,7 +8,7 @@ def pool(states: Tensor, mask: Tensor, pooling: str) -> Tensor:
     """The "final", "mean" or "max" of states (B, T, N) where `mask` (B, T) is true; zeros if it nowhere is."""
     lengths = mask.sum(1, keepdim=True)
     if pooling == "final":
-        pooled = states[torch.arange(len(states)), lengths[:, 0] - 1]
+        pooled = states[torch.arange(len(states), device=states.device), lengths[:, 0] - 1]
     elif pooling == "mean":
         pooled = (states * mask[..., None]).sum(1) / lengths.clamp(min=1)
     else:

@@ -47,7 +47,8 @@ def token_states(reservoirs: Mapping[str, Reservoir], texts: EmbeddedTexts, devi
     for (direction, reservoir), left, right in zip(reservoirs.items(), edges, edges[1:], strict=False):
         backward = direction == "backward"
         ordered = texts.reversed() if backward else texts
-        for rows in track(list(texts.batches(256, 5000)), f"Reading {direction}"):
+        at_once = (256, 5000) if device == "cpu" else (4096, min(50_000, 10**8 // reservoir.size))
+        for rows in track(list(texts.batches(*at_once)), f"Reading {direction}"):
             inputs, mask = (torch.from_numpy(array).to(device) for array in ordered.padded(rows))
             positions = texts.positions(rows[::-1])[::-1].copy() if backward else texts.positions(rows)
             found[positions, left:right] = update.states(reservoir, inputs)[mask]

@@ -1,16 +1,9 @@
-"""Measure the speed and memory figures in docs/benchmarks.md. Needs the real corpora and an idle machine."""
+"""The classifiers' speed and memory."""
 
-import argparse
 import re
-import resource
-import sys
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from itertools import product
-from multiprocessing import get_context
 from statistics import median
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,20 +14,9 @@ from sklearn.preprocessing import StandardScaler
 
 import lib
 from lib.classifiers.inputs import Reused
-from lib.experiments.runs import machine, texts_of
+from lib.experiments.runs import texts_of
 from lib.text import load_embeddings
-
-
-def timed(*jobs: Callable[[], Any], repeats: int) -> list[float]:
-    """Median seconds of each job. They take turns, so that a machine whose speed drifts treats them alike."""
-    seconds: list[list[float]] = [[] for _ in jobs]
-    for _ in range(repeats):
-        for job, taken in zip(jobs, seconds, strict=True):
-            time.sleep(0.3)  # BLAS threads spin for a while after their work, and would slow the next job
-            started = time.perf_counter()
-            job()
-            taken.append(time.perf_counter() - started)
-    return [median(taken) for taken in seconds]
+from tools.benchmark.measuring import alone, timed
 
 
 def trec() -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -104,7 +86,7 @@ def against_algebra() -> None:
     ours, *parts = timed(lambda: fit_and_predict(train, test, units), products, cholesky, repeats=3)
     print(
         f"10,000 units: {ours:.2f} s; products {parts[0]:.2f} s and Cholesky {parts[1]:.2f} s; "
-        f"{ours / sum(parts):.2f}x; peak {_alone(train, test, units)[1]:.2f} GB"
+        f"{ours / sum(parts):.2f}x; peak {alone(_seconds, train, test, units)[1]:.2f} GB"
     )
 
 
@@ -113,7 +95,7 @@ def many_pairs() -> None:
     data = lib.load_dataset("snli")
     for pairs in (42_267, 422_670):
         train = data.train.iloc[np.arange(pairs) % len(data.train)]
-        seconds, peak = _alone(train, data.validation[:100], 1000)
+        seconds, peak = alone(_seconds, train, data.validation[:100], 1000)
         print(f"{pairs:,} pairs: {seconds:.0f} s, {1000 * seconds / pairs:.2f} ms a pair; peak {peak:.2f} GB")
 
 
@@ -141,36 +123,6 @@ def sliders() -> None:
             print(f"{name}: release to picture {median(waits):.2f} s (longest {max(waits):.2f}){refit}")
 
 
-def _alone(train: pd.DataFrame, test: pd.DataFrame, units: int) -> tuple[float, float]:
-    """Seconds and peak gigabytes of `fit_and_predict` in a process of its own."""
-    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
-        return pool.submit(_measured, train, test, units).result()
-
-
-def _measured(train: pd.DataFrame, test: pd.DataFrame, units: int) -> tuple[float, float]:
+def _seconds(train: pd.DataFrame, test: pd.DataFrame, units: int) -> float:
     fit_and_predict(train[:100], test, 2)
-    (seconds,) = timed(lambda: fit_and_predict(train, test, units), repeats=1)
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        1e9 if sys.platform == "darwin" else 1e9 / 1024
-    )
-
-
-def main() -> None:
-    benchmarks = {
-        "reservoirpy": against_reservoirpy,
-        "algebra": against_algebra,
-        "sliders": sliders,
-        "pairs": many_pairs,
-    }
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(benchmarks)}; all by default")
-    names = parser.parse_args().names or benchmarks
-    if unknown := set(names) - set(benchmarks):
-        parser.error(f"there is no benchmark {unknown.pop()!r}")
-    print(machine())
-    for name in names:
-        benchmarks[name]()
-
-
-if __name__ == "__main__":
-    main()
+    return timed(lambda: fit_and_predict(train, test, units), repeats=1)[0]

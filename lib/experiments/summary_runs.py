@@ -1,0 +1,148 @@
+"""One run of the summariser: train it, or find it trained in the cache, and score it."""
+
+import shutil
+import warnings
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from filelock import FileLock
+
+from lib.experiments.runs import corpus, machine
+from lib.experiments.store import Record, key_of
+from lib.files import cache_folder, replacing
+from lib.hred import CutWarning, Summarizer
+from lib.hred.scores import lead, ngram_shares, rouge_by_row
+from lib.hred.training import perplexity
+from lib.storage import load_model
+from lib.text.words import spaced
+
+WATCHED = 1000  # validation articles behind a learning curve
+BLOCKS = 100  # scores are kept as sums over this many blocks of rows, which is enough for paired intervals
+
+
+@dataclass(frozen=True)
+class SummaryRun:
+    """All that decides a result.
+
+    Attributes
+    ----------
+    settings : the arguments of `Summarizer`; with none, the summaries are lead-3
+    decoding : the arguments of `summarize`, to score ROUGE; None to score perplexity and keep the curves
+    rows : at most this many articles are scored
+    """
+
+    label: str
+    settings: dict[str, Any] = field(default_factory=dict)
+    seed: int = 0
+    scored_on: str = "validation"
+    decoding: dict[str, Any] | None = None
+    rows: int | None = None
+    corpus: str = "cnn_dailymail"
+
+    @property
+    def key(self) -> str:
+        return key_of(asdict(self))
+
+    @property
+    def folder(self) -> Path:
+        """Where its model is kept."""
+        identity = {"settings": self.settings, "seed": self.seed, "data": corpus(self.corpus).fingerprint}
+        return cache_folder() / "summarizers" / key_of(identity)
+
+    def model(self, device: str = "cpu") -> Summarizer:
+        """In half precision, as the shipped ones are, so that a record describes the very model that is kept."""
+        data, checkpoint = corpus(self.corpus), self.folder / "checkpoint.safetensors"
+        with FileLock(self.folder.with_suffix(".lock")):
+            if not (self.folder / "model.json").exists():
+                if self.settings.get("coverage_epochs") and not checkpoint.exists():
+                    before = replace(self, settings={n: v for n, v in self.settings.items() if n != "coverage_epochs"})
+                    before.model(device)
+                    with replacing(checkpoint) as scratch:
+                        shutil.copyfile(before.folder / checkpoint.name, scratch)
+                watched = _sample(data.validation, WATCHED)
+                model = Summarizer(**self.settings, random_state=self.seed, device=device)
+                model.fit(data.train.article, data.train.summary, (watched.article, watched.summary), checkpoint)
+                model.save(self.folder, half=True)
+        model = load_model(self.folder)
+        model.device = device
+        return model
+
+
+def execute_summary_run(run: SummaryRun, device: str = "cpu") -> Record:
+    data = corpus(run.corpus)
+    held = _sample(getattr(data, run.scored_on), run.rows)
+    if not run.settings:
+        results = _rouge([lead(article) for article in held.article], held)
+    elif run.decoding is None:
+        results = _perplexity(run.model(device), held)
+    else:
+        with warnings.catch_warnings(action="ignore", category=CutWarning):  # the cut is the paper's protocol
+            results = _rouge(run.model(device).summarize(held.article, **run.decoding), held)
+    described = {"title": data.title, "fingerprint": data.fingerprint, "sizes": data.sizes, "shortfall": data.shortfall}
+    described |= {"fitted_rows": len(data.train), "scored_rows": len(held)}
+    return {"key": run.key, "run": asdict(run), "results": results, "data": described, "machine": machine(device)}
+
+
+def from_cnn(articles: pd.Series) -> np.ndarray:
+    """In a copy whose Daily Mail articles are lower-cased, a capital tells. Otherwise the byline does, roughly."""
+    cased = np.array([not article.islower() for article in articles])
+    return cased if cased.mean() < 0.99 else np.array(["CNN)" in article[:300] for article in articles])
+
+
+def _sample(table: pd.DataFrame, rows: int | None) -> pd.DataFrame:
+    """The published files hold each outlet in one block, so the first rows are no fair sample."""
+    return table if rows is None or rows >= len(table) else table.sample(rows, random_state=0)
+
+
+def _perplexity(model: Summarizer, held: pd.DataFrame) -> dict[str, Any]:
+    surprises, cnn = model.surprises(held.article, held.summary), from_cnn(held.article)
+    outlets = {name: perplexity(surprises[rows]) for name, rows in _outlets(cnn).items()}
+    return {
+        "perplexity": perplexity(surprises),
+        **{f"{name}_perplexity": value for name, value in outlets.items()},
+        "blocks": {"surprise": _in_blocks(surprises[:, 0]), "words": _in_blocks(surprises[:, 1])},
+        "trained_parameters": model.trained_parameters_,
+        "articles": int(model.history_.articles.iloc[-1]),
+        "seconds": round(model.history_.seconds.iloc[-1], 1),
+        "all_settings": asdict(model.settings),
+        "history": {name: _rounded(column) for name, column in model.history_.items()},
+        "histograms": _spread_out(model.histograms_).to_dict("records"),
+    }
+
+
+def _rouge(summaries: list[str], held: pd.DataFrame) -> dict[str, Any]:
+    """Both sides are scored as tokens, as See et al.'s are."""
+    predictions = [spaced(summary) for summary in summaries]
+    scores = rouge_by_row(predictions, [spaced(summary) for summary in held.summary])
+    outlets = {name: scores[rows].mean() for name, rows in _outlets(from_cnn(held.article)).items()}
+    shares = ngram_shares(summaries[:2000], held.article[:2000]).round(2)
+    return {
+        **scores.mean().to_dict(),
+        **{f"{name}_{kind}": value for name, means in outlets.items() for kind, value in means.items()},
+        "blocks": {"rows": _in_blocks(np.ones(len(held))), **{kind: _in_blocks(scores[kind]) for kind in scores}},
+        "tokens": float(np.mean([len(prediction.split()) for prediction in predictions])),
+        **{name: shares[name].tolist() for name in ("copied", "repeated")},
+    }
+
+
+def _outlets(cnn: np.ndarray) -> dict[str, np.ndarray]:
+    return {name: rows for name, rows in (("cnn", cnn), ("daily_mail", ~cnn)) if rows.any()}
+
+
+def _in_blocks(values: Any) -> list[float]:
+    return np.bincount(np.arange(len(values)) % BLOCKS, values).round(1).tolist()
+
+
+def _rounded(values: pd.Series) -> list[float | None]:
+    if values.dtype.kind == "i":
+        return values.tolist()
+    return [None if np.isnan(value) else float(f"{value:.4g}") for value in values]
+
+
+def _spread_out(histograms: pd.DataFrame) -> pd.DataFrame:
+    """Four moments of training, from its first update to its last, keep a record small."""
+    updates = histograms["update"].unique()
+    return histograms[histograms["update"].isin(updates[np.linspace(0, len(updates) - 1, 4).round().astype(int)])]

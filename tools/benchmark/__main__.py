@@ -1,0 +1,26 @@
+import argparse
+
+from lib.experiments.runs import machine
+from tools import benchmark
+from tools.benchmark import classifiers, summariser
+
+BENCHMARKS = {
+    "reservoirpy": classifiers.against_reservoirpy,
+    "algebra": classifiers.against_algebra,
+    "sliders": classifiers.sliders,
+    "pairs": classifiers.many_pairs,
+    "training": summariser.training,
+    "freezing": summariser.freezing,
+    "beam": summariser.beam,
+    "memory": summariser.memory,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=benchmark.__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}; all by default")
+    names = parser.parse_args().names or BENCHMARKS
+    if unknown := set(names) - set(BENCHMARKS):
+        parser.error(f"there is no benchmark {unknown.pop()!r}")
+    print(machine())
+    for name in names:
+        BENCHMARKS[name]()
