@@ -1,0 +1,82 @@
+import math
+
+import pandas as pd
+import pytest
+from filelock import FileLock
+
+import lib
+from lib.corpora import Dataset
+from lib.experiments import load_results, pilault, recorder, runs
+from lib.experiments.catalogue import EXPERIMENTS
+from lib.experiments.recorder import Recorder
+from lib.experiments.summary_runs import SummaryRun, from_cnn
+
+TINY = {"encoder_size": 4, "decoder_size": 4, "epochs": 1}
+
+
+@pytest.fixture(autouse=True)
+def news(monkeypatch):
+    """Half of the articles are cased, like the CNN ones in a copy whose Daily Mail articles are not."""
+    articles = [f"Team t{n % 7} won. It rained. Fans left. Nobody cared." for n in range(48)]
+    rows = pd.DataFrame({"article": [a if n % 2 else a.lower() for n, a in enumerate(articles)]})
+    rows["summary"] = [f"team t{n % 7} won" for n in range(48)]
+    data = Dataset("cnn_dailymail", "Toy news", rows[:32], rows[32:40], rows[40:])
+    monkeypatch.setattr(runs, "load_dataset", lambda name: data)
+    runs.corpus.cache_clear()
+    monkeypatch.setattr(pilault, "TABLE", TINY)
+    monkeypatch.setattr(pilault, "SHORT", TINY)
+    monkeypatch.setattr(pilault, "SIZES", ((4, 4), (2, 4)))
+    monkeypatch.setattr(pilault, "PAPERS_DECODING", pilault.PAPERS_DECODING | {"min_length": 2, "max_length": 5})
+    monkeypatch.setattr(pilault, "DECODINGS", [{"min_length": n, "max_length": n} for n in (1, 4, 6)])
+    yield data
+    runs.corpus.cache_clear()
+
+
+def test_the_study_runs_and_chooses_on_validation_data(tmp_path):
+    for name in EXPERIMENTS:
+        if name.startswith("news-") and name != "news-paper":
+            EXPERIMENTS[name](Recorder(tmp_path, name))
+    rates, table, tried, rouge = (
+        load_results(f"news-{name}", tmp_path) for name in ("learning-rates", "table", "decoding", "rouge")
+    )
+    assert set(rates.scored_on) == set(tried.scored_on) == {"validation"}
+    best = rates.sort_values("perplexity").groupby("label").learning_rate.first()
+    assert table.learning_rate.tolist() == 2 * [best.trained, best.random, best.random, best.random]
+    assert table.articles.tolist() == 4 * [32] + 4 * [48]  # the coverage phase is one more batch
+    tried = tried[tried.label == "esn"]
+    chosen = tried.decoding[(tried.rouge1 + tried.rouge2 + tried.rougeLsum).idxmax()]
+    assert rouge[rouge.label == "esn"].decoding.tolist() == [pilault.PAPERS_DECODING, chosen]
+    # Lead-3 has 7 words, which hold all 3 of the summary's.
+    assert rouge.rouge1.iloc[-1] == pytest.approx(100 * 2 * 3 / (7 + 3))
+    assert len(load_results("news-sizes", tmp_path)) == 6
+
+
+def test_a_record_describes_the_model_that_is_kept(tmp_path, news):
+    run = SummaryRun("x", TINY, scored_on="test")
+    results, model = Recorder(tmp_path, "x")(run)["results"], lib.load_model(run.folder)
+    assert results["perplexity"] == pytest.approx(model.perplexity(news.test.article, news.test.summary))
+    assert results["cnn_perplexity"] == pytest.approx(model.perplexity(news.test.article[1::2], news.test.summary[1::2]))
+    surprise, words = map(sum, results["blocks"].values())
+    assert words == 8 * 5 and math.exp(surprise / words) == pytest.approx(results["perplexity"], rel=0.01)
+
+
+def test_a_run_that_another_process_has_begun_is_left_for_last(tmp_path, monkeypatch):
+    first, second = (SummaryRun(label, decoding={}) for label in ("first", "second"))
+    execute, held = recorder.execute_summary_run, []
+
+    def lock(path, blocking):
+        if not held:  # another process takes the first claim, and dies before it has a record
+            held.append(FileLock(path))
+            held[0].acquire()
+        return FileLock(path, blocking=blocking)
+
+    monkeypatch.setattr(recorder, "FileLock", lock)
+    monkeypatch.setattr(recorder, "execute_summary_run", lambda *run: held[0].release() or execute(*run))
+    records = Recorder(tmp_path, "x").each([first, second])
+    assert [record["run"]["label"] for record in records] == ["first", "second"]
+    assert load_results("x", tmp_path).label.tolist() == ["second", "first"]
+
+
+def test_outlets_are_told_by_capitals_or_else_by_the_byline():
+    assert from_cnn(pd.Series(["Rain fell.", "rain fell ."])).tolist() == [True, False]
+    assert from_cnn(pd.Series(["Rain fell.", "Oslo (CNN) -- Rain fell."])).tolist() == [False, True]
