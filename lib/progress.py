@@ -42,7 +42,7 @@ def track(items: Iterable[T], label: str, total: int | None = None) -> Iterator[
         yield item
 
 
-def may_stop(label: str, done: int) -> None:
-    """For an inner loop that is too brief for a bar, but that a watcher should be able to stop."""
+def report(label: str, done: int, total: int | None = None) -> None:
+    """For a loop that needs no bar of its own, but that a watcher should see and be able to stop."""
     if watcher := _watcher.get():
-        watcher(label, done, None)
+        watcher(label, done, total)

@@ -30,6 +30,14 @@ def published_files() -> list[Remote]:
     return [Remote(f, hub_url("datasets/abisee/cnn_dailymail", revision, f"3.0.0/{f}"), magic=b"PAR1") for f in files]
 
 
+def is_on_this_machine() -> bool:
+    """Whether loading needs no download, which is over 800 MB."""
+    return any(
+        all(_shards(folder, split) for split in SHARDS) or all((folder / r.name).is_file() for r in published_files())
+        for folder in search_folders(NAME)
+    )
+
+
 def load_cnn_dailymail() -> Dataset:
     for folder in search_folders(NAME):
         if all(packed := [_shards(folder, split) for split in SHARDS]):

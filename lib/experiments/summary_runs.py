@@ -82,8 +82,14 @@ def execute_summary_run(run: SummaryRun, device: str = "cpu") -> Record:
         with warnings.catch_warnings(action="ignore", category=CutWarning):  # the cut is the paper's protocol
             results = _rouge(run.model(device).summarize(held.article, **run.decoding), held)
     described = {"title": data.title, "fingerprint": data.fingerprint, "sizes": data.sizes, "shortfall": data.shortfall}
-    described |= {"fitted_rows": len(data.train), "scored_rows": len(held)}
-    return {"key": run.key, "run": asdict(run), "results": results, "data": described, "machine": machine(device)}
+    rows = {"fitted_rows": len(data.train), "scored_rows": len(held)}
+    return {
+        "key": run.key,
+        "run": asdict(run),
+        "results": results,
+        "data": {**described, **rows},
+        "machine": machine(device),
+    }
 
 
 def from_cnn(articles: pd.Series) -> np.ndarray:

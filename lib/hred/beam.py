@@ -9,7 +9,7 @@ from lib.hred.batches import PAD, START, STOP, UNKNOWN, Batch
 from lib.hred.decoder import State
 from lib.hred.network import HRED
 from lib.hred.settings import Decoding
-from lib.progress import may_stop
+from lib.progress import report
 
 GROUP = 64  # words whose best is found together
 
@@ -39,7 +39,7 @@ def beam_search(network: HRED, batch: Batch, decoding: Decoding) -> list[list[in
     words, totals = torch.full_like(source[:, :1, None], START), torch.zeros_like(memory.padding[..., 0])
 
     for length in range(decoding.max_length + 1):
-        may_stop("Searching", length)
+        report("Searching", length, decoding.max_length)
         steps, state = network.decoder.step(network.embed(words[..., -1]), state, memory, network.covering)
         P = network.distribution(steps, source, extra)
         _forbid(P, words, length < least, decoding)

@@ -51,7 +51,7 @@ class Decoder(nn.Module):
         if self.feed:
             x = self.feed(torch.cat([x, state.context], 2))
         before = state.h.flatten(0, 1), state.c.flatten(0, 1)
-        after = torch.lstm_cell(x.flatten(0, 1), before, *self.lstm.all_weights[0])  # type: ignore[arg-type]
+        after = torch.lstm_cell(x.flatten(0, 1), before, *self.lstm.all_weights[0])
         h, c = (part.view_as(state.h) for part in after)
         query = torch.cat([c, h], 2) if self.feed else h
         e, f = self.attention(query, memory, state.coverage if covering else None)

@@ -106,7 +106,7 @@ class HRED(nn.Module):
                 weights.copy_(torch.from_numpy(rng.normal(0, settings.embedding_size**-0.5, weights.shape)))
             else:
                 weights.zero_()  # coverage starts with no effect
-        network.word_bias -= torch.arange(1, words + 1).log()  # Zipf's law, as the vocabulary is sorted by frequency
+        network.word_bias.sub_(torch.arange(1, words + 1).log())  # Zipf's law: the words are sorted by frequency
         if settings.encoder == "identity":
             make_identity(network.encoder, settings.identity_bias)
         if isinstance(network.encoder.document, DocumentESN):

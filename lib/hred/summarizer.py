@@ -161,9 +161,9 @@ class Summarizer:
         network = self._network()
         arrays = {name: (w.half() if half else w).cpu().numpy() for name, w in network.state_dict().items()}
         arrays["vocabulary"] = np.frombuffer("\n".join(self.vocabulary_).encode(), np.uint8)
-        description = {"settings": asdict(network.settings), "decoding": asdict(self.decoding_), "data": self.data_}
-        description |= {"covering": network.covering, "history": self._rows, "histograms": self._histograms}
-        save_model(folder, "Summarizer", description, arrays)
+        model = {"settings": asdict(network.settings), "decoding": asdict(self.decoding_), "covering": network.covering}
+        training = {"data": self.data_, "history": self._rows, "histograms": self._histograms}
+        save_model(folder, "Summarizer", {**model, **training}, arrays)
 
     def __repr__(self) -> str:
         unusual = {n: v for n, v in asdict(self.settings).items() if v != getattr(Settings, n) or n == "encoder"}

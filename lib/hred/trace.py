@@ -56,16 +56,16 @@ def traces(network: HRED, batch: Batch, words: list[list[str]], articles: list[s
     found = []
     for row, (article, lengths) in enumerate(zip(articles, batch.sentence_lengths, strict=True)):
         T, K, M = len(words[row]), lengths.sum(), np.count_nonzero(lengths)
-        parts = (
-            batch.sentence_of[row, :K],
-            steps.word_scores[row, :T, :K].softmax(1),
-            steps.sentence_scores[row, :T, :M].softmax(1),
-            steps.alpha[row, :T, :K],
-            coverage_of(steps.alpha[row : row + 1])[0, :T, :K],
-            copying[row, :T],
-            copied[row, :T],
-        )
-        source = [token for sentence in sentences(article, K) for token in sentence]
-        arrays = [part.cpu().numpy().copy() for part in parts]
-        found.append(Trace(words[row], written(source, article), *arrays, cut=bool(cut[row])))  # type: ignore[misc]
+        parts = {
+            "sentence_of": batch.sentence_of[row, :K],
+            "word_attention": steps.word_scores[row, :T, :K].softmax(1),
+            "sentence_attention": steps.sentence_scores[row, :T, :M].softmax(1),
+            "attention": steps.alpha[row, :T, :K],
+            "coverage": coverage_of(steps.alpha[row : row + 1])[0, :T, :K],
+            "copy_probability": copying[row, :T],
+            "copied": copied[row, :T],
+        }
+        source = written((token for sentence in sentences(article, K) for token in sentence), article)
+        arrays = {name: part.cpu().numpy().copy() for name, part in parts.items()}
+        found.append(Trace(words[row], source, cut=bool(cut[row]), **arrays))
     return found

@@ -28,7 +28,7 @@ class Trainer:
         s = self.settings = network.settings
         self.average = (copy.deepcopy(network) if s.averaging else network).to(device)
         self.network, self.train, self.validation, self.device = network.to(device), train, validation, device
-        self.trained, self.averaged = ([w for w in n.parameters() if w.requires_grad] for n in (network, self.average))
+        self.trained, self.averaged = _trained(network), _trained(self.average)
         self.optimizer = (
             torch.optim.Adam(self.trained, s.learning_rate, fused=True)
             if s.optimizer == "adam"
@@ -99,7 +99,7 @@ class Trainer:
         moments = {
             f"{n}.{name}": t for n, own in self.optimizer.state_dict()["state"].items() for name, t in own.items()
         }
-        facts = {"identity": self._identity(), "done": [self.updates, self.articles, self.seconds]}
+        facts: dict[str, object] = {"identity": self._identity(), "done": [self.updates, self.articles, self.seconds]}
         facts |= {"plain": min(self.updates, self.coverage_from)}
         facts |= {"rows": self.monitor.rows, "histograms": self.monitor.histograms}
         networks = {"network": self.network.state_dict(), "average": self.average.state_dict()}
@@ -123,6 +123,10 @@ class Trainer:
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state})
         self.monitor.rows, self.monitor.histograms = facts["rows"], facts["histograms"]
         self.monitor.tensors = {name: tensor.to(self.device) for name, tensor in groups["monitor"].items()}
+
+
+def _trained(network: HRED) -> list[torch.Tensor]:
+    return [weights for weights in network.parameters() if weights.requires_grad]
 
 
 @torch.no_grad()

@@ -1,6 +1,6 @@
 """Data in; a Figure or escaped HTML out. No pyplot and no global style, so worker threads can draw too."""
 
-from lib.plots import html
+from lib.plots import html, summaries
 from lib.plots.panels import FitSummary, attention_summary, dynamics, score_histogram
 from lib.plots.results import accuracy_by_size, attention_shares, frontier, heat_maps, intervals, source_of
 from lib.plots.style import Picture
@@ -18,4 +18,5 @@ __all__ = [
     "intervals",
     "score_histogram",
     "source_of",
+    "summaries",
 ]

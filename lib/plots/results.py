@@ -1,4 +1,4 @@
-"""Figures of recorded runs. A `summary` has the columns accuracy, low and high."""
+"""Figures of recorded runs. A `summary` has the columns accuracy (or mean), low and high."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,27 +16,40 @@ def source_of(runs: pd.DataFrame) -> str:
         fitted, scored, shortfall = group.fitted_rows.max(), group.scored_rows.max(), group.shortfall.iloc[0]
         parts.append(f"{title}: fitted on {fitted:,}, scored on {scored:,} ({split})")
         parts += [shortfall] if shortfall else []
+    if "embeddings" not in runs:  # a summariser learns its own
+        seen = (
+            ""
+            if "articles" not in runs
+            else " to ".join(dict.fromkeys(f"{n:,.0f}" for n in runs.articles.agg(["min", "max"])))
+        )
+        return "; ".join(parts) + "." + (f" Articles seen in training: {seen}." if seen else "")
     tables = runs.embeddings.dropna().str.split("/").str[-1].unique()
     return f"{'; '.join(parts)}. Embeddings: {', '.join(tables)}. Up to {runs.seed.nunique()} seeds."
 
 
 def intervals(
-    summaries: pd.DataFrame | Mapping[str, pd.DataFrame], caption: str, axis: str = "Accuracy (%)"
+    summaries: pd.DataFrame | Mapping[str, pd.DataFrame],
+    caption: str,
+    axis: str = "Accuracy (%)",
+    *,
+    over: str = "seeds and examples",
+    shared: bool = True,
 ) -> Picture:
     """A dot and a 95% interval for each row. Several summaries, by title, stand side by side."""
     titled = {"": summaries} if isinstance(summaries, pd.DataFrame) else summaries
     labels = list(dict.fromkeys(label for summary in titled.values() for label in summary.index))
-    caption += " Lines: 95% intervals over seeds and examples."
+    caption += f" Lines: 95% intervals over {over}."
     picture = Picture(1.35 + 0.3 * len(labels), caption, layout="constrained")
-    axes = picture.grid(1, len(titled), sharey=True, sharex=True)
+    axes = picture.grid(1, len(titled), sharey=True, sharex=shared)
     for ax, (title, summary) in zip(axes, titled.items(), strict=True):
         for label, row in summary.iterrows():
             place = labels.index(label)
+            mean = row["accuracy" if "accuracy" in row else "mean"]
             ax.plot([row.low, row.high], [place] * 2, color=colour(str(label)))
-            ax.plot(row.accuracy, place, "o", color=colour(str(label)))
+            ax.plot(mean, place, "o", color=colour(str(label)))
             ax.annotate(
-                f"{row.accuracy:.1f}",
-                (np.fmax(row.high, row.accuracy), place),
+                f"{mean:.1f}",
+                (np.fmax(row.high, mean), place),
                 (5, 0),
                 textcoords="offset points",
                 va="center",
@@ -44,7 +57,7 @@ def intervals(
             )
         ax.set_yticks(range(len(labels)), labels, parse_math=False)
         ax.set_ylim(len(labels) - 0.5, -0.5)
-        ax.margins(x=0.12)
+        ax.margins(x=0.12 if len(titled) < 3 else 0.25)
         ax.locator_params(axis="x", nbins=10 // len(titled))
         ax.grid(axis="x", alpha=0.3)
         name_axes(ax, title, axis)

@@ -22,6 +22,10 @@ COLOURS = {
     "Bi-GRU": RED,
     "Frozen Bi-GRU": ORANGE,
     "TF-IDF + SVM": PINK,
+    "trained": RED,
+    "random": ORANGE,
+    "esn": BLUE,
+    "identity": GREEN,
 }
 WIDTH, DPI = 9, 125  # inches; shown at 100 pixels an inch
 _drawing = threading.Lock()  # matplotlib shares caches between figures
@@ -29,7 +33,7 @@ _drawing = threading.Lock()  # matplotlib shares caches between figures
 
 def colour(label: str) -> str:
     """A model's colour, also under a label such as "Bi-ESN, 10,000 units". Controls are grey."""
-    return COLOURS.get(label.split(",")[0], GREY)
+    return COLOURS.get(label.split(",")[0].removesuffix(" + coverage"), GREY)
 
 
 class Picture(Figure):

@@ -91,11 +91,13 @@ def fit_ridge_streamed(
     origin, variances = _column_means(first), first.var(0)  # sums about a near-mean lose no digits
     trace = rows * (variances * _scales(variances, standardize) ** 2).sum()
     dtype: Any = np.float64 if _is_lost_in_float32(penalty, trace) else np.float32
+    # Blocks are summed in float64, so their rounding errors add up only as the root of their number.
+    in_a_block: Any = np.float64 if _is_lost_in_float32(penalty, trace * (len(first) / rows) ** 0.5) else np.float32
     gram, cross = np.zeros((len(origin),) * 2), np.zeros((len(origin), first_targets.shape[1]))
     mean, target_mean = np.zeros(len(origin)), np.zeros(first_targets.shape[1])
     for features, targets in chain([(first, first_targets)], blocks):
         features -= origin
-        X = features.astype(dtype, copy=False)
+        X = features.astype(in_a_block, copy=False)
         gram += X.T @ X
         cross += X.T @ targets
         mean += _column_means(X) * (len(X) / rows)

@@ -97,7 +97,7 @@ def _split(tokens: Iterable[str]) -> Iterator[list[str]]:
 def _opens(sentence: list[str], place: int, quoted: set[str]) -> bool:
     """Whether this quote mark opens a quotation. `quoted` holds the marks that are open, and is updated."""
     mark, before = sentence[place], sentence[place - 1] if place else ""
-    possessive = mark == "'" and before.endswith("s") and mark not in sentence[place + 1 :]
+    possessive = mark == "'" and before.endswith("s") and sentence[place + 1 :].count(mark) % 2 == 0
     opens = not place or not (mark in quoted or possessive or before in STOPS)
     quoted.add(mark) if opens else quoted.discard(mark)
     return opens

@@ -3,7 +3,17 @@
 from lib.widgets.attention import AttentionPanel
 from lib.widgets.classifier import ClassifierPanel
 from lib.widgets.dynamics import DynamicsPanel
+from lib.widgets.explorer import ExplorerPanel
 from lib.widgets.imbalance import ImbalancePanel
 from lib.widgets.panel import Panel
+from lib.widgets.training import TrainingPanel
 
-__all__ = ["AttentionPanel", "ClassifierPanel", "DynamicsPanel", "ImbalancePanel", "Panel"]
+__all__ = [
+    "AttentionPanel",
+    "ClassifierPanel",
+    "DynamicsPanel",
+    "ExplorerPanel",
+    "ImbalancePanel",
+    "Panel",
+    "TrainingPanel",
+]

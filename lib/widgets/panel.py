@@ -74,6 +74,10 @@ class Panel(widgets.VBox):
         """A new picture (None keeps the last), and the HTML above and below the queries."""
         raise NotImplementedError
 
+    def preview(self, picture: Picture, summary: str) -> None:
+        """For a `show` that takes long: put up a picture of the work so far."""
+        self.picture.value, self.summary.value = picture.png(), summary
+
     def stop(self) -> None:
         """Abandon the computation, and put the controls back to the settings of the picture."""
         with self._lock:

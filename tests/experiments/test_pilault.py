@@ -55,7 +55,9 @@ def test_a_record_describes_the_model_that_is_kept(tmp_path, news):
     run = SummaryRun("x", TINY, scored_on="test")
     results, model = Recorder(tmp_path, "x")(run)["results"], lib.load_model(run.folder)
     assert results["perplexity"] == pytest.approx(model.perplexity(news.test.article, news.test.summary))
-    assert results["cnn_perplexity"] == pytest.approx(model.perplexity(news.test.article[1::2], news.test.summary[1::2]))
+    assert results["cnn_perplexity"] == pytest.approx(
+        model.perplexity(news.test.article[1::2], news.test.summary[1::2])
+    )
     surprise, words = map(sum, results["blocks"].values())
     assert words == 8 * 5 and math.exp(surprise / words) == pytest.approx(results["perplexity"], rel=0.01)
 

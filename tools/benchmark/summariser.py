@@ -120,7 +120,7 @@ def _products() -> Callable[[], None]:
     """Each product of a mean batch with its two gradients: no padding, and all time steps in one call."""
     batches = [examples().batch(rows) for one in rounds() for rows in one]
     counts = [(b.sentence_lengths.sum(), np.count_nonzero(b.sentence_lengths), len(b.steps)) for b in batches]
-    B, (words, sentences, steps) = STUDY.batch_size, np.mean(counts, 0).astype(int)
+    B, (words, sentences, steps) = STUDY.batch_size, np.array(counts).mean(0).astype(int)
     E, H, D, V = STUDY.embedding_size, STUDY.encoder_size, STUDY.decoder_size, STUDY.vocabulary_size
     shapes = [(2, words, E + H, 4 * H), (2, sentences, 3 * H, 4 * H), (1, steps, E + D, 4 * D), (2, steps, D, 2 * H)]
     shapes += [(B, steps // B, 2 * H, (words + sentences) // B), (B, steps // B, words // B, 2 * H)]

@@ -1,0 +1,97 @@
+"""The summariser's records as tables: scores with intervals, and gaps between runs that are paired by article."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from lib.experiments.statistics import RESAMPLES, Estimate
+
+NAMES = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeLsum": "ROUGE-Lsum"}
+
+
+def history(run: pd.Series) -> pd.DataFrame:
+    return pd.DataFrame(run.history, dtype=float)
+
+
+def histories(runs: pd.DataFrame, by: str = "encoder") -> dict[str, pd.DataFrame]:
+    return {run[by]: history(run) for _, run in runs.iterrows()}
+
+
+def score(run: pd.Series, kind: str = "perplexity") -> Estimate:
+    """Perplexity or a ROUGE score, with its interval over articles."""
+    return _estimate(_resampled(run, kind))
+
+
+def scores(runs: pd.DataFrame, kind: str) -> pd.DataFrame:
+    return pd.DataFrame([score(run, kind) for _, run in runs.iterrows()], runs.label)
+
+
+def rouge_gap(first: pd.Series, second: pd.Series, kind: str = "rouge1") -> Estimate:
+    """`first` less `second`, in points, with its interval over articles."""
+    _check_paired(first, second)
+    return _estimate(_resampled(first, kind) - _resampled(second, kind))
+
+
+def perplexity_gap(first: pd.Series, second: pd.Series, seeds: pd.DataFrame | None = None) -> Estimate:
+    """By how many percent `first`'s perplexity is above `second`'s.
+
+    The interval is over articles, and also over seeds if `seeds` has repeated runs to tell their noise from.
+    """
+    return contrast([first], [second], seeds)
+
+
+def contrast(above: list[pd.Series], below: list[pd.Series], seeds: pd.DataFrame | None = None) -> Estimate:
+    """The product of some runs' perplexities over that of others, as a percentage above 1.
+
+    With two runs on each side, it says whether one gap is wider than another.
+    """
+    _check_paired(*above, *below)
+    top, bottom = (np.log([_resampled(run, "perplexity") for run in side]).sum(0) for side in (above, below))
+    logs = top - bottom
+    if seeds is not None:
+        deviation, freedom = seed_noise(seeds)
+        logs[1:] += deviation * np.sqrt(len(above + below)) * stats.t.rvs(freedom, size=RESAMPLES, random_state=0)
+    return _estimate(100 * np.expm1(logs))
+
+
+def seed_noise(runs: pd.DataFrame) -> tuple[float, int]:
+    """The deviation of log perplexity between seeds, pooled over the settings that were repeated; and its freedom."""
+    logs, settings = np.log(runs.perplexity), runs.settings.astype(str)
+    freedom = len(runs) - settings.nunique()
+    if not freedom:
+        raise ValueError("No setting was run with more than one seed.")
+    return float(np.sqrt(((logs - logs.groupby(settings).transform("mean")) ** 2).sum() / freedom)), freedom
+
+
+def gaps_by_size(runs: pd.DataFrame, varied: str, fixed: str) -> pd.DataFrame:
+    """Each frozen encoder's gap along one size, with the other size at 64."""
+    ladder = runs[(runs[fixed] == 64) & (runs.seed == 0)].set_index(["encoder", varied]).sort_index(level=1)
+    keys = [(encoder, size) for encoder in ("random", "esn") for size in ladder.loc[encoder].index]
+    found = [perplexity_gap(ladder.loc[key], ladder.loc["trained", key[1]], runs) for key in keys]
+    return pd.DataFrame(found, pd.MultiIndex.from_tuples(keys))
+
+
+def gaps_by_articles(runs: pd.DataFrame) -> pd.DataFrame:
+    """The percentage by which each frozen encoder's validation perplexity is above the trained one's."""
+    curves = pd.DataFrame(
+        {n: h.set_index("articles").validation_perplexity for n, h in histories(runs).items()}
+    ).dropna()
+    return 100 * (curves.drop(columns="trained").div(curves.trained, axis=0) - 1)
+
+
+def _resampled(run: pd.Series, kind: str) -> np.ndarray:
+    """The score itself, then on each resampling of the blocks of articles, which is the same for all runs."""
+    names = ("surprise", "words") if kind == "perplexity" else (kind, "rows")
+    sums = np.array([run.blocks[name] for name in names])
+    drawn = np.random.default_rng(0).integers(sums.shape[1], size=(RESAMPLES, sums.shape[1]))
+    total, count = sums[:, np.vstack([np.arange(sums.shape[1]), drawn])].sum(2)
+    return np.exp(total / count) if kind == "perplexity" else total / count
+
+
+def _estimate(resampled: np.ndarray) -> Estimate:
+    return Estimate(float(resampled[0]), *np.percentile(resampled[1:], [2.5, 97.5]).tolist())
+
+
+def _check_paired(*runs: pd.Series) -> None:
+    if len({(run.fingerprint, run.scored_on, run.scored_rows) for run in runs}) > 1:
+        raise ValueError("Only runs that were scored on the same articles can be compared.")

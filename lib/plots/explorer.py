@@ -1,0 +1,97 @@
+"""Summaries over their article, as HTML in which pointing at a word lights up the attention behind it.
+
+Each word carries its attention, and one inline handler paints it: no kernel and no network is involved.
+"""
+
+from collections.abc import Mapping
+from html import escape as quoted
+
+import numpy as np
+
+from lib.hred import Trace
+from lib.plots.html import Html, escape
+from lib.plots.style import colour
+
+_COMBINED, _WORD, _SENTENCE = "86,180,233", "213,94,0", "0,158,115"
+_GENERATED = "font-style:italic;border-bottom:2px dotted currentColor"
+# A weight travels as one base-36 digit of its square root, which keeps faint ones visible.
+_POINT = f"""
+const word = event.target.closest('[data-combined]');
+if (!word) return;
+const all = name => this.querySelectorAll('.ue-' + name);
+const shade = (rgb, digits, i, most) => `rgba(${{rgb}},${{most * parseInt(digits[i], 36) / 35}})`;
+all('said').forEach(other => other.style.outline = other === word ? '2px solid currentColor' : '');
+all('read').forEach((read, k) => {{
+    read.style.backgroundColor = shade('{_COMBINED}', word.dataset.combined, k, 0.8);
+    read.style.borderBottomColor = shade('{_WORD}', word.dataset.word, k, 1);
+}});
+const shares = word.dataset.sentence.split(' ');
+all('share').forEach((share, m) => {{
+    share.textContent = shares[m] + '%';
+    share.style.backgroundColor = `rgba({_SENTENCE},${{0.8 * Math.sqrt(shares[m] / 100)}})`;
+}});
+all('status')[0].textContent = word.dataset.status;
+const box = all('article')[0], peak = all('read')[word.dataset.peak], top = peak.offsetTop - box.scrollTop;
+if (top < 0 || top > box.clientHeight - 24) box.scrollTop = peak.offsetTop - box.clientHeight / 2;
+"""
+
+
+def explorer(traces: Mapping[str, Trace]) -> Html:
+    """The traces must be of one article."""
+    columns = "".join(
+        f'<div style="flex:1 1 180px;min-width:0;border-top:4px solid {colour(name)}"><b>{escape(name)}</b>'
+        f'<div style="white-space:pre-wrap">{_summary(name, trace)}</div></div>'
+        for name, trace in traces.items()
+    )
+    key = (
+        f'Copied, <span style="{_GENERATED}">generated</span>. Attention: '
+        f'<span style="border-bottom:3px solid rgb({_WORD})">word β</span>, '
+        f'<span style="background:rgba({_SENTENCE},0.6)">sentence γ</span>, '
+        f'<span style="background:rgba({_COMBINED},0.8)">combined α</span>. Shades go by the square root.'
+    )
+    handlers = f'onmouseover="{quoted(_POINT)}" onfocusin="{quoted(_POINT)}"'
+    return Html(
+        f'<div class="ue-explorer" style="line-height:1.45;overflow-wrap:anywhere" {handlers}>'
+        f'<div style="display:flex;flex-wrap:wrap;gap:12px">{columns}</div>'
+        f'<div style="margin-top:8px">{key}</div>'
+        '<div class="ue-status" style="font-weight:bold;height:1.5em;overflow:hidden">Point at a summary word.</div>'
+        '<div class="ue-article" style="position:relative;max-height:300px;overflow-y:auto;border:1px solid #8888">'
+        f"{_article(next(iter(traces.values())))}</div></div>"
+    )
+
+
+def _summary(name: str, trace: Trace) -> str:
+    words = []
+    for t, word in enumerate(trace.words):
+        peak = trace.attention[t].argmax()
+        data = {
+            "combined": _digits(trace.attention[t]),
+            "word": _digits(trace.word_attention[t]),
+            "sentence": " ".join(f"{100 * share:.0f}" for share in trace.sentence_attention[t]),
+            "peak": str(peak),
+            "status": f"{name}, “{word.strip()}”: {trace.copied[t]:.0%} of its probability is from copying; "
+            f"the largest α is {trace.attention[t, peak]:.2f}, on “{trace.source[peak].strip()}”.",
+        }
+        attributes = " ".join(f'data-{key}="{quoted(value)}"' for key, value in data.items())
+        style = "cursor:default;" + (_GENERATED if trace.copied[t] < 0.5 else "")
+        words.append(_span(word, f'class="ue-said" tabindex="0" style="{style}" {attributes}'))
+    return "".join(words)
+
+
+def _article(trace: Trace) -> str:
+    lines = []
+    for places in np.split(np.arange(len(trace.source)), np.flatnonzero(np.diff(trace.sentence_of)) + 1):
+        attributes = 'class="ue-read" style="border-bottom:3px solid transparent"'
+        words = "".join(_span(trace.source[k], attributes) for k in places)
+        share = '<span class="ue-share" style="flex:none;width:3em;padding-right:4px;text-align:right"></span>'
+        lines.append(f'<div style="display:flex;gap:6px;margin:2px 0">{share}<div>{words}</div></div>')
+    return "".join(lines)
+
+
+def _span(word: str, attributes: str) -> str:
+    """The space before a word stays outside its element."""
+    return f"{word.removesuffix(word.lstrip())}<span {attributes}>{escape(word.lstrip())}</span>"
+
+
+def _digits(weights: np.ndarray) -> str:
+    return "".join("0123456789abcdefghijklmnopqrstuvwxyz"[n] for n in np.rint(35 * np.sqrt(weights)).astype(int))

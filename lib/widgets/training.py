@@ -1,0 +1,69 @@
+"""The second panel of notebook 07: a small trained and frozen pair, trained while you watch."""
+
+import time
+from typing import Any
+
+import ipywidgets as widgets
+
+from lib.experiments.live import Live
+from lib.experiments.live_summaries import RACE, SMALL, Race
+from lib.plots import Picture, html, summaries
+from lib.progress import report
+from lib.widgets import controls
+from lib.widgets.panel import Panel, Values
+
+FIRST = 320  # articles behind the picture that is there from the start
+REDRAW = 3  # seconds
+
+
+class TrainingPanel(Panel):
+    """A slider starts a new pair. Stop keeps the curves, and Train goes on from there."""
+
+    CACHED = 4
+
+    def __init__(self, live: Live) -> None:
+        self.live, self._goal = live, FIRST
+        every = controls.reservoir((8, 16, 32, 64), 32, scaling=1.0, leak=1.0)
+        settings = {"encoder_size": every["hidden_size"]} | {n: every[n] for n in ("spectral_radius", "input_scaling")}
+        super().__init__(settings, {}, live.notices)
+        self.train_button = widgets.Button(description="Train", button_style="primary", layout={"width": "70px"})
+        self.train_button.on_click(self._changed)
+        self.children[2].children += (self.train_button,)
+
+    def compute(self, **settings: Any) -> Race:
+        return Race(self.live, **settings)
+
+    def show(self, result: Race, settings: Values, **queries: Any) -> tuple[Picture, str, str]:
+        drawn = time.monotonic() - REDRAW / 2
+        while result.articles < max(self._goal, 1) and not result.finished:
+            report("Training", result.articles, RACE)
+            result.step()
+            if self.shown and time.monotonic() - drawn > REDRAW:
+                self.preview(*self._so_far(result, settings))
+                drawn = time.monotonic()
+        return *self._so_far(result, settings), ""
+
+    def stop(self) -> None:
+        self._goal = 0
+
+    def close(self) -> None:
+        self.stop()
+        super().close()
+
+    def _changed(self, change: Any) -> None:
+        self._goal = RACE
+        super()._changed(change)
+
+    def _so_far(self, race: Race, settings: Values) -> tuple[Picture, str]:
+        cut = f"articles cut to {SMALL['article_tokens']} tokens, {SMALL['vocabulary_size']:,} words"
+        picture = summaries.race(
+            race.histories, RACE, f"{self.live.source}; {cut}; one seed; {controls.describe(settings)}."
+        )
+        state = f"{race.articles:,} of {RACE:,} articles seen."
+        curves = [history.get("validation_perplexity") for history in race.histories.values()]
+        if any(curve is None for curve in curves):
+            return picture, html.note("", state)
+        trained, frozen = (curve.dropna().iloc[-1] for curve in curves)
+        return picture, html.note(
+            f"Validation perplexity: trained {trained:.1f}, esn {frozen:.1f} ({frozen / trained - 1:+.0%}).", state
+        )

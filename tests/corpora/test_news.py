@@ -1,0 +1,89 @@
+import hashlib
+import io
+import json
+import lzma
+
+import pandas as pd
+import pytest
+
+import lib
+from lib.corpora import news
+from lib.files import Unavailable
+
+STORY = "First line.\n\nSecond line\n\n@highlight\n\nOne point\n\n@highlight\n\nAnother point"
+
+
+def rows(name):
+    return [{"id": name, "article": f"Text of {name}.\nMore – é.", "highlights": f"{name} .\nEnd ."}]
+
+
+@pytest.fixture
+def packed(tmp_path, monkeypatch):
+    monkeypatch.setenv("UNTRAINED_DATA", str(tmp_path))
+    (folder := tmp_path / "cnn_dailymail").mkdir()
+    for name in ("train-00000-of-00002", "train-00001-of-00002", "validation", "test"):
+        (folder / f"{name}.jsonl.xz").write_bytes(lzma.compress(json.dumps(rows(name)[0]).encode() + b"\n"))
+    return folder
+
+
+def test_the_publishers_files_are_downloaded_in_order(server, monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", server.url)
+    for remote in news.published_files():
+        pd.DataFrame(rows(remote.name[:11])).to_parquet(content := io.BytesIO())
+        server.files[remote.url.removeprefix(server.url)] = content.getvalue()
+    data = lib.load_dataset("cnn_dailymail")
+    assert data.train.summary.tolist() == [f"train-0000{n} .\nEnd ." for n in range(3)]
+    assert data.test.to_dict("records") == [
+        {"article": "Text of test-00000-.\nMore – é.", "summary": "test-00000- .\nEnd ."}
+    ]
+    assert "train has 3 of the official 287,113" in data.shortfall
+
+
+def test_offline_it_says_which_files_to_put_where():
+    with pytest.raises(Unavailable, match=r"train-00000-of-00003\.parquet"):
+        lib.load_dataset("cnn_dailymail")
+
+
+def test_local_files_are_unpacked_once_and_again_when_they_change(packed, monkeypatch):
+    first = lib.load_dataset("cnn_dailymail")
+    assert first.sizes == {"train": 2, "validation": 1, "test": 1}
+    whole = json.dumps([split.to_numpy().tolist() for split in (first.train, first.validation, first.test)])
+    assert first.fingerprint == hashlib.sha256(whole.encode()).hexdigest()[:16]
+    with monkeypatch.context() as briefly:
+        briefly.setattr(news, "_read_lines", None)
+        assert lib.load_dataset("cnn_dailymail").fingerprint == first.fingerprint
+    (packed / "test.jsonl.xz").write_bytes((packed / "test.jsonl.xz").read_bytes()[:-20])
+    with pytest.raises(ValueError, match=r"test\.jsonl\.xz is not xz-compressed"):
+        lib.load_dataset("cnn_dailymail")
+
+
+def test_a_missing_shard_is_named(packed):
+    (packed / "train-00000-of-00002.jsonl.xz").unlink()
+    with pytest.raises(ValueError, match="1 of the 2 train files"):
+        lib.load_dataset("cnn_dailymail")
+
+
+def test_stories_are_split_by_subfolder_or_else_by_name(tmp_path):
+    (folder := tmp_path / "stories").mkdir()
+    for number in range(100):
+        (folder / f"{number}.story").write_bytes(b"\xef\xbb\xbf" + STORY.replace("\n", "\r\n").encode())
+    data = lib.load_dataset(str(folder))
+    assert sum(data.sizes.values()) == 100 and len(data.train) > 80 and len(data.test) and len(data.validation)
+    assert data.train.iloc[0].tolist() == ["First line.\nSecond line", "One point\nAnother point"]
+    (tmp_path / "all").mkdir()
+    folder.rename(tmp_path / "all" / "test")
+    assert lib.load_dataset(tmp_path / "all").sizes == {"train": 0, "validation": 0, "test": 100}
+    (tmp_path / "all" / "stray.story").write_text(STORY)
+    with pytest.raises(ValueError, match=r"stray\.story is in none of the subfolders"):
+        lib.load_dataset(tmp_path / "all")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(b"No summary.", "no line '@highlight'"), (b"\xe9\n@highlight", "UTF-8")]
+)
+def test_a_bad_story_is_named(tmp_path, content, cause):
+    with pytest.raises(FileNotFoundError, match=r"no \.story files"):
+        lib.load_dataset(tmp_path)
+    (tmp_path / "bad.story").write_bytes(content)
+    with pytest.raises(ValueError, match=rf"bad\.story .*{cause}"):
+        lib.load_dataset(tmp_path)

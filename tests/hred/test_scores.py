@@ -1,0 +1,69 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from rouge_score.rouge_scorer import RougeScorer
+
+import lib
+from lib.files import search_folders
+from lib.hred.scores import lead, ngram_shares, rouge_by_row
+
+OURS = ["The cats were running home.\nIt's 3-0, isn't it?", "Nothing alike", "", "a b c"]
+THEIRS = ["It is 3-0.\nA cat runs home_town!", "something else", "text", "a c"]
+
+
+def test_it_equals_rouge_score_on_english():
+    for stemming in (True, False):
+        scorer = RougeScorer(["rouge1", "rouge2", "rougeLsum"], use_stemmer=stemming)
+        scores = [
+            {k: 100 * v.fmeasure for k, v in scorer.score(*pair).items()} for pair in zip(THEIRS, OURS, strict=True)
+        ]
+        assert lib.rouge(OURS, THEIRS, stemming=stemming) == pytest.approx(pd.DataFrame(scores).mean().to_dict())
+
+
+def test_sentence_breaks_reach_the_scorer():
+    scores = rouge_by_row(["one two\nthree four"], ["three four\none two"], kinds=["rougeL", "rougeLsum"])
+    assert scores.iloc[0].tolist() == [50, 100]
+
+
+@pytest.mark.parametrize("text", ["Мама мыла раму.", "今日は雨です。", "यह एक वाक्य है"])
+def test_identical_texts_score_100_in_any_script(text):
+    assert lib.rouge([text], [text]) == {"rouge1": 100, "rouge2": 100, "rougeLsum": 100}
+
+
+def test_the_interval_is_that_of_a_mean_and_the_same_in_another_process():
+    call = "lib.rouge(['a', 'b'] * 200, ['a'] * 400, intervals=True)"
+    found = eval(call)
+    assert found["rouge1"] == pytest.approx((50, 50 - 1.96 * 50 / 20, 50 + 1.96 * 50 / 20), abs=0.7)
+    root = Path(lib.__file__).parents[1]
+    assert (
+        subprocess.check_output([sys.executable, "-c", f"import lib; print({call})"], cwd=root, text=True)
+        == f"{found}\n"
+    )
+
+
+def test_unequal_or_single_texts_are_refused():
+    with pytest.raises(ValueError, match="1 predictions and 2 references"):
+        lib.rouge(["a"], ["a", "b"])
+    with pytest.raises(ValueError, match="in a list"):
+        lib.rouge("a", "a")
+
+
+def test_lead_and_ngram_shares_by_hand():
+    assert lead("One, Mr. Bo. Two!\nThree\nFour.") == "One, Mr. Bo.\nTwo!\nThree."
+    # Tokens: we go we go up . and bigrams: we-go go-we we-go go-up up-.
+    shares = ngram_shares(["We go we go up."], ["We go down."], sizes=[1, 2])
+    assert shares.to_numpy().ravel().tolist() == pytest.approx([500 / 6, 100 / 6, 200 / 6, 40, 60, 20])
+
+
+@pytest.mark.parametrize(
+    ("system", "published"), [("pointer_gen_cov", [39.26, 17.23, 36.17]), ("lead3_recomputed", [40.07, 17.50, 36.37])]
+)
+def test_see_et_als_outputs_get_rouge_scores_figures(real, system, published):
+    path = search_folders("reference")[0] / "see2017_test_outputs.jsonl.xz"
+    if not path.exists():
+        pytest.skip("See et al.'s outputs are not in $UNTRAINED_DATA")
+    outputs = pd.read_json(path, lines=True)
+    assert list(lib.rouge(outputs[system], outputs.reference).values()) == pytest.approx(published, abs=0.011)
