@@ -10,7 +10,7 @@ from lib.hred import Decoding
 from lib.hred.settings import ENCODERS
 
 TABLE = {"encoder_size": 128, "decoder_size": 128, "epochs": 3}
-SHORT = {"encoder_size": 64, "decoder_size": 64, "epochs": 0.5}
+SHORT = {"encoder_size": 64, "decoder_size": 64, "epochs": 0.3}
 SIZES = ((256, 64), (64, 256), (64, 64), (16, 64), (64, 16))  # (encoder, decoder); the slowest go first
 LEARNING_RATES = (0.002, 0.004, 0.008, 0.016)
 PAPERS_DECODING = asdict(Decoding())
@@ -112,6 +112,6 @@ def _run(record: Recorder, label: str, encoder: str, settings: dict[str, Any], s
 
 def _learning_rates(record: Recorder) -> dict[str, float]:
     trials = product(("trained", "random"), LEARNING_RATES)
-    runs = [SummaryRun(kind, TABLE | {"encoder": kind, "learning_rate": rate, "epochs": 0.3}) for kind, rate in trials]
+    runs = [SummaryRun(kind, TABLE | {"encoder": kind, "learning_rate": rate, "epochs": 0.2}) for kind, rate in trials]
     worst_first = sorted(record.beside("news-learning-rates").each(runs), key=lambda r: -r["results"]["perplexity"])
     return {trial["run"]["label"]: trial["run"]["settings"]["learning_rate"] for trial in worst_first}
