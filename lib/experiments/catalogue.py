@@ -46,6 +46,7 @@ EXPERIMENTS: dict[str, Experiment] = {
     "news-learning-rates": pilault.learning_rates,
     "news-table": pilault.table,
     "news-rouge": pilault.table_rouge,
+    "news-longer": pilault.longer,
     "news-sizes": pilault.sizes,
     "news-ablations": pilault.ablations,
     "news-laptop": pilault.laptop,

@@ -9,10 +9,11 @@ from lib.experiments.summary_runs import SummaryRun
 from lib.hred import Decoding
 from lib.hred.settings import ENCODERS
 
-TABLE = {"encoder_size": 128, "decoder_size": 128, "epochs": 3}
-SHORT = {"encoder_size": 64, "decoder_size": 64, "epochs": 0.3}
+TABLE = {"encoder_size": 128, "decoder_size": 128, "epochs": 2}
+SHORT = {"encoder_size": 64, "decoder_size": 64, "epochs": 0.3, "validate_every": 250}
 SIZES = ((256, 64), (64, 256), (64, 64), (16, 64), (64, 16))  # (encoder, decoder); the slowest go first
-LEARNING_RATES = (0.002, 0.004, 0.008, 0.016)
+LEARNING_RATES = (0.002, 0.004, 0.008)
+SCORED = 5000  # test articles behind a ROUGE score of Table 1
 PAPERS_DECODING = asdict(Decoding())
 DECODINGS = [
     PAPERS_DECODING | {"block_trigrams": blocked, "ban_unknown": True, "min_length": least}
@@ -26,7 +27,7 @@ def learning_rates(record: Recorder) -> None:
 
 
 def table(record: Recorder) -> None:
-    """Table 1's models: the four encoders after three passes over CNN/Daily Mail, and after a coverage phase."""
+    """Table 1's models: the four encoders after two passes over CNN/Daily Mail, and after a coverage phase."""
     models = table_models(record)
     record.each([*models, *map(_covered, models)])
 
@@ -35,7 +36,12 @@ def table_rouge(record: Recorder) -> None:
     """Table 1's ROUGE, with the paper's decoding and with the one chosen on validation; and lead-3."""
     models = table_models(record)
     _rouge(record, [*models, *map(_covered, models)])
-    record(SummaryRun("lead-3", scored_on="test", decoding={}))
+    record(SummaryRun("lead-3", scored_on="test", decoding={}, rows=SCORED))
+
+
+def longer(record: Recorder) -> None:
+    """Table 1's trained and random models carried on to three passes, since short training is itself a confound."""
+    record.each([_carried_on(model, {"epochs": 3}) for model in table_models(record)[:2]])
 
 
 def sizes(record: Recorder) -> None:
@@ -73,7 +79,7 @@ def laptop(record: Recorder) -> None:
     """What one processor core gets from a frozen encoder: the `study` preset as it is, for one pass."""
     run = _run(record, "random", "random", {"epochs": 1})
     record(run)
-    _rouge(record.beside("news-laptop-rouge"), [run], rows=3000)
+    _rouge(record.beside("news-laptop-rouge"), [run])
 
 
 def full_size(record: Recorder) -> None:
@@ -96,13 +102,17 @@ def best_decodings(record: Recorder, models: list[SummaryRun]) -> list[dict[str,
     return [DECODINGS[tried.index(max(tried))] for tried in own]
 
 
-def _rouge(record: Recorder, models: list[SummaryRun], rows: int | None = None) -> None:
+def _rouge(record: Recorder, models: list[SummaryRun]) -> None:
     chosen = zip(models, best_decodings(record, models), strict=True)
-    record.each([replace(model, decoding=d, rows=rows) for model, best in chosen for d in (PAPERS_DECODING, best)])
+    record.each([replace(model, decoding=d, rows=SCORED) for model, best in chosen for d in (PAPERS_DECODING, best)])
 
 
 def _covered(run: SummaryRun) -> SummaryRun:
-    return replace(run, label=f"{run.label} + coverage", settings=run.settings | {"coverage_epochs": 0.2})
+    return replace(_carried_on(run, {"coverage_epochs": 0.2}), label=f"{run.label} + coverage")
+
+
+def _carried_on(run: SummaryRun, more: dict[str, Any]) -> SummaryRun:
+    return replace(run, settings=run.settings | more, after=run.settings)
 
 
 def _run(record: Recorder, label: str, encoder: str, settings: dict[str, Any], seed: int = 0) -> SummaryRun:

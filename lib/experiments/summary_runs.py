@@ -32,6 +32,7 @@ class SummaryRun:
     settings : the arguments of `Summarizer`; with none, the summaries are lead-3
     decoding : the arguments of `summarize`, to score ROUGE; None to score perplexity and keep the curves
     rows : at most this many articles are scored
+    after : the settings of a shorter run whose checkpoint this one carries on, which only saves time
     """
 
     label: str
@@ -40,6 +41,7 @@ class SummaryRun:
     scored_on: str = "validation"
     decoding: dict[str, Any] | None = None
     rows: int | None = None
+    after: dict[str, Any] | None = None
     corpus: str = "cnn_dailymail"
 
     @property
@@ -57,8 +59,8 @@ class SummaryRun:
         data, checkpoint = corpus(self.corpus), self.folder / "checkpoint.safetensors"
         with FileLock(self.folder.with_suffix(".lock")):
             if not (self.folder / "model.json").exists():
-                if self.settings.get("coverage_epochs") and not checkpoint.exists():
-                    before = replace(self, settings={n: v for n, v in self.settings.items() if n != "coverage_epochs"})
+                if self.after and not checkpoint.exists():
+                    before = replace(self, settings=self.after, after=None)
                     before.model(device)
                     with replacing(checkpoint) as scratch:
                         shutil.copyfile(before.folder / checkpoint.name, scratch)
