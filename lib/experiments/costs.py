@@ -5,7 +5,10 @@ import pandas as pd
 
 
 def frontier_points(runs: pd.DataFrame) -> pd.DataFrame:
-    """Mean seconds and accuracy for each model and size, and for a network at each epoch."""
+    """Mean seconds and accuracy for each model and size, and for a network at each epoch.
+
+    `margin` is half the width of the 95% interval that the number of scored texts leaves.
+    """
     rows = [
         (run.label, run.hidden_size, epoch if is_network else np.nan, seconds, accuracy, run.trained_parameters)
         for run in runs.itertuples()
@@ -13,7 +16,8 @@ def frontier_points(runs: pd.DataFrame) -> pd.DataFrame:
         for epoch, (seconds, accuracy) in enumerate(run.curve if is_network else [(run.seconds, run.accuracy)], 1)
     ]
     points = pd.DataFrame(rows, columns=["label", "units", "epoch", "seconds", "accuracy", "trained_parameters"])
-    return points.groupby(["label", "units", "epoch"], sort=False, dropna=False).mean().reset_index()
+    means = points.groupby(["label", "units", "epoch"], sort=False, dropna=False).mean().reset_index()
+    return means.assign(margin=1.96 * np.sqrt(means.accuracy * (100 - means.accuracy) / runs.scored_rows.iloc[0]))
 
 
 def to_equal_accuracy(points: pd.DataFrame, rival: str = "Bi-GRU") -> pd.DataFrame:

@@ -113,30 +113,33 @@ def attention_shares(shares: pd.DataFrame, even: pd.Series, caption: str) -> Pic
 
 
 def frontier(points: pd.DataFrame, caption: str, floor: float) -> Picture:
-    """Accuracy against time, from `lib.experiments.costs.frontier_points`. Accuracies below `floor` are cut off."""
-    note = (
-        " Means over seeds. Ridge models have a dot for each size, and networks a line for each size, epoch by epoch."
+    """Accuracy against time and against trained weights, from `lib.experiments.costs.frontier_points`.
+
+    Accuracies below `floor` are cut off.
+    """
+    caption += (
+        " Means over seeds. Ridge models have a dot for each size. Networks have a line for each size, epoch by "
+        "epoch, and on the right their best epoch. Upright lines: 95% sampling error."
     )
-    picture = Picture(4.8, caption + note, layout="constrained")
-    (ax,) = picture.grid()
+    picture = Picture(4.8, caption, layout="constrained")
+    by_time, by_weights = picture.grid(1, 2, sharey=True, width_ratios=(3, 2))
     for (label, model), marker in zip(points.groupby("label", sort=False), "sDo^vP*X", strict=False):
-        is_network = model.epoch.notna().all()
-        for number, (_, line) in enumerate(model.groupby("units") if is_network else [(0, model)]):
-            style: Any = {
-                "marker": marker,
-                "markersize": 3 if is_network else 6,
-                "linewidth": 1.2,
-                "color": colour(label),
-            }
-            ax.plot(line.seconds, line.accuracy, label=None if number else label, **style)
-            for point in (line.tail(1) if is_network else line).dropna(subset="units").itertuples():
-                where: Any = {"xy": (point.seconds, point.accuracy), "xytext": (4, -9), "textcoords": "offset points"}
-                ax.annotate(f"{point.units:,.0f}", size=8, color=colour(label), **where)
-    ax.set(xscale="log", ylim=(floor, None))
-    ax.grid(alpha=0.3)
-    plain_numbers(ax.xaxis)
-    ax.legend(frameon=False, fontsize=9, loc="lower right")
-    name_axes(
-        ax, "Numbers are units in each direction", "Training time on one core (s, log scale)", "Validation accuracy (%)"
+        is_network, hue = model.epoch.notna().all(), colour(label)
+        best = model.loc[model.groupby("units", dropna=False).accuracy.idxmax()]
+        for _, line in model.groupby("units") if is_network else [(0, model)]:
+            by_time.plot(line.seconds, line.accuracy, marker=marker, ms=3 if is_network else 6, lw=1.2, color=hue)
+        sizes = " to ".join(f"{units:,.0f}" for units in best.units.agg(["min", "max"]).dropna().unique())
+        name = f"{label}, {sizes} units" if sizes else label
+        by_weights.plot(best.trained_parameters, best.accuracy, marker=marker, lw=1.2, color=hue, label=name)
+        for ax, x in ((by_time, best.seconds), (by_weights, best.trained_parameters)):
+            ax.vlines(x, best.accuracy - best.margin, best.accuracy + best.margin, color=hue, alpha=0.35, lw=1)
+    for ax in (by_time, by_weights):
+        ax.set(xscale="log", ylim=(floor, min(100, (points.accuracy + points.margin).max() + 0.3)))
+        ax.grid(alpha=0.3)
+        plain_numbers(ax.xaxis)
+    picture.legend(
+        *by_weights.get_legend_handles_labels(), frameon=False, fontsize=9, loc="outside upper left", ncols=3
     )
+    name_axes(by_time, "", "Training time on one core (s, log scale)", "Validation accuracy (%)")
+    name_axes(by_weights, "", "Trained weights (log scale)")
     return picture

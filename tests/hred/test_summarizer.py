@@ -12,7 +12,7 @@ from lib.hred import CutWarning
 from lib.hred.settings import ENCODERS
 
 SMALL = {"encoder_size": 16, "decoder_size": 24, "embedding_size": 16, "learning_rate": 0.02}
-FIXTURES = Path(__file__).parents[1] / "fixtures" / "model-1"
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "summarizer-1"
 WANTED = ["Zorblat met Quux.\nThe river rose.", "A win for the town.", "The baker sold bread and cake."]
 
 
@@ -109,7 +109,7 @@ def test_a_saved_model_comes_back_whole(three, tmp_path, encoder):
 
 @pytest.mark.parametrize("name", ["summarizer-esn", "summarizer-additive"])
 def test_a_model_of_format_1_opens(three, name):
-    expected = json.loads((FIXTURES / "expected-summarizers.json").read_text())[name]
+    expected = json.loads((FIXTURES / "expected.json").read_text())[name]
     model = lib.load_model(FIXTURES / name)
     assert model.perplexity(*three) == pytest.approx(expected["perplexity"], rel=1e-4)
     assert model.summarize(three[0]) == expected["summaries"]
