@@ -37,8 +37,8 @@ class Lab:
     url: str
     token: str
 
-    def run(self, notebook: str) -> Locator:
-        """Open a notebook, run all its cells, and return its last panel."""
+    def run(self, notebook: str, which: int = -1) -> Locator:
+        """Open a notebook, run all its cells, and return one of its panels."""
         self.page.goto(f"{self.url}doc/workspaces/{notebook}/tree/{notebook}.ipynb?token={self.token}")
         running = self.page.locator(".jp-InputPrompt", has_text="*")
         for _ in range(10):  # JupyterLab drops the command while it is still connecting to the kernel
@@ -51,7 +51,7 @@ class Lab:
         expect(running).to_have_count(0, timeout=180_000)
         if errors := self.page.locator(".jp-OutputArea-output", has_text="Traceback").all_text_contents():
             raise RuntimeError(errors[0])
-        panel = self.page.locator(".widget-vbox").last
+        panel = self.page.locator(".widget-vbox").nth(which)
         panel.evaluate("panel => panel.scrollIntoView()")
         return panel
 

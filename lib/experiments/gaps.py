@@ -7,6 +7,7 @@ from scipy import stats
 from lib.experiments.statistics import RESAMPLES, Estimate
 
 NAMES = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeLsum": "ROUGE-Lsum"}
+OUTLETS = {"cnn": "CNN", "daily_mail": "Daily Mail"}
 
 
 def history(run: pd.Series) -> pd.DataFrame:
@@ -24,6 +25,29 @@ def score(run: pd.Series, kind: str = "perplexity") -> Estimate:
 
 def scores(runs: pd.DataFrame, kind: str) -> pd.DataFrame:
     return pd.DataFrame([score(run, kind) for _, run in runs.iterrows()], runs.label)
+
+
+def rouge_table(runs: pd.DataFrame) -> pd.DataFrame:
+    """As text, with half the width of each 95% interval."""
+
+    def row(run: pd.Series) -> dict[str, str]:
+        cells = {name: _with_margin(score(run, kind)) for kind, name in NAMES.items()}
+        cells |= {f"ROUGE-1, {name}": f"{run[f'{outlet}_rouge1']:.1f}" for outlet, name in OUTLETS.items()}
+        shares = {f"{name.capitalize()} trigrams": f"{run[name][2]:.0f}%" for name in ("copied", "repeated")}
+        return cells | shares | {"Tokens": f"{run.tokens:.0f}"}
+
+    return pd.DataFrame([row(run) for _, run in runs.iterrows()], list(runs.label))
+
+
+def perplexity_table(runs: pd.DataFrame) -> pd.DataFrame:
+    """As text, with each run's gap to the first."""
+
+    def row(run: pd.Series) -> dict[str, str]:
+        cells = {"Perplexity": _with_margin(score(run)), "Gap (%)": str(perplexity_gap(run, runs.iloc[0]))}
+        cells |= {name: f"{run[f'{outlet}_perplexity']:.1f}" for outlet, name in OUTLETS.items()}
+        return cells | {"Trained weights": f"{run.trained_parameters:,}"}
+
+    return pd.DataFrame([row(run) for _, run in runs.iterrows()], list(runs.label))
 
 
 def rouge_gap(first: pd.Series, second: pd.Series, kind: str = "rouge1") -> Estimate:
@@ -90,6 +114,10 @@ def _resampled(run: pd.Series, kind: str) -> np.ndarray:
 
 def _estimate(resampled: np.ndarray) -> Estimate:
     return Estimate(float(resampled[0]), *np.percentile(resampled[1:], [2.5, 97.5]).tolist())
+
+
+def _with_margin(estimate: Estimate) -> str:
+    return f"{estimate.mean:.2f} ± {(estimate.high - estimate.low) / 2:.2f}"
 
 
 def _check_paired(*runs: pd.Series) -> None:

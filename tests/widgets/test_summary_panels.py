@@ -1,0 +1,65 @@
+import re
+import threading
+
+import pandas as pd
+import pytest
+
+from lib.corpora import Dataset
+from lib.experiments import live_summaries
+from lib.experiments.live import Live
+from lib.experiments.live_summaries import Race, example_articles, shipped_models
+from lib.hred import Summarizer
+from lib.widgets import ExplorerPanel, TrainingPanel, training
+
+
+@pytest.fixture
+def live(toy, monkeypatch):
+    for module in (live_summaries, training):
+        monkeypatch.setattr(module, "RACE", 640)
+    rows = pd.DataFrame({"article": toy.text, "summary": toy.label})
+    return Live(Dataset("toy", "Toy", rows[:160], rows[160:], rows[:0]), "learnt", ())
+
+
+def test_the_explorer_follows_its_controls_and_keeps_text_as_text():
+    before, models, examples = set(threading.enumerate()), shipped_models(), example_articles()
+    panel = ExplorerPanel(models, examples, "a caption")
+    assert set(threading.enumerate()) <= before
+    menu, (*_, last) = panel.children[1].children[0], examples
+    menu.value, panel.settings["beam_size"].value = last, 1
+    panel.wait(60)
+    shown = re.sub(r"<[^>]*>", "", panel.details.value.split("overflow-wrap", 1)[1].split('">', 1)[1])
+    least = panel.settings["min_length"].value
+    for model in models.values():
+        assert (
+            model.summarize(examples[last], beam_size=1, min_length=least)[0]
+            .replace("'", "&#x27;")
+            .replace('"', "&quot;")
+            in shown
+        )
+
+    panel.settings["article"].value = '"><img src=x> $x$ ' + "word " * 500
+    panel.wait(60)
+    assert menu.value.startswith("Your own") and "first 400 tokens" in panel.summary.value
+    assert "<img" not in panel.details.value and "&lt;" in panel.details.value
+    panel.settings["article"].value = " "
+    panel.wait(60)
+    assert "Paste an article" in panel.summary.value and not panel.details.value
+
+
+def test_a_stopped_pair_keeps_its_curves_and_goes_on_as_if_unbroken(live, monkeypatch):
+    panel, step = TrainingPanel(live), Race.step
+    assert "320 of 640" in panel.summary.value
+
+    def step_and_stop(race):
+        step(race)
+        if race.articles == 400:
+            panel.stop_button.click()
+
+    monkeypatch.setattr(Race, "step", step_and_stop)
+    for expected in ("400 of 640", "640 of 640"):
+        panel.train_button.click()
+        panel.wait(60)
+        assert expected in panel.summary.value
+    train, held = live.data.train, live.data.validation
+    alone = Summarizer("esn", epochs=4, **live_summaries.SMALL | panel.shown).fit(train.article, train.summary)
+    assert f"esn {alone.perplexity(held.article, held.summary):.1f} " in panel.summary.value
