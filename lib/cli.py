@@ -37,6 +37,7 @@ def _run(arguments: argparse.Namespace) -> None:
     from lib.experiments.catalogue import EXPERIMENTS
     from lib.experiments.recorder import Recorder
     from lib.experiments.store import results_folder
+    from lib.files import cache_folder
 
     if not arguments.names:
         for name, experiment in EXPERIMENTS.items():
@@ -47,4 +48,5 @@ def _run(arguments: argparse.Namespace) -> None:
     for name in arguments.names:
         recorder = Recorder(arguments.out or results_folder(), name, arguments.device)
         EXPERIMENTS[name](recorder)
-        print(f"{name} is complete in {recorder.path}. To redo it, give a new folder with --out.")
+        models = f", and delete {cache_folder() / 'summarizers'}" if name.startswith("news-") else ""
+        print(f"{name} is complete in {recorder.path}. To redo it, give a new folder with --out{models}.")

@@ -39,4 +39,4 @@ def load_dataset(name: str | os.PathLike, *, task: str | None = None) -> Dataset
 
 
 def _is_folder(name: str) -> bool:
-    return bool(name) and Path(name).is_dir()
+    return "/" in name or os.sep in name or (bool(name) and Path(name).is_dir())

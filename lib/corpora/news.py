@@ -50,11 +50,12 @@ def load_cnn_dailymail() -> Dataset:
 
 def load_stories(folder: str | os.PathLike) -> Dataset:
     """Subfolders named train, validation and test are the splits. Otherwise file names decide, about 90/5/5."""
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     paths = sorted(folder.rglob("*.story"))
     if not paths:
         raise FileNotFoundError(f"There are no .story files in {folder}.")
-    splits = [path.relative_to(folder).parts[0] for path in paths]
+    names = (path.relative_to(folder).parts[0].lower() for path in paths)
+    splits = ["validation" if name in ("val", "valid", "dev") else name for name in names]
     if set(splits).isdisjoint(SHARDS):
         splits = [{0: "test", 1: "validation"}.get(zlib.crc32(os.fsencode(p.name)) % 20, "train") for p in paths]
     elif strays := [path for path, split in zip(paths, splits, strict=True) if split not in SHARDS]:
@@ -77,16 +78,25 @@ def _mapped(paths: list[Path], read: Callable[[Path], Rows]) -> pd.DataFrame:
     stamps = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
     cached = cache_folder() / "unpacked" / f"{hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]}.arrow"
     with suppress(OSError, pa.ArrowInvalid):
-        return _open(cached)
+        return _open(pa.memory_map(str(cached)))
+    try:
+        with replacing(cached) as scratch, pa.OSFile(str(scratch), "wb") as file:
+            _unpack(paths, read, file)
+        return _open(pa.memory_map(str(cached)))
+    except OSError:  # a full or read-only cache only costs memory
+        _unpack(paths, read, held := pa.BufferOutputStream())
+        return _open(held.getvalue())
+
+
+def _unpack(paths: list[Path], read: Callable[[Path], Rows], file: pa.NativeFile) -> None:
     rows = track((row for path in paths for row in read(path)), "Unpacking")
-    with replacing(cached) as scratch, pa.OSFile(str(scratch), "wb") as file, pa.ipc.new_file(file, SCHEMA) as writer:
+    with pa.ipc.new_file(file, SCHEMA) as writer:
         while block := list(islice(rows, 5000)):
             writer.write(pa.record_batch(list(zip(*block, strict=True)), SCHEMA))
-    return _open(cached)
 
 
-def _open(path: Path) -> pd.DataFrame:
-    table = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+def _open(source: pa.NativeFile | pa.Buffer) -> pd.DataFrame:
+    table = pa.ipc.open_file(source).read_all()
     return table.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
 
 

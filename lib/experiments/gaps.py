@@ -14,8 +14,10 @@ def history(run: pd.Series) -> pd.DataFrame:
     return pd.DataFrame(run.history, dtype=float)
 
 
-def histories(runs: pd.DataFrame, by: str = "encoder") -> dict[str, pd.DataFrame]:
-    return {run[by]: history(run) for _, run in runs.iterrows()}
+def histories(runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    if runs.encoder.duplicated().any():
+        raise ValueError("These runs repeat an encoder. Select one run of each.")
+    return {run.encoder: history(run) for _, run in runs.iterrows()}
 
 
 def score(run: pd.Series, kind: str = "perplexity") -> Estimate:
@@ -70,6 +72,9 @@ def contrast(above: list[pd.Series], below: list[pd.Series], seeds: pd.DataFrame
     With two runs on each side, it says whether one gap is wider than another.
     """
     _check_paired(*above, *below)
+    for name in ("vocabulary_size", "copying", "article_tokens", "summary_tokens"):
+        if len({run.all_settings[name] for run in above + below}) > 1:
+            raise ValueError(f"These runs differ in {name}, so their perplexities are not on one scale.")
     top, bottom = (np.log([_resampled(run, "perplexity") for run in side]).sum(0) for side in (above, below))
     logs = top - bottom
     if seeds is not None:

@@ -11,9 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from lib.classifiers import BiESNClassifier, BiGRUClassifier
 from lib.experiments.runs import Run, corpus, execute
-from lib.experiments.store import Record, add_record, key_of, read_records
+from lib.experiments.store import Record, add_record, read_records
 from lib.experiments.summary_runs import SummaryRun, execute_summary_run
-from lib.files import cache_folder
 
 REPORTED = {
     "accuracy": "{:.1f}%",
@@ -46,7 +45,7 @@ class Recorder:
         """Processes share an experiment: one that finds a run under way waits for it, or else raises `Timeout`."""
         if done := self._done(run):
             return done
-        claim = cache_folder() / "claims" / f"{key_of({'path': str(self.path.resolve()), 'run': run.key})}.lock"
+        claim = self.folder / ".claims" / f"{self.path.stem}-{run.key}.lock"
         with FileLock(claim, blocking=wait):
             return self._done(run) or self._execute(run)
 

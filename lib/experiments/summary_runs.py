@@ -1,7 +1,9 @@
 """One run of the summariser: train it, or find it trained in the cache, and score it."""
 
+import json
 import shutil
 import warnings
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +19,7 @@ from lib.hred import CutWarning, Summarizer
 from lib.hred.scores import lead, ngram_shares, rouge_by_row
 from lib.hred.training import perplexity
 from lib.storage import load_model
-from lib.text.words import spaced
+from lib.text import words
 
 WATCHED = 1000  # validation articles behind a learning curve
 BLOCKS = 100  # scores are kept as sums over this many blocks of rows, which is enough for paired intervals
@@ -51,7 +53,8 @@ class SummaryRun:
     @property
     def folder(self) -> Path:
         """Where its model is kept."""
-        identity = {"settings": self.settings, "seed": self.seed, "data": corpus(self.corpus).fingerprint}
+        settings = asdict(Summarizer(**self.settings, random_state=self.seed).settings)
+        identity = {"settings": settings, "tokens": words.VERSION, "data": corpus(self.corpus).fingerprint}
         return cache_folder() / "summarizers" / key_of(identity)
 
     def model(self, device: str = "cpu") -> Summarizer:
@@ -62,11 +65,12 @@ class SummaryRun:
                 if self.after and not checkpoint.exists():
                     before = replace(self, settings=self.after, after=None)
                     before.model(device)
-                    with replacing(checkpoint) as scratch:
+                    with suppress(FileNotFoundError), replacing(checkpoint) as scratch:
                         shutil.copyfile(before.folder / checkpoint.name, scratch)
                 watched = _sample(data.validation, WATCHED)
                 model = Summarizer(**self.settings, random_state=self.seed, device=device)
                 model.fit(data.train.article, data.train.summary, (watched.article, watched.summary), checkpoint)
+                (self.folder / "machine.json").write_text(json.dumps(machine(device)))
                 model.save(self.folder, half=True)
         model = load_model(self.folder)
         model.device = device
@@ -74,6 +78,7 @@ class SummaryRun:
 
 
 def execute_summary_run(run: SummaryRun, device: str = "cpu") -> Record:
+    """The record names the machine that trained the model, which may have been an earlier process's."""
     data = corpus(run.corpus)
     held = _sample(getattr(data, run.scored_on), run.rows)
     if not run.settings:
@@ -85,12 +90,13 @@ def execute_summary_run(run: SummaryRun, device: str = "cpu") -> Record:
             results = _rouge(run.model(device).summarize(held.article, **run.decoding), held)
     described = {"title": data.title, "fingerprint": data.fingerprint, "sizes": data.sizes, "shortfall": data.shortfall}
     rows = {"fitted_rows": len(data.train), "scored_rows": len(held)}
+    trained_on = json.loads((run.folder / "machine.json").read_text()) if run.settings else machine()
     return {
         "key": run.key,
         "run": asdict(run),
         "results": results,
         "data": {**described, **rows},
-        "machine": machine(device),
+        "machine": trained_on,
     }
 
 
@@ -123,8 +129,8 @@ def _perplexity(model: Summarizer, held: pd.DataFrame) -> dict[str, Any]:
 
 def _rouge(summaries: list[str], held: pd.DataFrame) -> dict[str, Any]:
     """Both sides are scored as tokens, as See et al.'s are."""
-    predictions = [spaced(summary) for summary in summaries]
-    scores = rouge_by_row(predictions, [spaced(summary) for summary in held.summary])
+    predictions = [words.spaced(summary) for summary in summaries]
+    scores = rouge_by_row(predictions, [words.spaced(summary) for summary in held.summary])
     outlets = {name: scores[rows].mean() for name, rows in _outlets(from_cnn(held.article)).items()}
     shares = ngram_shares(summaries[:2000], held.article[:2000]).round(2)
     return {

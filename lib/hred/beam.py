@@ -33,7 +33,7 @@ def beam_search(network: HRED, batch: Batch, decoding: Decoding) -> list[list[in
     memory, state = network.read(batch)
     extra = max(map(len, batch.extra))
     extra += -(len(network.embeddings) + extra) % GROUP
-    least = (source != PAD).sum(1).clamp(max=decoding.min_length)  # never forced to outgrow its article
+    least = (source != PAD).sum(1).clamp(max=max(1, decoding.min_length))  # never forced to outgrow its article
     searching = list(range(len(source)))
     finished: list[list[Summary]] = [[] for _ in searching]
     words, totals = torch.full_like(source[:, :1, None], START), torch.zeros_like(memory.padding[..., 0])

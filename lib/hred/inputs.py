@@ -33,14 +33,14 @@ def as_pairs(articles: Any, summaries: Any) -> tuple[Sequence[str], Sequence[str
     return articles, summaries
 
 
-def report_empty(texts: Tokenised) -> np.ndarray:
+def report_empty(texts: Tokenised, kind: str = "") -> np.ndarray:
     """The rows whose article or summary has no words, with a warning."""
     empty = np.flatnonzero(~texts.lengths.all(1))
     if len(empty) == len(texts):
-        raise ValueError("There is no row with words in both its article and its summary.")
+        raise ValueError(f"There is no {kind}row with words in both its article and its summary.")
     if len(empty):
         warnings.warn(
-            f"Skipped {len(empty):,} of {len(texts):,} rows with no words in the article or the summary: "
+            f"Skipped {len(empty):,} of {len(texts):,} {kind}rows with no words in the article or the summary: "
             f"{listed(empty)}.",
             stacklevel=2,
         )

@@ -1,5 +1,6 @@
 """Scoring summaries: ROUGE with its intervals, the lead-3 baseline, and how much a summary copies or repeats."""
 
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -29,7 +30,7 @@ class _Words:
         self.stemming = stemming
 
     def tokenize(self, text: str) -> list[str]:
-        words = _WORD.findall(text.lower())
+        words = _WORD.findall(unicodedata.normalize("NFC", text).lower())
         return [_stem(word) if self.stemming and len(word) > 3 and word.isascii() else word for word in words]
 
 

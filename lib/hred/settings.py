@@ -71,7 +71,7 @@ class Decoding:
     ban_unknown: bool = False
 
     def __post_init__(self) -> None:
-        _check_plain(self, least={})
+        _check_plain(self, least={"min_length": 0})
         check_number("length_penalty", self.length_penalty, zero=True, most=10)
         if self.min_length > self.max_length:
             raise ValueError(f"min_length={self.min_length} is above max_length={self.max_length}.")

@@ -96,7 +96,7 @@ class Summarizer:
             if not isinstance(validation, tuple | list) or len(validation) != 2:
                 raise ValueError("validation must be a pair: (articles, summaries).")
             held = Examples(self._tokenise(validation[0], validation[1], s), vocabulary, s.copying)
-            report_empty(held.texts)
+            report_empty(held.texts, "validation ")
         check_device(self.device)
         weights = sum(w.numel() for w in HRED.blank(s, len(vocabulary)).state_dict().values())
         check_memory(4 * 10 * weights, "This summariser", "Choose smaller sizes.")  # moments, average, checkpoint

@@ -46,6 +46,9 @@ class Trainer:
         s = self.settings
         if checkpoint:
             self._resume(checkpoint) if checkpoint.exists() else self._save(checkpoint)  # a bad path fails now
+        if self.updates == self.total:  # nothing is left to train, but the last row may be missing or unvalidated
+            has_row = self.monitor.rows and self.monitor.rows[-1]["update"] == self.total
+            self._validate() if has_row else self._record(whole=False)
         batches = (rows for epoch in count() for rows in self.train.epoch(epoch, s.batch_size, s.random_state))
         saved = time.monotonic()
         for rows in track(islice(batches, self.updates, self.total), "Training", self.total - self.updates):
@@ -83,6 +86,9 @@ class Trainer:
     def _record(self, whole: bool) -> None:
         known = {"update": self.updates, "articles": self.articles, "seconds": self.seconds}
         self.monitor.row(whole, **known)
+        self._validate()
+
+    def _validate(self) -> None:
         if self.validation and self._validates(self.updates):
             found = surprises(self.average, self.validation, self.device)
             self.monitor.rows[-1]["validation_perplexity"] = perplexity(found)
@@ -91,7 +97,8 @@ class Trainer:
         """What must not change between a run and its continuation."""
         free = ("epochs", "coverage_epochs", "validate_every")
         fixed = {name: value for name, value in asdict(self.settings).items() if name not in free}
-        return fixed | {"training data": self.train.texts.fingerprint}
+        data = {"training data": self.train, "validation data": self.validation}
+        return fixed | {name: examples.texts.fingerprint for name, examples in data.items() if examples}
 
     def _save(self, path: Path) -> None:
         if not self.network.embeddings.isfinite().all():

@@ -1,7 +1,6 @@
 """Figures of recorded runs. A `summary` has the columns accuracy (or mean), low and high."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd

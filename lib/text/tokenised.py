@@ -80,14 +80,14 @@ def _write(file: BinaryIO, pairs: Iterable[tuple[str, str]], limits: tuple[int, 
     number_of, lengths, cut = defaultdict[str, int](count().__next__), [], []
     for pair in pairs:
         for text, limit in zip(pair, limits, strict=True):
-            sentences = words.sentences(text, limit + 1)  # one more, to see whether the text goes on
+            sentences = words.sentences(text, limit + 2)  # more, to see whether the text goes on
             tokens = [token for sentence in sentences for token in sentence]
             numbers = np.array([number_of[token] for token in tokens[:limit]], "<i4")
             ends = np.minimum(np.cumsum([len(sentence) for sentence in sentences], dtype=int), limit) - 1
             numbers[ends] = ~numbers[ends]
             file.write(numbers.tobytes())
             lengths.append(len(numbers))
-            cut.append(int(len(tokens) > limit))
+            cut.append(int(tokens[limit:] not in ([], ["."])))
     return {"words": list(number_of), "lengths": lengths, "cut": cut}
 
 

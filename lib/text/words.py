@@ -5,6 +5,7 @@ Raw text and text that was tokenised before come out alike, so "Two-goal Ings di
 """
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
@@ -18,19 +19,22 @@ QUOTES = frozenset("\"'")
 _AFTER_A_WORD = STOPS | {*",;:)]%-/", "...", "n't", "'s", "'re", "'ve", "'ll", "'d", "'m"}
 _BEFORE_A_WORD = frozenset("([$£€#@-/")
 _SPELLINGS = {"``": '"', "''": '"', "--": "–", "—": "–", "‐": "-"}
-_SPELLINGS |= dict.fromkeys("‘’`", "'") | dict.fromkeys("“”", '"')
+_SPELLINGS |= dict.fromkeys("‘’`´ʼ", "'") | dict.fromkeys("“”", '"')
 _RESPELT = regex.compile("|".join(_SPELLINGS) + r"|[\p{Cf}\p{Cc}\p{Cs}]")
-_LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]"  # scripts without spaces go a character at a time
+_LETTER = r"[[\w\p{No}]--[\p{Han}\p{Hiragana}\p{Katakana}]]"  # scripts without spaces go a character at a time
 _CLITIC = r"'(?:s|re|ve|ll|d|m)\b"
 _TOKEN = regex.compile(
     rf"""(?:\p{{L}}\.){{2,}} | (?<![\w'])[a-z]\.(?!\S)                             # u.s. and initials
-    | (?:mrs?|ms|dr|st|jr|sr|prof|gov|sen|rep|gen|lt|col|sgt|capt|rev|inc|corp|vs|jan|feb|aug|sept|oct|nov|dec)\.(?!\.)
+    | (?:mrs?|ms|dr|st|mt|jr|sr|prof|gov|sen|rep|gen|lt|col|maj|adm|cmdr|sgt|capt|det|rev|inc|corp|vs
+        |jan|feb|aug|sept|oct|nov|dec)\.(?!\.)
     | {_LETTER}+(?=n't\b) | n't\b | {_CLITIC} | can(?=not\b)
     | {_LETTER}+ (?: (?: \. | (?<=\d)[,:](?=\d) | (?!{_CLITIC})' ) {_LETTER}+ )*   # 2,000.5 and o'neill
-    | \.{{2,}} | \S""",
+    | \.{{2,}} | \.\d+ | \S""",
     regex.VERBOSE | regex.IGNORECASE | regex.VERSION1,
 )
-_WRAPPED = regex.compile(r"\n *(?=\p{Ll})")
+_BEFORE_SMALL, _SINGLE_BREAK = regex.compile(r"\n *(?=\p{Ll})"), regex.compile(r"(?<!\n *)\n(?! *\n)")
+_NO_FRACTION = regex.compile(r"\P{No}+")  # NFKC would turn 1½ into 11⁄2 and 10² into 102
+_NOT_PLURAL = frozenset(["as", "was", "is", "says", "has", "his", "its", "this", "us", "'s"])
 
 
 def sentences(text: str, limit: int | None = None) -> list[list[str]]:
@@ -49,20 +53,23 @@ def spaced(text: str) -> str:
 
 
 def readable(tokens: Iterable[str], like: str = "") -> str:
-    """Join tokens into a sentence a line, with the capitals that the words have in `like`."""
+    """Join tokens into a sentence a line, with the capitals and the spacing that the words have in `like`."""
     return "".join(written(tokens, like))
 
 
 def written(tokens: Iterable[str], like: str = "") -> list[str]:
     """Each token as `readable` writes it, after the space or line break that belongs before it."""
-    spellings, pieces = _spellings(like), list[str]()
+    (spellings, pairs), pieces = _as_written(like), list[str]()
     for sentence in _split(tokens):
         gap, first, quoted = "\n" if pieces else "", True, set[str]()
         for place, token in enumerate(sentence):
             closes = token in QUOTES and not _opens(sentence, place, quoted)
             if place and (closes or token in _AFTER_A_WORD):
                 gap = ""
-            word = "" if token == "." and place and sentence[place - 1].endswith(".") else spellings.get(token, token)
+            before = sentence[place - 1] if place else ""
+            gap, word = pairs.get((before, token), (gap, spellings.get(token, token)))
+            if token == "." and before.endswith("."):
+                word = ""
             if first and token[0].isalnum():
                 word, first = word[0].upper() + word[1:], False
             pieces.append(gap + word)
@@ -71,18 +78,26 @@ def written(tokens: Iterable[str], like: str = "") -> list[str]:
 
 
 def _sentences(text: str) -> Iterator[list[str]]:
-    if not text.islower():  # in cased text, a line that starts small goes on from the one before
-        text = _WRAPPED.sub(" ", text.replace("\r\n", "\n"))
+    if not text.islower():
+        text = _unwrapped(text.replace("\r\n", "\n"))
     for line in text.splitlines():
         for sentence in _split(chain.from_iterable(map(_lower_tokens, line.split()))):
             if any(map(str.isalnum, "".join(sentence))):
                 yield sentence if STOPS.intersection(sentence[-3:]) else [*sentence, "."]
 
 
+def _unwrapped(text: str) -> str:
+    """A line that starts small goes on from the one before. If many do, only a blank line ends a paragraph."""
+    joined, count = _BEFORE_SMALL.subn(" ", text)
+    return _SINGLE_BREAK.sub(" ", joined) if count >= max(3, text.count("\n") / 4) else joined
+
+
 def _split(tokens: Iterable[str]) -> Iterator[list[str]]:
     """A sentence ends at a stop, with the further stops, brackets and closing quotes that follow it."""
     sentence, ended, quoted = list[str](), False, set[str]()
     for token in tokens:
+        if ended and token[0].isdigit() and sentence[-2:] == ["no", "."]:
+            ended = False
         if ended and not (token in STOPS or token in quoted or token == ")"):
             yield sentence
             sentence, ended = [], False
@@ -97,7 +112,12 @@ def _split(tokens: Iterable[str]) -> Iterator[list[str]]:
 def _opens(sentence: list[str], place: int, quoted: set[str]) -> bool:
     """Whether this quote mark opens a quotation. `quoted` holds the marks that are open, and is updated."""
     mark, before = sentence[place], sentence[place - 1] if place else ""
-    possessive = mark == "'" and before.endswith("s") and sentence[place + 1 :].count(mark) % 2 == 0
+    possessive = (
+        mark == "'"
+        and before.endswith("s")
+        and before not in _NOT_PLURAL
+        and sentence[place + 1 :].count(mark) % 2 == 0
+    )
     opens = not place or not (mark in quoted or possessive or before in STOPS)
     quoted.add(mark) if opens else quoted.discard(mark)
     return opens
@@ -106,8 +126,8 @@ def _opens(sentence: list[str], place: int, quoted: set[str]) -> bool:
 def _tokens(chunk: str) -> list[str]:
     if chunk.isascii() and chunk.isalpha() and chunk.lower() != "cannot":
         return [chunk]
-    plain = _RESPELT.sub(lambda found: _SPELLINGS.get(found[0], ""), unicodedata.normalize("NFKC", chunk))
-    return _TOKEN.findall(plain)
+    plain = _RESPELT.sub(lambda found: _SPELLINGS.get(found[0], ""), chunk)
+    return _TOKEN.findall(_NO_FRACTION.sub(lambda found: unicodedata.normalize("NFKC", found[0]), plain))
 
 
 @lru_cache(maxsize=2**17)
@@ -115,13 +135,17 @@ def _lower_tokens(chunk: str) -> tuple[str, ...]:
     return tuple(token.lower() for token in _tokens(chunk))
 
 
-def _spellings(text: str) -> dict[str, str]:
-    """How the text writes each word, where a capital does not come from starting a sentence."""
-    inside, starts = dict[str, str](), True
-    for line in text[:50_000].splitlines():
-        for token in (token for chunk in line.split() for token in _tokens(chunk)):
-            if token.islower() or not (token.lower() in inside or (starts and token.istitle())):
-                inside[token.lower()] = token
-            starts = token in STOPS or token in QUOTES or token in ":–)" or (starts and not token[0].isalnum())
-        starts = True
-    return inside | {"i": "I"}
+def _as_written(text: str) -> tuple[dict[str, str], dict[tuple[str, str], tuple[str, str]]]:
+    """Each word's commonest spelling inside a sentence; and its space and spelling after each word that it follows."""
+    counts, pairs = Counter[str](), dict[tuple[str, str], tuple[str, str]]()
+    for line in text[:50_000].splitlines() if not text.islower() else []:  # lower-cased text is often tokenised too
+        before, starts = "", True
+        for chunk in line.split():
+            for place, token in enumerate(_tokens(chunk)):
+                counts[token] += not (starts and token.istitle())
+                if before:
+                    pairs.setdefault((before, token.lower()), ("" if place else " ", token))
+                starts = token in STOPS or token in QUOTES or token in ":–)" or (starts and not token[0].isalnum())
+                before = token.lower()
+    ranked = sorted(+counts, key=lambda token: (counts[token], token.islower()))
+    return {token.lower(): token for token in ranked} | {"i": "I"}, pairs

@@ -57,6 +57,11 @@ def test_local_files_are_unpacked_once_and_again_when_they_change(packed, monkey
         lib.load_dataset("cnn_dailymail")
 
 
+def test_a_cache_that_cannot_be_written_is_done_without(packed, monkeypatch):
+    monkeypatch.setenv("UNTRAINED_CACHE", str(packed / "test.jsonl.xz"))
+    assert lib.load_dataset("cnn_dailymail").test.summary.tolist() == ["test .\nEnd ."]
+
+
 def test_a_missing_shard_is_named(packed):
     (packed / "train-00000-of-00002.jsonl.xz").unlink()
     with pytest.raises(ValueError, match="1 of the 2 train files"):
@@ -71,7 +76,7 @@ def test_stories_are_split_by_subfolder_or_else_by_name(tmp_path):
     assert sum(data.sizes.values()) == 100 and len(data.train) > 80 and len(data.test) and len(data.validation)
     assert data.train.iloc[0].tolist() == ["First line.\nSecond line", "One point\nAnother point"]
     (tmp_path / "all").mkdir()
-    folder.rename(tmp_path / "all" / "test")
+    folder.rename(tmp_path / "all" / "Test")
     assert lib.load_dataset(tmp_path / "all").sizes == {"train": 0, "validation": 0, "test": 100}
     (tmp_path / "all" / "stray.story").write_text(STORY)
     with pytest.raises(ValueError, match=r"stray\.story is in none of the subfolders"):

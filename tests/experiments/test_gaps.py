@@ -6,11 +6,20 @@ from scipy import stats
 from lib.experiments import gaps, load_results
 from lib.experiments.live_summaries import shipped_models
 from lib.experiments.summary_claims import drift, rouge_runs
+from lib.hred import Settings
 
 
-def run(surprise=(0,), rouge1=(0,), rows=100):
+def run(surprise=(0,), rouge1=(0,), rows=100, **settings):
     blocks = {"surprise": surprise, "rouge1": rouge1, "words": [10] * len(surprise), "rows": [1] * len(rouge1)}
-    return pd.Series({"blocks": blocks, "fingerprint": "f", "scored_on": "test", "scored_rows": rows})
+    return pd.Series(
+        {
+            "blocks": blocks,
+            "fingerprint": "f",
+            "scored_on": "test",
+            "scored_rows": rows,
+            "all_settings": vars(Settings(**settings)),
+        }
+    )
 
 
 def test_pairing_cancels_what_two_runs_share():
@@ -22,6 +31,8 @@ def test_pairing_cancels_what_two_runs_share():
     assert gaps.score(run(rouge1=hard), "rouge1") == pytest.approx((30, 30 - margin, 30 + margin), abs=0.25)
     with pytest.raises(ValueError, match="same articles"):
         gaps.perplexity_gap(run(hard), run(hard, rows=99))
+    with pytest.raises(ValueError, match="differ in copying"):
+        gaps.perplexity_gap(run(hard), run(hard, copying=False))
 
 
 def test_noise_between_seeds_widens_a_gap_by_students_t():

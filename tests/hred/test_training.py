@@ -106,6 +106,7 @@ def test_a_finished_run_can_be_carried_on_but_not_changed(three, tmp_path):
             lib.Summarizer(**BRIEF | change).fit(*three, checkpoint=path)
     with pytest.raises(ValueError, match="differs in training data"):
         lib.Summarizer(**BRIEF).fit(three[0], three[0], checkpoint=path)
+    assert lib.Summarizer(**BRIEF).fit(*three, three, path).history_.validation_perplexity.iloc[-1] > 1
     assert path.read_bytes() == kept
     path.write_bytes(kept[:-9])
     with pytest.raises(ValueError, match="damaged"):

@@ -1,3 +1,5 @@
+import textwrap
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -34,11 +36,21 @@ def test_every_form_of_a_text_gives_the_same_tokens(text):
         "Two-goal Ings didn't score £1m (or 2,000.5%) – a pity.",
         'He said: "the U.S. is big."\n"Why?" ',
         "The boys' iPhone was 'lost' at 3:30 p.m.",
+        "Mr Bush hid in a bush, and the US told us.",
+        "It was -5, up .5% - or 1½ in 10² - for the No. 1.",
+        "He says 'no' today.\n'Why,' she asked.",
+        "今日は雨です。",
         "Привет, мир!\nЭто Маша?",
     ],
 )
 def test_tokens_are_written_back_as_they_were(text):
     assert readable(spaced(text).split(), like=f"So {text} {text.split()[0].lower()}") == text.strip()
+
+
+def test_wrapped_text_has_the_sentences_that_it_had_before():
+    text = "The council heard from Mayor Jones, who said that 3 bridges in Leeds would close. It was late. " * 9
+    for width in (20, 31, 72):
+        assert sentences("A headline\n\n" + textwrap.fill(text, width)) == sentences("A headline\n" + text)
 
 
 @given(st.text(), st.integers(1, 9))
