@@ -8,7 +8,7 @@ import torch
 from lib.hred.attention import coverage_of
 from lib.hred.batches import Batch
 from lib.hred.network import HRED
-from lib.text.words import sentences, written
+from lib.text.words import as_typed, sentences
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,7 +65,7 @@ def traces(network: HRED, batch: Batch, words: list[list[str]], articles: list[s
             "copy_probability": copying[row, :T],
             "copied": copied[row, :T],
         }
-        source = written((token for sentence in sentences(article, K) for token in sentence), article)
+        source = as_typed((token for sentence in sentences(article, K) for token in sentence), article)
         arrays = {name: part.cpu().numpy().copy() for name, part in parts.items()}
         found.append(Trace(words[row], source, cut=bool(cut[row]), **arrays))
     return found

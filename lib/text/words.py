@@ -77,6 +77,25 @@ def written(tokens: Iterable[str], like: str = "") -> list[str]:
     return pieces
 
 
+def as_typed(tokens: Iterable[str], text: str) -> list[str]:
+    """The first tokens of `text` as it has them, each after its space."""
+    coming, pieces = _typed(text), list[str]()
+    gap, typed = next(coming, ("", ""))
+    for token in tokens:
+        while typed and typed.lower() != token and token != ".":  # a sentence with no words was left out
+            gap, typed = next(coming, ("", ""))
+        if typed.lower() == token:
+            pieces.append(gap * bool(pieces) + typed)
+            gap, typed = next(coming, ("", ""))
+        else:
+            pieces.append(token)  # a full stop that was added
+    return pieces
+
+
+def _typed(text: str) -> Iterator[tuple[str, str]]:
+    return (("" if place else " ", token) for chunk in text.split() for place, token in enumerate(_tokens(chunk)))
+
+
 def _sentences(text: str) -> Iterator[list[str]]:
     if not text.islower():
         text = _unwrapped(text.replace("\r\n", "\n"))
@@ -140,12 +159,11 @@ def _as_written(text: str) -> tuple[dict[str, str], dict[tuple[str, str], tuple[
     counts, pairs = Counter[str](), dict[tuple[str, str], tuple[str, str]]()
     for line in text[:50_000].splitlines() if not text.islower() else []:  # lower-cased text is often tokenised too
         before, starts = "", True
-        for chunk in line.split():
-            for place, token in enumerate(_tokens(chunk)):
-                counts[token] += not (starts and token.istitle())
-                if before:
-                    pairs.setdefault((before, token.lower()), ("" if place else " ", token))
-                starts = token in STOPS or token in QUOTES or token in ":–)" or (starts and not token[0].isalnum())
-                before = token.lower()
+        for gap, token in _typed(line):
+            counts[token] += not (starts and token.istitle())
+            if before and not (before in STOPS and token in QUOTES):  # that quote may open or close
+                pairs.setdefault((before, token.lower()), (gap, token))
+            starts = token in STOPS or token in QUOTES or token in ":–)" or (starts and not token[0].isalnum())
+            before = token.lower()
     ranked = sorted(+counts, key=lambda token: (counts[token], token.islower()))
     return {token.lower(): token for token in ranked} | {"i": "I"}, pairs

@@ -38,7 +38,7 @@ class ExplorerPanel(Panel):
             "min_length": controls.slider(
                 "Fewest tokens", sorted({1, 20, 35, 50, 65, 80, usual.min_length}), usual.min_length
             ),
-            "block_trigrams": widgets.Checkbox(True, description="Never repeat three words in a row"),
+            "block_trigrams": widgets.Checkbox(True, description="Block repeated trigrams"),
             "article": article,
         }
         super().__init__(settings, {})

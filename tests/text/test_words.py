@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from lib.files import cache_folder
 from lib.text import tokenised
 from lib.text.tokenised import tokenise
-from lib.text.words import readable, sentences, spaced
+from lib.text.words import as_typed, readable, sentences, spaced
 
 RAW = """Two-goal Mr. O'Neill didn't cost £1.5m\nHe said: "I can't, it's the U.S. cup." We cannot go!"""
 ONE_FORM = """two - goal mr. o'neill did n't cost £ 1.5m .
@@ -47,6 +47,11 @@ def test_tokens_are_written_back_as_they_were(text):
     assert readable(spaced(text).split(), like=f"So {text} {text.split()[0].lower()}") == text.strip()
 
 
+def test_an_article_is_shown_as_typed():
+    text = 'The River\n***\nIt said "the river." "No - never."'
+    assert "".join(as_typed(spaced(text).split(), text)) == 'The River. It said "the river." "No - never."'
+
+
 def test_wrapped_text_has_the_sentences_that_it_had_before():
     text = "The council heard from Mayor Jones, who said that 3 bridges in Leeds would close. It was late. " * 9
     for width in (20, 31, 72):
@@ -59,6 +64,7 @@ def test_any_text_has_whole_sentences_and_a_limit_only_cuts(text, limit):
     assert all(sentences(text)) and all(token.split() == [token] for token in whole)
     assert [token for sentence in sentences(text, limit) for token in sentence] == whole[:limit]
     assert bool(readable(whole, text)) == bool(whole)
+    assert [piece.strip().lower() for piece in as_typed(whole, text)] == whole
 
 
 def test_arrays_hold_the_words_the_sentences_and_the_cuts():
