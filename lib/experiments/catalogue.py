@@ -49,6 +49,5 @@ EXPERIMENTS: dict[str, Experiment] = {
     "news-longer": pilault.longer,
     "news-sizes": pilault.sizes,
     "news-ablations": pilault.ablations,
-    "news-laptop": pilault.laptop,
     "news-paper": pilault.full_size,
 }

@@ -9,11 +9,11 @@ from lib.experiments.summary_runs import SummaryRun
 from lib.hred import Decoding
 from lib.hred.settings import ENCODERS
 
-TABLE = {"encoder_size": 128, "decoder_size": 128, "epochs": 2}
+TABLE = {"encoder_size": 64, "decoder_size": 64, "epochs": 1}
 SHORT = {"encoder_size": 64, "decoder_size": 64, "epochs": 0.3, "validate_every": 250}
 SIZES = ((256, 64), (64, 256), (64, 64), (16, 64), (64, 16))  # (encoder, decoder); the slowest go first
 LEARNING_RATES = (0.002, 0.004, 0.008)
-SCORED = 5000  # test articles behind a ROUGE score of Table 1
+SCORED = 3000  # test articles behind a ROUGE score
 PAPERS_DECODING = asdict(Decoding())
 DECODINGS = [
     PAPERS_DECODING | {"block_trigrams": blocked, "ban_unknown": True, "min_length": least}
@@ -27,7 +27,7 @@ def learning_rates(record: Recorder) -> None:
 
 
 def table(record: Recorder) -> None:
-    """Table 1's models: the four encoders after two passes over CNN/Daily Mail, and after a coverage phase."""
+    """Table 1's models: the four encoders after one pass over CNN/Daily Mail, and after a coverage phase."""
     models = table_models(record)
     record.each([*models, *map(_covered, models)])
 
@@ -72,14 +72,7 @@ def ablations(record: Recorder) -> None:
     record.each(runs)
     # Without copying, unknown words make perplexity easy, so that comparison is on ROUGE.
     compared = [run for run in runs if run.label == "no copying"] + [_run(record, "as it is", k, SHORT) for k in pair]
-    record.beside("news-ablations-rouge").each([replace(run, decoding=DECODINGS[2], rows=3000) for run in compared])
-
-
-def laptop(record: Recorder) -> None:
-    """What one processor core gets from a frozen encoder: the `study` preset as it is, for one pass."""
-    run = _run(record, "random", "random", {"epochs": 1})
-    record(run)
-    _rouge(record.beside("news-laptop-rouge"), [run])
+    record.beside("news-ablations-rouge").each([replace(run, decoding=DECODINGS[2], rows=SCORED) for run in compared])
 
 
 def full_size(record: Recorder) -> None:
@@ -94,8 +87,8 @@ def table_models(record: Recorder) -> list[SummaryRun]:
 
 
 def best_decodings(record: Recorder, models: list[SummaryRun]) -> list[dict[str, Any]]:
-    """For each model, the decoding with the best mean of the three ROUGE scores on 1,000 validation articles."""
-    trials = [replace(m, scored_on="validation", decoding=d, rows=1000) for m in models for d in DECODINGS]
+    """For each model, the decoding with the best mean of the three ROUGE scores on 500 validation articles."""
+    trials = [replace(m, scored_on="validation", decoding=d, rows=500) for m in models for d in DECODINGS]
     found = record.beside("news-decoding").each(trials)
     scores = [sum(r["results"][kind] for kind in ("rouge1", "rouge2", "rougeLsum")) for r in found]
     own = (scores[start : start + len(DECODINGS)] for start in range(0, len(scores), len(DECODINGS)))
@@ -122,6 +115,6 @@ def _run(record: Recorder, label: str, encoder: str, settings: dict[str, Any], s
 
 def _learning_rates(record: Recorder) -> dict[str, float]:
     trials = product(("trained", "random"), LEARNING_RATES)
-    runs = [SummaryRun(kind, TABLE | {"encoder": kind, "learning_rate": rate, "epochs": 0.2}) for kind, rate in trials]
+    runs = [SummaryRun(kind, TABLE | {"encoder": kind, "learning_rate": rate, "epochs": 0.1}) for kind, rate in trials]
     worst_first = sorted(record.beside("news-learning-rates").each(runs), key=lambda r: -r["results"]["perplexity"])
     return {trial["run"]["label"]: trial["run"]["settings"]["learning_rate"] for trial in worst_first}

@@ -7,7 +7,7 @@ import pytest
 from lib.corpora import Dataset
 from lib.experiments import live_summaries
 from lib.experiments.live import Live
-from lib.experiments.live_summaries import Race, example_articles, shipped_models
+from lib.experiments.live_summaries import Race, example_articles
 from lib.hred import Summarizer
 from lib.widgets import ExplorerPanel, TrainingPanel, training
 
@@ -21,7 +21,11 @@ def live(toy, monkeypatch):
 
 
 def test_the_explorer_follows_its_controls_and_keeps_text_as_text():
-    before, models, examples = set(threading.enumerate()), shipped_models(), example_articles()
+    before, examples = set(threading.enumerate()), example_articles()
+    pairs = list(examples.values()), list(examples)
+    models = {
+        kind: Summarizer(kind, encoder_size=4, decoder_size=4, epochs=2).fit(*pairs) for kind in ("trained", "esn")
+    }
     panel = ExplorerPanel(models, examples, "a caption")
     assert set(threading.enumerate()) <= before
     menu, (*_, last) = panel.children[1].children[0], examples

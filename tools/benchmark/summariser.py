@@ -12,7 +12,7 @@ import psutil
 import torch
 
 import lib
-from lib.experiments.store import results_folder
+from lib.experiments.summary_runs import SummaryRun
 from lib.hred import PRESETS, CutWarning
 from lib.hred.batches import Examples, most_frequent
 from lib.hred.network import HRED
@@ -86,10 +86,10 @@ def freezing() -> None:
 
 
 def beam() -> None:
-    """With the shipped frozen model, from raw strings to readable text."""
+    """With a frozen model that has seen 5,000 articles, from raw strings to readable text."""
     torch.set_num_threads(1)
     warnings.simplefilter("ignore", CutWarning)
-    model = lib.load_model(results_folder().parent / "checkpoints" / "random")
+    model = SummaryRun("brief", {"encoder": "random", "epochs": 0.05}).model()
     articles = [a for a in lib.load_dataset("cnn_dailymail").validation.article[:400] if len(a.split()) > 400][:96]
     together, apart = timed(lambda: model.summarize(articles), lambda: list(map(model.summarize, articles)), repeats=3)
     print(
