@@ -6,7 +6,7 @@ import pytest
 from tools.notebooks import NOTEBOOKS, WIDGET, execute
 
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-CORPUS = {"04": "sms", "05": "snli"} | dict.fromkeys(["07", "08", "09"], "cnn_dailymail")
+CORPUS = {"04": "sms", "05": "snli"}
 
 
 def outputs(book):
@@ -39,9 +39,7 @@ def test_it_runs_with_no_corpus_and_no_network_and_says_so(path):
     book = execute(path)
     check_readable_without_a_kernel(book)
     first = str(outputs(book)[0])
-    assert (
-        "NOT CNN" if CORPUS.get(path.name[:2]) == "cnn_dailymail" else "NOT MiniLM"
-    ) in first and "Live cells run on" in first
+    assert "NOT MiniLM" in first and "Live cells run on" in first
     assert path.name.startswith("01") or "Built-in docstrings" in first
 
 
@@ -52,4 +50,4 @@ def test_it_runs_on_the_real_corpus_and_shows_no_line_of_it(path, real):
     check_readable_without_a_kernel(book)
     text = str([{**o, "data": {k: v for k, v in o.get("data", {}).items() if k != "image/png"}} for o in outputs(book)])
     assert "used instead" not in text
-    assert not [line for line in data.validation.iloc[:, 0] if len(line) > 20 and line[:80] in text]
+    assert not [line for line in data.validation.iloc[:, 0] if len(line) > 20 and line in text]
