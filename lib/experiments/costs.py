@@ -17,7 +17,8 @@ def frontier_points(runs: pd.DataFrame) -> pd.DataFrame:
     ]
     points = pd.DataFrame(rows, columns=["label", "units", "epoch", "seconds", "accuracy", "trained_parameters"])
     means = points.groupby(["label", "units", "epoch"], sort=False, dropna=False).mean().reset_index()
-    return means.assign(margin=1.96 * np.sqrt(means.accuracy * (100 - means.accuracy) / runs.scored_rows.iloc[0]))
+    scored = runs.scored_rows.iloc[0] if "scored_rows" in runs else np.nan
+    return means.assign(margin=1.96 * np.sqrt(means.accuracy * (100 - means.accuracy) / scored))
 
 
 def to_equal_accuracy(points: pd.DataFrame, rival: str = "Bi-GRU") -> pd.DataFrame:
