@@ -1,5 +1,7 @@
-"""Using a GPU without waiting for it."""
+"""Using a GPU without waiting for it, and a processor without hoarding memory."""
 
+import ctypes
+import sys
 from typing import Any
 
 import numpy as np
@@ -20,3 +22,9 @@ def sent(values: np.ndarray | Tensor, device: str | torch.device) -> Tensor:
     if torch.device(device).type == "cuda":
         return tensor.pin_memory().to(device, non_blocking=True)
     return tensor.to(device)
+
+
+def release_memory() -> None:
+    """Torch caches a little for each new shape, all over glibc's heap, which then keeps the freed space between."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch.nn.utils import clip_grad_norm_
 
+from lib.devices import release_memory
 from lib.hred.batches import Examples
 from lib.hred.checkpoints import read_checkpoint, write_checkpoint
 from lib.hred.monitor import Monitor
@@ -19,6 +20,7 @@ from lib.hred.network import HRED
 from lib.progress import track
 
 SAVE_EVERY = 30  # seconds
+RELEASE_EVERY = 16  # updates
 
 
 class Trainer:
@@ -78,6 +80,8 @@ class Trainer:
             with torch.no_grad():
                 torch._foreach_lerp_(self.averaged, self.trained, max(1 - s.averaging, 10 / (self.updates + 9)))
         self.monitor.add(surprise, len(batch.steps))
+        if self.updates % RELEASE_EVERY == 0:
+            release_memory()
         self.seconds += time.process_time() - started
 
     def _validates(self, update: int) -> bool:

@@ -29,5 +29,8 @@ def alone(job: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
 
 
 def _with_peak(job: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
-    result = job(*arguments)
-    return result, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return job(*arguments), peak_gigabytes()
+
+
+def peak_gigabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9

@@ -18,7 +18,7 @@ from lib.hred.batches import Examples, most_frequent
 from lib.hred.network import HRED
 from lib.hred.training import Trainer
 from lib.text.tokenised import tokenise
-from tools.benchmark.measuring import alone, timed
+from tools.benchmark.measuring import alone, peak_gigabytes, timed
 from tools.benchmark.usual_port import WholeDistributions, packed
 
 STUDY = replace(PRESETS["study"], encoder="trained")
@@ -100,20 +100,21 @@ def beam() -> None:
 
 def memory() -> None:
     """Peak memory counts the pages of the mapped corpus, which the system takes back when it needs them."""
-    examples()  # fills the cache
-    for rows in (10_000, 100_000):
-        own, peak = alone(_fit, rows)
-        print(f"256/64 on {rows:,} articles: peak {peak:.2f} GB, of which {own:.2f} GB is not mapped from files")
+    for rows in (10_000, len(examples().texts)):
+        peaks, mapped = alone(_fit, rows)[0]
+        course = ", ".join(f"{peak:.2f}" for peak in peaks)
+        print(f"256/64 on {rows:,} articles: peak GB after each 50 updates {course}; {mapped:.2f} is mapped from files")
 
 
-def _fit(rows: int) -> float:
+def _fit(rows: int) -> tuple[list[float], float]:
     torch.set_num_threads(1)
-    train, own = lib.load_dataset("cnn_dailymail").train[:rows], 0.0
-    model = lib.Summarizer("trained", encoder_size=256, epochs=1600 / rows, record_every=1)
+    train = lib.load_dataset("cnn_dailymail").train[:rows]
+    model = lib.Summarizer("trained", encoder_size=256, epochs=200 * STUDY.batch_size / rows, record_every=50)
+    peaks, mapped = [], 0.0
     for _ in model.fitting(train.article, train.summary):
-        used = psutil.Process().memory_info()
-        own = max(own, (used.rss - getattr(used, "shared", 0)) / 1e9)
-    return own
+        peaks.append(peak_gigabytes())
+        mapped = getattr(psutil.Process().memory_info(), "shared", 0) / 1e9
+    return peaks, mapped
 
 
 def _products() -> Callable[[], None]:
