@@ -1,9 +1,7 @@
 """Untrained Encoders: recurrent text encoders with random, frozen weights."""
 
-from importlib import import_module
-from typing import Any
+from lib.lazy import on_first_use
 
-# Names resolve on first use, so that importing the package does not import torch.
 _CLASSIFIERS = (
     "BiESNClassifier",
     "BiESNEnsemble",
@@ -12,22 +10,20 @@ _CLASSIFIERS = (
     "MeanEmbeddingClassifier",
     "RandomProjectionClassifier",
     "RandomLSTMClassifier",
+    "TfidfClassifier",
     "paper_preset",
 )
 _HOMES = {
-    "load_dataset": "lib.corpora",
-    "load_model": "lib.storage",
-    **dict.fromkeys(_CLASSIFIERS, "lib.classifiers"),
-    "Summarizer": "lib.hred",
-    "rouge": "lib.hred.scores",
+    "load_dataset": "corpora",
+    "load_model": "storage",
+    **dict.fromkeys(_CLASSIFIERS, "classifiers"),
+    "Summarizer": "hred",
+    "rouge": "hred.scores",
+    "quick_fit": "advice.quick",
+    "Comparison": "advice.comparison",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'lib' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+__getattr__ = on_first_use(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

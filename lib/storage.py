@@ -13,7 +13,7 @@ import safetensors.numpy
 
 from lib.files import replacing, sha256
 
-FORMAT, VERSION = "untrained-encoders model", 1
+FORMAT, VERSION = "untrained-encoders model", 2
 Arrays = dict[str, np.ndarray]
 _WEIGHTS = re.compile(r"weights-[0-9a-f]{12}\.safetensors")
 
@@ -73,10 +73,10 @@ def _read_index(folder: Path) -> dict[str, Any]:
         raise ValueError(f"The model in {folder} is damaged: model.json is not JSON ({error}).") from None
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise ValueError(f"{folder} is not a saved model: its model.json was not written by this library.")
-    if header.get("version") != VERSION:
+    if header.get("version") not in (1, VERSION):  # 1 only lacks what has a default
         raise ValueError(
             f"The model in {folder} has format version {header.get('version')!r}, "
-            f"and this release reads version {VERSION}. Update the library."
+            f"and this release reads versions 1 to {VERSION}. Update the library."
         )
     if header.get("checksum") != _checksum(header.get("model")):
         raise ValueError(f"The model in {folder} is damaged: model.json does not match its checksum.")

@@ -4,8 +4,8 @@ from pathlib import Path
 import lib
 
 ORDER = (
-    "checks devices progress files storage corpora text reservoirs readouts classifiers hred experiments "
-    "plots widgets cli __main__"
+    "lazy checks devices progress files storage corpora text reservoirs readouts classifiers hred experiments "
+    "advice plots widgets cli __main__"
 )
 
 

@@ -1,21 +1,18 @@
 """scikit-learn estimators that take raw strings."""
 
-from lib.classifiers.attention import BiESNAttentionClassifier
-from lib.classifiers.baselines import MeanEmbeddingClassifier, tfidf_svm
-from lib.classifiers.ensemble import BiESNEnsemble
-from lib.classifiers.esn import BiESNClassifier
-from lib.classifiers.gru import BiGRUClassifier
-from lib.classifiers.presets import paper_preset
-from lib.classifiers.random_encoders import RandomLSTMClassifier, RandomProjectionClassifier
+from lib.lazy import on_first_use
 
-__all__ = [
-    "BiESNAttentionClassifier",
-    "BiESNClassifier",
-    "BiESNEnsemble",
-    "BiGRUClassifier",
-    "MeanEmbeddingClassifier",
-    "RandomLSTMClassifier",
-    "RandomProjectionClassifier",
-    "paper_preset",
-    "tfidf_svm",
-]
+_HOMES = {
+    "BiESNAttentionClassifier": "attention",
+    "BiESNClassifier": "esn",
+    "BiESNEnsemble": "ensemble",
+    "BiGRUClassifier": "gru",
+    "MeanEmbeddingClassifier": "baselines",
+    "RandomLSTMClassifier": "random_encoders",
+    "RandomProjectionClassifier": "random_encoders",
+    "TfidfClassifier": "tfidf",
+    "paper_preset": "presets",
+    "tfidf_svm": "tfidf",
+}
+__all__ = list(_HOMES)
+__getattr__ = on_first_use(__name__, _HOMES)

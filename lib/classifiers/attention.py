@@ -9,10 +9,11 @@ import torch
 from torch import Tensor, nn
 
 from lib.checks import available_memory, check_count, check_number
-from lib.classifiers.base import Inputs, estimator
+from lib.classifiers.base import estimator
 from lib.classifiers.esn import OnReservoirs
 from lib.classifiers.inputs import as_columns
 from lib.classifiers.neural import Batch, Feed, Network, NeuralClassifier
+from lib.classifiers.vectors import Inputs
 from lib.devices import sent
 from lib.progress import track
 from lib.readouts.attention import SelfAttention, head_overlap
@@ -53,7 +54,7 @@ class BiESNAttentionClassifier(OnReservoirs, NeuralClassifier):
         Returns a DataFrame for each text (a tuple of two for each pair), with its words as the index and
         a column for each head, which sums to 1. The pieces of a word are added up.
         """
-        inputs, table, network = self._embed(X), self._table(), self.network_.to(self.device)
+        inputs, table, network = self._inputs(X), self._table(), self.network_.to(self.device)
         assert isinstance(network, _Attentive)
         columns: list[list[pd.DataFrame]] = []
         for strings, texts in zip(as_columns(X), inputs, strict=False):

@@ -1,23 +1,21 @@
-"""What every classifier shares: labels, the embedding table, the seed, the device, and saving."""
+"""What every classifier shares: raw strings in, any labels out, class weights, probabilities and saving."""
 
 import os
 import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self, dataclass_transform
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from lib.checks import check_count
-from lib.classifiers.inputs import as_columns, as_labels, embed, label_array, number_classes
-from lib.devices import check_device
+from lib.checks import check_count, check_number
+from lib.classifiers.inputs import as_columns, as_labels, label_array, number_classes
+from lib.readouts.calibration import probabilities
 from lib.storage import Arrays, save_model
-from lib.text import EmbeddedTexts, Embeddings, load_embeddings
-
-Inputs = list[EmbeddedTexts]  # one for single texts, two for pairs
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -27,12 +25,10 @@ def estimator(cls: Any) -> Any:
 
 
 @estimator
-class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, ABC):
-    """Raw strings in, any labels out. A subclass says how to fit, score, and list its weights."""
+class Classifier(ClassifierMixin, BaseEstimator, ABC):
+    """A subclass says how to read texts, fit, score, and list its weights."""
 
-    embeddings: str | os.PathLike = "minilm"
-    scale_embeddings: bool = True
-    device: str = "cpu"
+    class_weight: Mapping[Any, float] | str | None = None
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit on a list, array or Series of strings (two columns for pairs), and as many labels."""
@@ -40,16 +36,16 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, ABC):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Scores, (n, classes); with two classes (n,), positive for `classes_[1]`."""
-        scores = self._scores(self._embed(X))
+        scores = self._scores(self._inputs(X))
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Any) -> np.ndarray:
         scores = self.decision_function(X)
         return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
 
-    def transform(self, X: Any) -> np.ndarray:
-        """The vectors that the last layer classifies, (n, features): sentence embeddings, for single texts."""
-        return self._features(self._embed(X))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """(n, classes), in the order of `classes_`. The likeliest class is the one that `predict` gives."""
+        return probabilities(self._scores(self._inputs(X)), self._sharpness())
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy. scikit-learn's own refuses labels such as 0.5."""
@@ -57,15 +53,11 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, ABC):
         return float(np.average(predicted == self._known(y, len(predicted)), weights=sample_weight))
 
     def save(self, folder: str | os.PathLike) -> None:
-        """Write the model to a folder, for `lib.load_model`. The embedding table is named, not copied."""
+        """Write the model to a folder, for `lib.load_model`. An embedding table is named, not copied."""
         check_is_fitted(self)
-        settings = {name: value for name, value in self._fitted.items() if name != "device"}
-        if isinstance(settings.get("random_state"), np.random.RandomState | np.random.Generator):
-            settings["random_state"] = None  # the weights that it drew are saved
         if any(isinstance(label, tuple) for label in self.classes_):
             raise TypeError("Tuples cannot be saved as labels: use strings, numbers or booleans.")
-        description = {"settings": settings, "classes": self.classes_, "paired": self.paired_}
-        save_model(folder, type(self).__name__, description | {"table": self._fingerprint}, self._arrays())
+        save_model(folder, type(self).__name__, self._description(), self._arrays())
 
     def _fit_aside(self, X: Any, y: Any, **options: Any) -> Self:
         """Fit a copy and then adopt it, so that a fit that fails or is stopped leaves the earlier one whole."""
@@ -77,53 +69,45 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, ABC):
         if len(classes) > max(50, len(labels) / 2):
             warnings.warn(f"{len(labels):,} texts have {len(classes):,} classes. Are X and y swapped?", stacklevel=3)
         self._check_settings()
-        table = load_embeddings(self.embeddings, scaled=self.scale_embeddings)
         fresh = type(self)(**self.get_params(deep=False))
-        fresh._describe(table.name, table.fingerprint, classes, len(columns) == 2)
-        fresh._fit([embed(table, texts) for texts in columns], codes, **options)
+        fresh._describe(classes, len(columns) == 2)
+        fresh._fit(fresh._read(columns), codes, **options)
         self.__dict__.update(vars(fresh))
         return self
+
+    def _describe(self, classes: np.ndarray, paired: bool, table: str | None = None) -> None:
+        self.classes_, self.paired_, self._fingerprint = classes, paired, table
+        # A fitted model keeps to these settings until it is fitted again, whatever `set_params` changes.
+        self._fitted = self.get_params(deep=False)
+
+    def _description(self) -> dict[str, Any]:
+        settings = {name: value for name, value in self._fitted.items() if name != "device"}
+        if isinstance(settings.get("random_state"), np.random.RandomState | np.random.Generator):
+            settings["random_state"] = None  # the weights that it drew are saved
+        if isinstance(settings["class_weight"], Mapping):
+            settings["class_weight"] = list(settings["class_weight"].items())  # JSON's keys are only strings
+        return {"settings": settings, "classes": self.classes_, "paired": self.paired_, "table": self._fingerprint}
 
     @classmethod
     def _restore(cls, description: dict[str, Any], arrays: Arrays) -> Self:
         settings: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in description["settings"].items()}
+        if isinstance(settings.get("class_weight"), tuple):
+            settings["class_weight"] = dict(settings["class_weight"])
         model = cls(**settings)
-        classes = label_array(description["classes"])
-        model._describe(model.embeddings, description["table"], classes, description["paired"])
         model._check_settings()
-        model._fitted["embeddings"] = model._table().name
+        model._describe(label_array(description["classes"]), description["paired"], description["table"])
         model._set_arrays(arrays)
         return model
 
-    def _describe(self, table: str | os.PathLike, fingerprint: str, classes: np.ndarray, paired: bool) -> None:
-        self.classes_, self.paired_, self._fingerprint = classes, paired, fingerprint
-        # A fitted model keeps to these settings until it is fitted again, whatever `set_params` changes.
-        self._fitted = self.get_params(deep=False) | {"embeddings": table}
-
-    def _table(self) -> Embeddings:
+    def _inputs(self, X: Any) -> Any:
         check_is_fitted(self)
-        try:
-            table = load_embeddings(self._fitted["embeddings"], scaled=self._fitted["scale_embeddings"])
-        except FileNotFoundError:
-            raise FileNotFoundError(
-                f"This model's vectors file is not at {self._fitted['embeddings']}. "
-                "Say where it is with load_model(folder, embeddings=PATH)."
-            ) from None
-        if table.fingerprint != self._fingerprint:
-            raise ValueError(
-                f"This model was fitted on another embedding table ({self._fingerprint}), "
-                f"not on {table.name} ({table.fingerprint})."
-            )
-        return table
-
-    def _embed(self, X: Any) -> Inputs:
-        table, columns = self._table(), as_columns(X)
+        columns = as_columns(X)
         if not columns[0]:
             columns = [[], []] if self.paired_ else [[]]
         if self.paired_ != (len(columns) == 2):
             wanted = "pairs: give it two columns" if self.paired_ else "single texts: give it one column"
             raise ValueError(f"This model was fitted on {wanted} of strings.")
-        return [embed(table, texts) for texts in columns]
+        return self._read(columns)
 
     def _known(self, y: Any, count: int) -> np.ndarray:
         """Labels to score against. Some may be new, but "1" for 1 throughout is a mistake."""
@@ -134,29 +118,44 @@ class TextClassifier(ClassifierMixin, TransformerMixin, BaseEstimator, ABC):
             )
         return labels
 
+    def _class_weights(self, codes: np.ndarray) -> np.ndarray:
+        """The weight of each class, as scikit-learn defines it."""
+        given, classes = self.class_weight or {}, self.classes_.tolist()
+        if isinstance(given, str):
+            return len(codes) / (len(classes) * np.bincount(codes, minlength=len(classes)).clip(1))
+        # A fold of cross-validation may lack a class, but then no class lacks a weight.
+        if (strange := [label for label in given if label not in classes]) and any(c not in given for c in classes):
+            raise ValueError(f"class_weight names {strange[0]!r}, which is not a label. The first is {classes[0]!r}.")
+        return np.array([given.get(label, 1) for label in classes], float)
+
     def _check_settings(self) -> None:
         for name, value in self.get_params(deep=False).items():
             if isinstance(getattr(type(self), name), bool) and not isinstance(value, bool | np.bool_):
                 raise ValueError(f"{name} must be True or False; got {value!r}.")
-        check_device(self.device)
-
-    def _encoder_memory(self, inputs: Inputs) -> float:
-        """Bytes that the frozen part needs."""
-        return 0
+        if isinstance(given := self.class_weight, Mapping):
+            for label, weight in given.items():
+                check_number(f"class_weight[{label!r}]", weight)
+        elif given is not None and not (isinstance(given, str) and given == "balanced"):
+            raise ValueError(f"class_weight must be None, 'balanced' or a dict from label to weight; got {given!r}.")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.one_d_array = True
         return tags
 
-    @abstractmethod
-    def _fit(self, inputs: Inputs, codes: np.ndarray) -> None: ...
+    def _read(self, columns: list[list[str]]) -> Any:
+        """The form in which `_fit` and `_scores` take texts."""
+        return columns
+
+    def _sharpness(self) -> float:
+        """What turns scores into logits."""
+        return 1.0
 
     @abstractmethod
-    def _features(self, inputs: Inputs) -> np.ndarray: ...
+    def _fit(self, inputs: Any, codes: np.ndarray) -> None: ...
 
     @abstractmethod
-    def _scores(self, inputs: Inputs) -> np.ndarray:
+    def _scores(self, inputs: Any) -> np.ndarray:
         """(n, classes), or (n, 1) for two classes."""
 
     @abstractmethod

@@ -3,8 +3,9 @@
 import numpy as np
 
 from lib.checks import check_count, check_memory
-from lib.classifiers.base import Inputs, estimator, seed_from
+from lib.classifiers.base import estimator, seed_from
 from lib.classifiers.esn import BiESNClassifier
+from lib.classifiers.vectors import Inputs
 from lib.progress import track
 from lib.storage import Arrays, grouped, members
 
@@ -36,7 +37,7 @@ class BiESNEnsemble(BiESNClassifier):
         seeds = np.random.SeedSequence(seed_from(self.random_state)).generate_state(self.n_members).tolist()
         made = [BiESNClassifier(**shared | {"random_state": seed}) for seed in seeds]
         for member in made:
-            member._describe(self._fitted["embeddings"], self._fingerprint, self.classes_, self.paired_)
+            member._describe(self.classes_, self.paired_, self._fingerprint)
         return made
 
     def _fit(self, inputs: Inputs, codes: np.ndarray) -> None:
@@ -53,6 +54,9 @@ class BiESNEnsemble(BiESNClassifier):
     def _scores(self, inputs: Inputs) -> np.ndarray:
         each = [member.set_params(device=self.device)._scores(inputs) for member in track(self.members_, "Members")]
         return np.mean(each, axis=0)
+
+    def _sharpness(self) -> float:
+        return float(np.mean([member._sharpness() for member in self.members_]))
 
     def _arrays(self) -> Arrays:
         return grouped({str(number): member._arrays() for number, member in enumerate(self.members_)})

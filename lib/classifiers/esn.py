@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from lib.checks import check_choice
-from lib.classifiers.base import Inputs, TextClassifier, estimator, seed_from
+from lib.classifiers.base import estimator, seed_from
 from lib.classifiers.linear import FrozenEncoderClassifier
+from lib.classifiers.vectors import Inputs, TextClassifier
 from lib.reservoirs import Reservoir, ReservoirSettings, encode
 from lib.reservoirs.encoding import WORKSPACE
 from lib.reservoirs.kernel import POOLINGS
@@ -102,6 +103,8 @@ class BiESNClassifier(OnReservoirs, FrozenEncoderClassifier):
         Penalise as if each feature had variance 1. The paper does not.
     pair_product : bool
         For pairs, add p * h to the paper's [p; h; |p - h|].
+    class_weight : dict, "balanced" or None
+        How much each class's texts count in the loss. "balanced" gives every class the same total.
     embeddings : str or path
         See `lib.text.load_embeddings`.
     scale_embeddings : bool

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from torch import Tensor, nn
 
 from lib.checks import check_choice, check_count, check_number
-from lib.classifiers.base import Inputs, estimator
+from lib.classifiers.base import estimator
 from lib.classifiers.networks import BothWays, padder
 from lib.classifiers.neural import Batch, Feed, Network, NeuralClassifier
-from lib.readouts import pair_features
+from lib.classifiers.vectors import Inputs
+from lib.readouts.pooling import pair_features
 from lib.reservoirs.kernel import POOLINGS
 
 
@@ -32,7 +33,7 @@ class BiGRUClassifier(NeuralClassifier):
         On the token vectors and before the last layer.
     max_epochs, patience, validation_fraction
         See `fit`.
-    pair_product, embeddings, scale_embeddings, device, random_state
+    pair_product, class_weight, embeddings, scale_embeddings, device, random_state
         As for `BiESNClassifier`.
 
     Attributes

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from lib.devices import sent
-from lib.readouts import pool
+from lib.readouts.pooling import pool
 from lib.storage import Arrays, grouped, members
 from lib.text import EmbeddedTexts
 
@@ -65,13 +65,8 @@ class BothWays(nn.Module):
         return torch.cat([pool(states, mask, self.pooling) for states in both], dim=1)
 
 
-def padded_on(device: str, texts: EmbeddedTexts, rows: np.ndarray) -> tuple[Tensor, Tensor]:
-    inputs, mask = texts.padded(rows)
-    return torch.from_numpy(inputs).to(device), torch.from_numpy(mask).to(device)
-
-
 def padder(device: str, texts: EmbeddedTexts) -> Callable[[np.ndarray], tuple[Tensor, Tensor]]:
-    """`padded_on` for many batches: the vectors go to the device once, and after that only row numbers do."""
+    """From row numbers to their vectors (B, T, D) and mask. The vectors go to the device only once."""
     table = nn.functional.pad(torch.from_numpy(texts.vectors), (0, 0, 0, 1)).to(device)
 
     def padded(rows: np.ndarray) -> tuple[Tensor, Tensor]:

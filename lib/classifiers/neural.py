@@ -13,12 +13,14 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from lib.checks import check_count, check_memory, check_number
-from lib.classifiers.base import Inputs, TextClassifier, estimator, seed_from
+from lib.classifiers.base import estimator, seed_from
 from lib.classifiers.networks import drawn, network_arrays, restored, weight_count
+from lib.classifiers.vectors import Inputs, TextClassifier
 from lib.devices import sent
 from lib.progress import track
 from lib.storage import Arrays, grouped, members
 
+MOST_TOKENS = 40_000  # in a batch, padding included
 Batch = list[tuple[Tensor, Tensor]]  # for each column of texts, what the network reads and its (B, T) mask
 Feed = Callable[[np.ndarray], Batch]  # from row numbers to their batch
 
@@ -52,10 +54,6 @@ class NeuralClassifier(TextClassifier):
         """
         return self._fit_aside(X, y, validation=validation)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """(n, classes), in the order of `classes_`."""
-        return self._logits(self._embed(X)).softmax(1).numpy()
-
     @property
     def trained_parameters_(self) -> int:
         return sum(weights.numel() for weights in self.network_.parameters() if weights.requires_grad)
@@ -81,12 +79,15 @@ class NeuralClassifier(TextClassifier):
         held_feed, seconds, resumed = None, 0.0, time.process_time()
         self.network_ = drawn(lambda: self._network(dimension), seed).to(self.device)
         self._prepare(inputs)
-        history, best = [], None
-        for epoch, loss in enumerate(self._epochs(inputs, codes, rng), 1):
+        history, best, weights = [], None, self._class_weights(codes)
+        for epoch, loss in enumerate(self._epochs(inputs, codes, weights, rng), 1):
             seconds += time.process_time() - resumed  # training alone, without the scoring below
             if held and not held_feed:
                 held_feed = self._feed(held[0], reused=True)
-            accuracy = np.mean(self._logits(held[0], held_feed).argmax(1).numpy() == held[1]) if held else np.nan
+            accuracy = np.nan
+            if held:  # a class that training lacks has the code -1
+                right = self._logits(held[0], held_feed).argmax(1).numpy() == held[1]
+                accuracy = np.average(right, weights=np.append(weights, 1)[held[1]])
             history.append((epoch, seconds, loss, accuracy))
             resumed = time.process_time()
             if best is None or self.patience is None or accuracy > history[self.epochs_ - 1][3]:
@@ -98,7 +99,9 @@ class NeuralClassifier(TextClassifier):
         self.network_.zero_grad()
         self.history_ = pd.DataFrame(history, columns=["epoch", "seconds", "loss", "accuracy"])
 
-    def _epochs(self, inputs: Inputs, codes: np.ndarray, rng: np.random.Generator) -> Iterator[float]:
+    def _epochs(
+        self, inputs: Inputs, codes: np.ndarray, by_class: np.ndarray, rng: np.random.Generator
+    ) -> Iterator[float]:
         """Train for one more epoch each time, and yield its mean loss."""
         network, feed = self.network_, self._feed(inputs, reused=True)
         trained = [weights for weights in network.parameters() if weights.requires_grad]
@@ -111,12 +114,14 @@ class NeuralClassifier(TextClassifier):
             kept = torch.rand(shape, generator=noise) >= self.dropout
             return values * sent(kept / (1 - self.dropout), self.device)
 
+        weight = sent((by_class / by_class[codes].mean()).astype(np.float32), self.device)
         lengths = np.sum([texts.lengths for texts in inputs], axis=0)
         for epoch in range(1, self.max_epochs + 1):
             total = torch.zeros((), device=self.device)
             for rows in track(_shuffled_batches(lengths, self.batch_size, rng), f"Epoch {epoch}"):
                 features, penalty = network.features(feed(rows), drop)
-                loss = cross_entropy(network.output(drop(features)), sent(codes[rows], self.device)) + penalty
+                logits, truth = network.output(drop(features)), sent(codes[rows], self.device)
+                loss = cross_entropy(logits, truth, weight, reduction="sum") / len(rows) + penalty
                 adam.zero_grad()
                 loss.backward()
                 adam.step()
@@ -132,7 +137,7 @@ class NeuralClassifier(TextClassifier):
         if validation is not None:
             if not isinstance(validation, tuple | list) or len(validation) != 2:
                 raise ValueError("validation must be a pair: (texts, labels).")
-            held = self._embed(validation[0])
+            held = self._inputs(validation[0])
             if not len(held[0]):
                 raise ValueError("There are no validation texts.")
             return inputs, codes, (held, pd.Index(self.classes_).get_indexer(self._known(validation[1], len(held[0]))))
@@ -190,5 +195,12 @@ def _shuffled_batches(lengths: np.ndarray, size: int, rng: np.random.Generator) 
     """Sorted by length only within four batches: that saves most padding, and length often gives the class away."""
     pools = np.split(rng.permutation(len(lengths)), range(4 * size, len(lengths), 4 * size))
     order = np.concatenate([pool[np.argsort(lengths[pool], kind="stable")] for pool in pools])
-    batches = np.split(order, range(size, len(order), size))
+    batches = [part for rows in np.split(order, range(size, len(order), size)) for part in _bounded(rows, lengths)]
     return [batches[index] for index in rng.permutation(len(batches))]
+
+
+def _bounded(rows: np.ndarray, lengths: np.ndarray) -> list[np.ndarray]:
+    """Halve a batch until it is small enough, so that one very long text does not pad all the others."""
+    if len(rows) == 1 or len(rows) * lengths[rows].max() <= MOST_TOKENS:
+        return [rows]
+    return [part for half in np.array_split(rows, 2) for part in _bounded(half, lengths)]

@@ -8,11 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from lib.checks import check_choice, check_count, check_number
-from lib.classifiers.base import Inputs, estimator, seed_from
+from lib.classifiers.base import estimator, seed_from
 from lib.classifiers.linear import FrozenEncoderClassifier
-from lib.classifiers.networks import BothWays, drawn, network_arrays, padded_on, restored, weight_count
+from lib.classifiers.networks import BothWays, drawn, network_arrays, padder, restored, weight_count
+from lib.classifiers.vectors import Inputs
 from lib.progress import track
-from lib.readouts import pool
+from lib.readouts.pooling import pool
 from lib.reservoirs.kernel import POOLINGS
 from lib.storage import Arrays
 from lib.text import EmbeddedTexts
@@ -41,8 +42,9 @@ class _RandomNetworkClassifier(FrozenEncoderClassifier):
     @torch.no_grad()
     def _encode(self, texts: EmbeddedTexts) -> np.ndarray:
         encoder, features = self.encoder_.to(self.device), np.empty((len(texts), self._width), np.float32)
+        padded = padder(self.device, texts)
         for rows in track(list(texts.batches(256, 4000)), "Encoding"):
-            inputs, mask = padded_on(self.device, texts, rows)
+            inputs, mask = padded(rows)
             features[rows] = encoder(self._fitted["input_scaling"] * inputs, mask).cpu().numpy()
         return features
 

@@ -1,6 +1,10 @@
 """The trained part of a model: from states or sentence embeddings to class scores."""
 
-from lib.readouts.pooling import pair_features, pool
-from lib.readouts.ridge import Ridge, fit_ridge, fit_ridge_streamed
+from lib.lazy import on_first_use
 
-__all__ = ["Ridge", "fit_ridge", "fit_ridge_streamed", "pair_features", "pool"]
+_HOMES = {
+    **dict.fromkeys(("Ridge", "fit_ridge", "fit_ridge_streamed"), "ridge"),
+    **dict.fromkeys(("pair_features", "pool"), "pooling"),
+}
+__all__ = list(_HOMES)
+__getattr__ = on_first_use(__name__, _HOMES)

@@ -1,6 +1,7 @@
 """Ridge regression in closed form: minimise |X w + c - Y|² + penalty |w|², with c unpenalised.
 
-Shapes: n rows, F features, C outputs. Centring X and Y removes c, and then
+Shapes: n rows, F features, C outputs. Centring X and Y removes c, and a row that counts k times is then
+multiplied by √k. After that
 
     w = (XᵀX + penalty I)⁻¹ XᵀY     the primal form, F x F
       = Xᵀ (XXᵀ + penalty I)⁻¹ Y    the dual form, n x n
@@ -15,10 +16,12 @@ import numpy as np
 import scipy.linalg
 
 from lib.checks import check_memory, check_number
+from lib.readouts.calibration import calibrate
 from lib.readouts.cholesky import solve_in_place
 
 CANDIDATES = np.logspace(-6, 1, 29)  # for "auto", as shares of the Gram matrix's largest eigenvalue
-Solution = tuple[np.ndarray, float, np.ndarray | None]  # the unknowns, the penalty, leave-one-out errors
+PROBES = 300  # rows that are left out in turn at a given penalty, to calibrate
+Solution = tuple[np.ndarray, float, np.ndarray]  # the unknowns, the penalty, leave-one-out errors at `_probed` rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,8 @@ class Ridge:
     intercept: np.ndarray  # (C,)
     penalty: float
     held_out_accuracy: float  # leave-one-out, a by-product of "auto"; NaN for a given penalty
+    held_out_loss: float = np.nan  # the log loss of the leave-one-out scores
+    sharpness: float = np.nan  # what makes logits of them
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         return features.astype(self.weights.dtype, copy=False) @ self.weights + self.intercept
@@ -39,6 +44,7 @@ def fit_ridge(
     *,
     standardize: bool = False,
     overwrite: bool = False,
+    row_weights: np.ndarray | None = None,
 ) -> Ridge:
     """Solve for (n, F) features and (n, C) targets, in whichever form is smaller.
 
@@ -50,27 +56,31 @@ def fit_ridge(
         Penalise as if each feature had variance 1. The result still takes raw features.
     overwrite : bool
         Work in `features` itself, which saves a copy of it.
+    row_weights : (n,), optional
+        How many times each row counts.
     """
     check_number("ridge", penalty, also="auto")
     X = features.astype(np.result_type(features, np.float32), copy=not overwrite)
-    mean, target_mean = _column_means(X), targets.mean(0)
+    counts = np.ones(len(X)) if row_weights is None else row_weights
+    mean, target_mean = _column_means(X, counts), _column_means(targets.astype(X.dtype), counts)
     X -= mean
+    _weigh(X, counts)
     squares = np.einsum("ij,ij->j", X, X)
-    scale = _scales(squares / len(X), standardize)
+    scale = _scales(squares / X.dtype.type(counts.sum()), standardize)
     if standardize:
         X *= scale
     if _is_lost_in_float32(penalty, trace=(squares * scale**2).sum()):
         needed = 8 * (X.size + min(X.shape) ** 2)
         check_memory(needed, f"ridge={penalty:g} needs double precision, which", "Choose a larger penalty.")
         X = X.astype(np.float64, copy=False)
-    Y = (targets - target_mean).astype(X.dtype)
+    Y, shares = _weigh((targets - target_mean).astype(X.dtype), counts), counts / counts.sum()
     if len(X) < X.shape[1]:
-        coefficients, penalty, errors = _dual(X @ X.T, Y, penalty)
+        coefficients, chosen, errors = _dual(X @ X.T, Y, penalty, shares)
         weights = (coefficients.T @ X).T
     else:
-        weights, penalty, errors = _primal(X.T @ X, (Y.T @ X).T, penalty, X, Y, len(X))
+        weights, chosen, errors = _primal(X.T @ X, (Y.T @ X).T, penalty, X, Y, shares)
     weights = weights * scale[:, None]
-    return Ridge(weights, target_mean - mean @ weights, penalty, _accuracy(targets, errors))
+    return Ridge(weights, target_mean - mean @ weights, chosen, *_held_out(targets, errors, counts, penalty))
 
 
 def fit_ridge_streamed(
@@ -79,6 +89,7 @@ def fit_ridge_streamed(
     penalty: float | str = "auto",
     *,
     standardize: bool = False,
+    row_weights: np.ndarray | None = None,
 ) -> Ridge:
     """The primal form for (features, targets) that come in blocks, `rows` in all. It overwrites them.
 
@@ -88,8 +99,10 @@ def fit_ridge_streamed(
     check_number("ridge", penalty, also="auto")
     blocks = iter(blocks)
     first, first_targets = next(blocks)
-    origin, variances = _column_means(first), first.var(0)  # sums about a near-mean lose no digits
-    trace = rows * (variances * _scales(variances, standardize) ** 2).sum()
+    counts = np.ones(rows) if row_weights is None else row_weights
+    total, first_counts, done = counts.sum(), counts[: len(first)], 0
+    origin, variances = _column_means(first, first_counts), first.var(0)  # sums about a near-mean lose no digits
+    trace = total * (variances * _scales(variances, standardize) ** 2).sum()
     dtype: Any = np.float64 if _is_lost_in_float32(penalty, trace) else np.float32
     # Blocks are summed in float64, so their rounding errors add up only as the root of their number.
     in_a_block: Any = np.float64 if _is_lost_in_float32(penalty, trace * (len(first) / rows) ** 0.5) else np.float32
@@ -97,21 +110,25 @@ def fit_ridge_streamed(
     mean, target_mean = np.zeros(len(origin)), np.zeros(first_targets.shape[1])
     for features, targets in chain([(first, first_targets)], blocks):
         features -= origin
-        X = features.astype(in_a_block, copy=False)
+        X, own = features.astype(in_a_block, copy=features is first), counts[done : done + len(features)]
+        mean += _column_means(X, own) * (own.sum() / total)
+        target_mean += own @ targets / total
+        cross += _weigh(X, own).T @ _weigh(targets.astype(X.dtype), own)
         gram += X.T @ X
-        cross += X.T @ targets
-        mean += _column_means(X) * (len(X) / rows)
-        target_mean += targets.sum(0) / rows
-    gram -= np.outer(rows * mean, mean)
-    scale = _scales(gram.diagonal() / rows, standardize)
+        done += len(X)
+    gram -= np.outer(total * mean, mean)
+    scale = _scales(gram.diagonal() / total, standardize)
     gram *= np.outer(scale, scale)
     gram = gram.astype(dtype, copy=False)
-    cross = (cross - np.outer(rows * mean, target_mean)) * scale[:, None]
-    sample = ((first - mean) * scale).astype(dtype), first_targets - target_mean
-    weights, penalty, errors = _primal(gram, cross.astype(dtype), penalty, *sample, rows)
+    cross = (cross - np.outer(total * mean, target_mean)) * scale[:, None]
+    X, Y = (
+        _weigh(((first - mean) * scale).astype(dtype), first_counts),
+        _weigh(first_targets - target_mean, first_counts),
+    )
+    weights, chosen, errors = _primal(gram, cross.astype(dtype), penalty, X, Y, first_counts / total)
     weights = (weights * scale[:, None]).astype(dtype)
     intercept = (target_mean - (origin + mean) @ weights).astype(dtype)
-    return Ridge(weights, intercept, penalty, _accuracy(first_targets, errors))
+    return Ridge(weights, intercept, chosen, *_held_out(first_targets, errors, first_counts, penalty))
 
 
 def _is_lost_in_float32(penalty: float | str, trace: float) -> bool:
@@ -119,31 +136,38 @@ def _is_lost_in_float32(penalty: float | str, trace: float) -> bool:
 
 
 def _primal(
-    gram: np.ndarray, cross: np.ndarray, penalty: float | str, X: np.ndarray, Y: np.ndarray, n: int
+    gram: np.ndarray, cross: np.ndarray, penalty: float | str, X: np.ndarray, Y: np.ndarray, shares: np.ndarray
 ) -> Solution:
-    """Solve for the weights. "auto" scores the rows X and Y, which are some or all of the n in `gram`."""
+    """Solve for the weights. X and Y are some or all of the rows in `gram`, and have `shares` of its weight."""
     if not isinstance(penalty, str):
-        return _solve(gram, cross, penalty), float(penalty), None
+        some = _probed(len(X), penalty)
+        weights, probes = np.hsplit(_solve(gram, np.hstack([cross, X[some].T]), penalty), [cross.shape[1]])
+        leverage = shares[some] + np.einsum("nf,fn->n", X[some], probes)
+        return weights.copy(), float(penalty), (Y[some] - X[some] @ weights) / (1 - leverage).clip(1e-30)[:, None]
     values, vectors = _spectrum(gram)
     rotated, cross, penalties = X @ vectors, vectors.T @ cross, _candidates(values)
     shrink = 1 / (values + penalties[:, None])
     residuals = Y - _for_each(rotated, shrink, cross)
-    leverage = 1 / n + shrink @ np.square(rotated, out=rotated).T
+    leverage = shares + shrink @ np.square(rotated, out=rotated).T
     best, errors = _least_held_out_error(residuals, 1 - leverage)
     return vectors @ (shrink[best, :, None] * cross), float(penalties[best]), errors
 
 
-def _dual(gram: np.ndarray, Y: np.ndarray, penalty: float | str) -> Solution:
-    """Solve for one coefficient a row."""
+def _dual(gram: np.ndarray, Y: np.ndarray, penalty: float | str, shares: np.ndarray) -> Solution:
+    """Solve for one coefficient a row. A residual is penalty x coefficient; that factor is left out of 1 - leverage."""
+    constant = np.sqrt(shares).astype(gram.dtype)  # this direction belongs to the intercept
     if not isinstance(penalty, str):
-        return _solve(gram, Y, penalty), float(penalty), None
-    # The constant direction belongs to the intercept: lift it to the top of the spectrum, and drop it.
-    gram += (1.5 * np.trace(gram) or 1) / len(gram)
+        some = _probed(len(gram), penalty)
+        probes = (np.arange(len(gram))[:, None] == some) - np.outer(constant, constant[some])
+        coefficients, solved = np.hsplit(_solve(gram, np.hstack([Y, probes]), penalty), [Y.shape[1]])
+        free = np.einsum("nk,nk->k", probes, solved).clip(1e-30)
+        return coefficients.copy(), float(penalty), coefficients[some] / free[:, None]
+    for row, lift in zip(gram, (1.5 * np.trace(gram) or 1) * constant, strict=True):
+        row += lift * constant  # lift it to the top of the spectrum, to drop it there
     values, vectors = (part[..., :-1] for part in _spectrum(gram))
     penalties = _candidates(values)
     shrink = 1 / (values + penalties[:, None])
     coefficients = _for_each(vectors, shrink, vectors.T @ Y)
-    # A residual is penalty x coefficient; the same factor is left out of 1 - leverage.
     best, errors = _least_held_out_error(coefficients, shrink @ np.square(vectors, out=vectors).T)
     return coefficients[best].copy(), float(penalties[best]), errors
 
@@ -155,12 +179,18 @@ def _least_held_out_error(residuals: np.ndarray, free: np.ndarray) -> tuple[int,
     return best, residuals[best] / free[best, :, None]
 
 
-def _accuracy(targets: np.ndarray, errors: np.ndarray | None) -> float:
-    if errors is None:
-        return np.nan
-    if targets.shape[1] == 1:
-        return float(np.mean((targets > errors) == (targets > 0)))
-    return float(np.mean((targets - errors).argmax(1) == targets.argmax(1)))
+def _probed(rows: int, penalty: float | str) -> np.ndarray:
+    return np.arange(rows) if isinstance(penalty, str) else np.random.default_rng(0).permutation(rows)[:PROBES]
+
+
+def _held_out(targets: np.ndarray, errors: np.ndarray, counts: np.ndarray, penalty: float | str) -> tuple[float, ...]:
+    """Accuracy, log loss and sharpness, from the scores that rows get when they are left out."""
+    some = _probed(len(targets), penalty)
+    scores = targets[some] - errors / np.sqrt(counts[some])[:, None]
+    truth, guess = (v.argmax(1) if v.shape[1] > 1 else (v[:, 0] > 0).astype(int) for v in (targets[some], scores))
+    sharpness, loss = calibrate(scores, truth, counts[some])
+    accuracy = np.average(truth == guess, weights=counts[some]) if isinstance(penalty, str) else np.nan
+    return float(accuracy), loss, sharpness
 
 
 def _for_each(left: np.ndarray, shrink: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -188,10 +218,17 @@ def _candidates(values: np.ndarray) -> np.ndarray:
     return (CANDIDATES * (values[-1] if values[-1] > 1e-20 else 1)).astype(values.dtype)
 
 
-def _column_means(X: np.ndarray) -> np.ndarray:
+def _column_means(X: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Summed in blocks, because one long float32 sum drifts."""
-    sums = sum(X[start : start + 128].sum(0).astype(np.float64) for start in range(0, len(X), 128))
-    return (np.asarray(sums) / len(X)).astype(X.dtype)
+    blocks = (slice(start, start + 128) for start in range(0, len(X), 128))
+    sums = sum((counts[rows].astype(X.dtype) @ X[rows]).astype(np.float64) for rows in blocks)
+    return np.asarray(sums / counts.sum()).astype(X.dtype)
+
+
+def _weigh(X: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    if (counts != 1).any():
+        X *= np.sqrt(counts).astype(X.dtype)[:, None]
+    return X
 
 
 def _scales(variances: np.ndarray, standardize: bool) -> np.ndarray:

@@ -1,0 +1,103 @@
+"""The control with no embeddings at all: a linear SVM on weighted counts of words and word pairs."""
+
+import json
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.svm import LinearSVC
+
+from lib.checks import check_memory, check_number
+from lib.classifiers.base import Classifier, estimator
+from lib.progress import track
+from lib.readouts.calibration import UNCALIBRATED, calibrate
+from lib.storage import Arrays
+
+_TERMS: dict[str, Any] = {"ngram_range": (1, 2), "sublinear_tf": True, "token_pattern": r"\w+|[^\w\s]"}
+MOST_TERMS = 200_000
+TRIED_ON = 2000  # held-out rows that are enough to choose a penalty
+
+
+def tfidf_svm() -> Pipeline:
+    """The recorded baseline: scikit-learn's own parts, with the penalty chosen by cross-validation."""
+    svm = LinearSVC(max_iter=10_000, random_state=0)
+    return make_pipeline(TfidfVectorizer(**_TERMS), GridSearchCV(svm, {"C": [0.1, 0.3, 1, 3, 10]}, cv=3))
+
+
+@estimator
+class TfidfClassifier(Classifier):
+    """TF-IDF of words and word pairs, and a linear SVM. It needs no download.
+
+    A pair's features are those of each text, and their product, which marks the terms that they share.
+
+    Parameters
+    ----------
+    C : float or "auto"
+        The SVM's; larger fits the training texts more closely. "auto" tries 0.3, 1 and 5 on a held-out fifth.
+    class_weight
+        As for `BiESNClassifier`.
+    """
+
+    C: float | str = "auto"
+
+    @property
+    def trained_parameters_(self) -> int:
+        return self.coef_.size + self.intercept_.size
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        check_number("C", self.C, also="auto")
+
+    def _fit(self, inputs: list[list[str]], codes: np.ndarray) -> None:
+        if not any(text.strip() for texts in inputs for text in texts):
+            raise ValueError("Every text is empty.")
+        self.terms_ = TfidfVectorizer(**_TERMS, max_features=MOST_TERMS)
+        counted = self.terms_.fit_transform(track([text for texts in inputs for text in texts], "Counting"))
+        X, weights = self._side_by_side(counted), self._class_weights(codes)[codes]
+        what = f"An SVM of {X.shape[1]:,} terms and {len(self.classes_):,} classes"
+        check_memory(24 * X.shape[1] * len(self.classes_), what, "Merge rare classes, or choose another model.")
+
+        def svm(C: float, rows: np.ndarray) -> LinearSVC:
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                return LinearSVC(C=C, tol=1e-2, random_state=0).fit(X[rows], codes[rows], weights[rows])
+
+        candidates = (1.0, 0.3, 5.0) if isinstance(self.C, str) else (self.C,)
+        order, found = np.random.default_rng(0).permutation(len(codes)), []
+        firsts = np.unique(codes[order], return_index=True)[1]  # each class keeps a row to learn from
+        held = np.delete(order, firsts)[: min(len(codes) // 5, TRIED_ON)]
+        for C in track(candidates if len(held) else [], "Choosing the penalty"):
+            scores = svm(C, np.setdiff1d(order, held)).decision_function(X[held]).reshape(len(held), -1)
+            found.append((*calibrate(scores, codes[held], weights[held]), C))
+        self.sharpness_, _, self.C_ = min(found, key=lambda trial: trial[1], default=(UNCALIBRATED, 0, candidates[0]))
+        final = svm(self.C_, order)
+        self.coef_, self.intercept_ = final.coef_.astype(np.float32), final.intercept_.astype(np.float32)
+
+    def _side_by_side(self, counted: sparse.csr_matrix) -> sparse.csr_matrix:
+        if not self.paired_:
+            return counted
+        first, second = counted[: counted.shape[0] // 2], counted[counted.shape[0] // 2 :]
+        return sparse.hstack([first, second, first.multiply(second).sqrt()], "csr")
+
+    def _scores(self, inputs: list[list[str]]) -> np.ndarray:
+        if not inputs[0]:
+            return np.empty((0, len(self.coef_)))
+        counted = self.terms_.transform(track([text for texts in inputs for text in texts], "Counting"))
+        return self._side_by_side(counted) @ self.coef_.T + self.intercept_
+
+    def _sharpness(self) -> float:
+        return self.sharpness_
+
+    def _arrays(self) -> Arrays:
+        terms = np.frombuffer(json.dumps(self.terms_.get_feature_names_out().tolist()).encode(), np.uint8)
+        numbers = {"sharpness": np.array([self.sharpness_]), "C": np.array([self.C_], float)}
+        return {"terms": terms, "idf": self.terms_.idf_, "coef": self.coef_, "intercept": self.intercept_} | numbers
+
+    def _set_arrays(self, arrays: Arrays) -> None:
+        self.terms_ = TfidfVectorizer(**_TERMS, vocabulary=json.loads(arrays["terms"].tobytes()))
+        self.terms_.idf_, self.coef_, self.intercept_ = arrays["idf"], arrays["coef"], arrays["intercept"]
+        self.sharpness_, self.C_ = arrays["sharpness"].item(), arrays["C"].item()
