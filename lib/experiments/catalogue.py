@@ -1,10 +1,14 @@
 """Every experiment, under the name that `untrained run` and `load_results` know it by."""
 
+import os
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
+from lib.checks import check_choice
 from lib.experiments import bi_esn, di_sarli, pilault
 from lib.experiments.recorder import Recorder
+from lib.experiments.store import results_folder
 
 Experiment = Callable[[Recorder], None]
 
@@ -51,3 +55,18 @@ EXPERIMENTS: dict[str, Experiment] = {
     "news-ablations": pilault.ablations,
     "news-paper": pilault.full_size,
 }
+
+
+def run_experiment(
+    name: str,
+    folder: str | os.PathLike | None = None,
+    device: str = "cpu",
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+) -> Path:
+    """Do an experiment's missing runs, in `jobs` processes or on a Dask cluster, and return the file of its records."""
+    check_choice("The experiment", name, EXPERIMENTS)
+    recorder = Recorder(Path(folder or results_folder()), name, device, jobs, scheduler)
+    EXPERIMENTS[name](recorder)
+    return recorder.path

@@ -66,11 +66,11 @@ def test_a_run_that_another_process_has_begun_is_left_for_last(tmp_path, monkeyp
     first, second = (SummaryRun(label, decoding={}) for label in ("first", "second"))
     execute, held = recorder.execute_summary_run, []
 
-    def lock(path, blocking):
+    def lock(path, **options):
         if not held:  # another process takes the first claim, and dies before it has a record
             held.append(FileLock(path))
             held[0].acquire()
-        return FileLock(path, blocking=blocking)
+        return FileLock(path, **options)
 
     monkeypatch.setattr(recorder, "FileLock", lock)
     monkeypatch.setattr(recorder, "execute_summary_run", lambda *run: held[0].release() or execute(*run))
