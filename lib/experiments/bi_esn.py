@@ -36,25 +36,29 @@ def defaults(record: Recorder) -> None:
         *({"pooling": pooling} for pooling in ("mean", "max")),
         {"standardize": False},
     ]
+    runs = []
     for corpus, changes in product(("trec", "sms", "docstrings", "snli"), candidates):
         label = ", ".join(f"{name}={value}" for name, value in changes.items()) or "centre"
         settings = centre | {"pooling": "final", "standardize": True, "embeddings": "minilm"} | changes
         view = "hypothesis" if corpus == "snli" else None
-        record(Run(label, corpus, "BiESNClassifier", settings, 0, "leave-one-out", view, rows=5500))
+        runs.append(Run(label, corpus, "BiESNClassifier", settings, 0, "leave-one-out", view, rows=5500))
+    record.each(runs)
 
 
 def radius_scaling(record: Recorder) -> None:
     """Spectral radius against input scaling on TREC, with the default leak rate and with no leak."""
     radii, scalings = (0.0, 0.5, 0.9, 1.5, 3.0, 6.0), (0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
+    runs = []
     for seed, leak, radius, scaling in product(range(3), (BiESNClassifier.leak_rate, 1.0), radii, scalings):
         settings = esn_settings(hidden_size=256, leak_rate=leak, spectral_radius=radius, input_scaling=scaling)
-        record(Run("No leak" if leak == 1 else "Default leak", "trec", "BiESNClassifier", settings, seed))
+        runs.append(Run("No leak" if leak == 1 else "Default leak", "trec", "BiESNClassifier", settings, seed))
+    record.each(runs)
 
 
 def sizes(record: Recorder) -> None:
     """Accuracy against reservoir size on TREC."""
-    for seed, size in product(range(3), (16, 32, 64, 128, 256, 500, 1000, 2000, 5000, 10_000)):
-        record(Run("Bi-ESN", "trec", "BiESNClassifier", esn_settings(hidden_size=size), seed))
+    grid = product(range(3), (16, 32, 64, 128, 256, 500, 1000, 2000, 5000, 10_000))
+    record.each([Run("Bi-ESN", "trec", "BiESNClassifier", esn_settings(hidden_size=size), seed) for seed, size in grid])
 
 
 def controls(record: Recorder) -> None:
@@ -70,14 +74,16 @@ def controls(record: Recorder) -> None:
         "Backward only": {"direction": "backward", "hidden_size": 2000},
         "Random embeddings": {"embeddings": "random"},
     }
+    runs = []
     for seed, (label, changes) in product(range(5), variants.items()):
         settings = esn_settings(hidden_size=1000) | changes
         view = "shuffled" if label == "Shuffled words" else None
-        record(Run(label, "trec", "BiESNClassifier", settings, seed, view=view))
+        runs.append(Run(label, "trec", "BiESNClassifier", settings, seed, view=view))
+    record.each(runs)
 
 
 def headline(record: Recorder) -> None:
     """The default Bi-ESN at 10,000 units, and the baselines, on the TREC test set."""
     baselines(record, "trec", "test")
-    for seed in range(10):
-        record(Run("Bi-ESN", "trec", "BiESNClassifier", esn_settings(hidden_size=10_000), seed, "test"))
+    settings = esn_settings(hidden_size=10_000)
+    record.each([Run("Bi-ESN", "trec", "BiESNClassifier", settings, seed, "test") for seed in range(10)])

@@ -40,10 +40,11 @@ def random_encoders(record: Recorder) -> None:
         ("Bi-ESN", "BiESNClassifier", 1024): [p | {"input_scaling": s} for p in poolings for s in (1.5, 6)],
     }
     for (label, model, size), grid in grids.items():
-        tried = [record(Run(label, "trec", model, {"embeddings": "minilm", "hidden_size": size} | s)) for s in grid]
+        tried = record.each(
+            [Run(label, "trec", model, {"embeddings": "minilm", "hidden_size": size} | s) for s in grid]
+        )
         best = max(tried, key=lambda trial: trial["results"]["accuracy"])["run"]["settings"]
-        for seed in range(5):
-            record(Run(label, "trec", model, best, seed, "test"))
+        record.each([Run(label, "trec", model, best, seed, "test") for seed in range(5)])
 
 
 def sms_baselines(record: Recorder) -> None:
@@ -52,33 +53,40 @@ def sms_baselines(record: Recorder) -> None:
 
 
 def baselines(record: Recorder, corpus: str, scored_on: str) -> None:
-    record(Run("Majority class", corpus, "majority", scored_on=scored_on))
-    record(Run("Mean embedding", corpus, "MeanEmbeddingClassifier", {"embeddings": "minilm"}, 0, scored_on))
+    runs = [
+        Run("Majority class", corpus, "majority", scored_on=scored_on),
+        Run("Mean embedding", corpus, "MeanEmbeddingClassifier", {"embeddings": "minilm"}, 0, scored_on),
+    ]
     if corpus != "snli":
-        record(Run("TF-IDF + SVM", corpus, "tfidf_svm", scored_on=scored_on))
+        runs.append(Run("TF-IDF + SVM", corpus, "tfidf_svm", scored_on=scored_on))
+    record.each(runs)
 
 
 def transfer(record: Recorder) -> None:
     """The Bi-ESN settings tuned on each corpus, on the test set of each, at 500 units."""
+    runs = []
     for corpus, source, seed in product(SEEDS, SEEDS, range(3)):
         settings = tuned(record, source, "Bi-ESN") | {"hidden_size": 500, "ridge": "auto"}
-        record(Run(source, corpus, "BiESNClassifier", settings, seed, "test"))
+        runs.append(Run(source, corpus, "BiESNClassifier", settings, seed, "test"))
+    record.each(runs)
 
 
 def snli_controls(record: Recorder) -> None:
     """The tuned Bi-ESN on SNLI with the product term, and on the hypothesis alone."""
     baselines(record, "snli", "test")
     settings = tuned(record, "snli", "Bi-ESN")
+    runs = []
     for seed in range(SEEDS["snli"]):
-        record(Run("With the product", "snli", "BiESNClassifier", settings | {"pair_product": True}, seed, "test"))
+        runs.append(Run("With the product", "snli", "BiESNClassifier", settings | {"pair_product": True}, seed, "test"))
         alone = settings | {"hidden_size": 3 * settings["hidden_size"]}  # as many features as a pair has
-        record(Run("Hypothesis alone", "snli", "BiESNClassifier", alone, seed, "test", "hypothesis"))
+        runs.append(Run("Hypothesis alone", "snli", "BiESNClassifier", alone, seed, "test", "hypothesis"))
+    record.each(runs)
 
 
 def snli_sizes(record: Recorder) -> None:
     """Validation accuracy against reservoir size on SNLI."""
-    for seed, units in product(range(SEEDS["snli"]), (32, 64, 125, 250, 500, 1000)):
-        record(Run("Bi-ESN", "snli", "BiESNClassifier", resized(tuned(record, "snli", "Bi-ESN"), units), seed))
+    settings, grid = tuned(record, "snli", "Bi-ESN"), product(range(SEEDS["snli"]), (32, 64, 125, 250, 500, 1000))
+    record.each([Run("Bi-ESN", "snli", "BiESNClassifier", resized(settings, units), seed) for seed, units in grid])
 
 
 def frontier(record: Recorder, corpus: str) -> None:
@@ -90,12 +98,14 @@ def frontier(record: Recorder, corpus: str) -> None:
         "Bi-ESN-Att": (64, None),
         "Bi-GRU": (16, None),  # None is the tuned size
     }
+    runs = []
     for seed, label in product(range(3), sizes):
         settings = tuned(record, corpus, label)
         if "max_epochs" in settings:
             settings["max_epochs"] += 3  # a little past the best, to show the curve level off
         for units in sizes[label]:
-            record(Run(label, corpus, CLASSES[label], resized(settings, units or settings["hidden_size"]), seed))
+            runs.append(Run(label, corpus, CLASSES[label], resized(settings, units or settings["hidden_size"]), seed))
+    record.each(runs)
 
 
 def _on_test(record: Recorder, label: str, corpus: str, settings: dict[str, Any]) -> None:

@@ -11,6 +11,7 @@ from lib.experiments.runs import Run
 from lib.experiments.store import Record
 
 TRIALS = 30
+RANDOM_TRIALS = 8  # these depend on their number alone, so they can run side by side
 # A setting's distribution, or a (forward, backward) pair of them.
 Space = dict[str, BaseDistribution | tuple[BaseDistribution, BaseDistribution]]
 
@@ -31,15 +32,21 @@ def search(record: Recorder, base: Run, space: Space, trials: int = TRIALS) -> R
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     flat = _flatten(space, space)
     earlier = {r["run"]["seed"]: r for r in record.records(base.corpus) if _is_trial_of(r, base, space)}
-    done: list[Record] = []
-    for number in range(trials):
-        settings = {} if number == 0 or number in earlier else _propose(done, space, flat)
-        done.append(earlier.get(number) or record(replace(base, settings=base.settings | settings, seed=number)))
-    return max(done, key=lambda trial: trial["results"]["accuracy"])
+
+    def trial(number: int, before: list[Record]) -> Run:
+        if number in earlier:
+            return Run(**earlier[number]["run"])
+        settings = _propose(number, before, space, flat) if number else {}
+        return replace(base, settings=base.settings | settings, seed=number)
+
+    done = record.each([trial(number, []) for number in range(min(trials, RANDOM_TRIALS))])
+    for number in range(len(done), trials):
+        done.append(earlier.get(number) or record(trial(number, done)))
+    return max(done, key=lambda tried: tried["results"]["accuracy"])
 
 
-def _propose(done: list[Record], space: Space, flat: dict[str, BaseDistribution]) -> dict[str, Any]:
-    sampler = optuna.samplers.TPESampler(seed=len(done), n_startup_trials=8)
+def _propose(number: int, done: list[Record], space: Space, flat: dict[str, BaseDistribution]) -> dict[str, Any]:
+    sampler = optuna.samplers.TPESampler(seed=number, n_startup_trials=RANDOM_TRIALS)
     study = optuna.create_study(direction="maximize", sampler=sampler)
     for trial in done:
         tried, accuracy = _flatten(trial["run"]["settings"], space), trial["results"]["accuracy"]

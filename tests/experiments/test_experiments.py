@@ -3,6 +3,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,18 @@ import pytest
 import lib
 from lib import cli
 from lib.corpora import Dataset
-from lib.experiments import catalogue, compare, costs, load_results, recorder, runs, statistics, store, summarise
+from lib.experiments import (
+    catalogue,
+    compare,
+    costs,
+    load_results,
+    recorder,
+    runs,
+    statistics,
+    store,
+    summarise,
+    tuning,
+)
 from lib.experiments.recorder import Recorder
 from lib.experiments.runs import Run
 from lib.experiments.search import between, one_of, search
@@ -92,6 +104,20 @@ def test_a_resumed_search_goes_the_same_way_and_returns_the_best(data, tmp_path)
     assert all(forward != backward for forward, backward in whole.leak_rate[1:])
 
 
+def test_the_first_trials_of_a_search_are_those_on_record():
+    base, space = tuning._gru("trec")
+    planned = []
+
+    def each(runs):
+        planned.extend(runs)
+        return [{"results": {"accuracy": 0}}] * len(runs)
+
+    run = Run("Bi-GRU", "trec", "BiGRUClassifier", {"embeddings": "minilm"} | base)
+    search(SimpleNamespace(records=lambda on: [], each=each), run, space, trials=8)
+    recorded = {record["key"] for record in store.read_records(store.results_folder() / "trec-search.jsonl")}
+    assert len({run.key for run in planned} & recorded) == 8
+
+
 def scored(*rows):
     shared = {"scored_rows": len(rows[0]), "fingerprint": "f", "scored_on": "test"}
     return pd.DataFrame([{"seed": seed, "correct": statistics.pack(row), **shared} for seed, row in enumerate(rows)])
@@ -156,6 +182,6 @@ def test_help_does_not_import_torch():
 @pytest.mark.parametrize("name", ["defaults", "trec-radius-scaling", "trec-sizes", "trec-controls", "trec-headline"])
 def test_the_committed_records_are_of_todays_defaults(name):
     planned = []
-    catalogue.EXPERIMENTS[name](planned.append)
+    catalogue.EXPERIMENTS[name](SimpleNamespace(each=planned.extend))
     recorded = store.read_records(store.results_folder() / f"{name}.jsonl")
     assert sorted(run.key for run in planned) == sorted(record["key"] for record in recorded)
