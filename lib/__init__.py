@@ -16,6 +16,7 @@ _CLASSIFIERS = (
 )
 _HOMES = {
     "load_dataset": "lib.corpora",
+    "read_labelled": "lib.corpora.reading",
     "load_model": "lib.storage",
     **dict.fromkeys(_CLASSIFIERS, "lib.classifiers"),
     "Summarizer": "lib.hred",

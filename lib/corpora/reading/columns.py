@@ -1,0 +1,135 @@
+"""Which columns are the texts, the label or the summary: as the user says, else by name, else by content."""
+
+from collections.abc import Iterable, Sequence
+from numbers import Integral
+
+from lib.corpora.reading import names
+from lib.corpora.reading.grid import Grid, cell
+from lib.corpora.reading.profiles import profile_columns
+
+Column = str | int
+
+
+def choose_columns(grid: Grid, texts: Sequence[Column], label: Column | None, summary: Column | None) -> dict[str, int]:
+    """The file's column for each column of the table."""
+    chooser = Chooser(grid)
+    sources = [chooser.take(chooser.find("text", text)) for text in texts]
+    class_column = None if label is None else chooser.take(chooser.find("label", label))
+    if summary is not None:
+        summary_column = chooser.take(chooser.find("summary", summary))
+    else:
+        summary_column = chooser.summary(sources) if label is None and len(sources) < 2 else None
+    if summary_column is not None:
+        return {"article": sources[0] if sources else chooser.text(), "summary": summary_column}
+    if class_column is None:
+        class_column = chooser.named_label()
+    sources = sources or chooser.pair() or [chooser.text()]
+    roles = ["text"] if len(sources) == 1 else ["premise", "hypothesis"]
+    return dict(zip(roles, sources, strict=True)) | {"label": chooser.label() if class_column is None else class_column}
+
+
+class Chooser:
+    """Hands out a grid's columns, each at most once."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.grid = grid
+        self.rows = [row for _, row in grid.body()]
+        if not self.rows:
+            raise ValueError("It has no rows under its header.")
+        self.profiles = profile_columns(self.rows, len(grid.names))
+        self.free = list(range(len(grid.names)))
+
+    def find(self, option: str, wanted: Column) -> int:
+        """The column that the user means, by name or else by position."""
+        columns = range(len(self.grid.names))
+        if isinstance(wanted, str):
+            exact = [c for c in columns if self.grid.names[c].strip() == wanted.strip()]
+            found = exact or [c for c in columns if names.key(self.grid.names[c]) == names.key(wanted) != ""]
+            if found:
+                return self._only(found, option)
+        position = isinstance(wanted, Integral | str) and str(wanted).isdecimal()
+        if not position or int(wanted) - 1 not in columns:
+            raise ValueError(
+                f"{option}={wanted!r} is not among its columns: {self._listed(columns)}. "
+                "Give a name, or a position counted from 1."
+            )
+        return int(wanted) - 1
+
+    def take(self, column: int) -> int:
+        if column not in self.free:
+            raise ValueError(f"The column {self.grid.title(column)!r} was named twice. Each role needs its own.")
+        self.free.remove(column)
+        return column
+
+    def text(self) -> int:
+        for tier in names.TEXT:
+            found = [c for c in self._called(tier) if self.profiles[c].filled >= 0.5]
+            if prose := [c for c in found if self.profiles[c].is_prose or tier is names.TEXT[0]]:
+                return self.take(self._only(prose, "text"))
+        prose = [c for c in self.free if self.profiles[c].is_prose]
+        worded = [c for c in self.free if self.profiles[c].words > 0] or self.free
+        varied = [c for c in prose or worded if not self.profiles[c].is_classes and self.profiles[c].distinct > 1]
+        return self.take(self._only(varied or prose or worded, "text"))
+
+    def pair(self) -> list[int]:
+        for pair in names.PAIRS:
+            found = [[c for c in self.free if names.key(self.grid.names[c]) == name] for name in pair]
+            if all(found):
+                return [self.take(self._only(columns, "text")) for columns in found]
+        return []
+
+    def named_label(self) -> int | None:
+        found = self._named_labels()
+        return self.take(self._only(found, "label")) if found else None
+
+    def label(self) -> int:
+        splits = self._called(names.SPLIT)
+        found = [c for c in self.free if self.profiles[c].is_classes and c not in splits]
+        if not found:
+            raise ValueError(
+                f"No column looks like labels. Read as {self.grid.choices['format']}, it has "
+                f"{self._listed(range(len(self.grid.names)))}. Pass label= or summary= to name one; if the columns "
+                "are wrong, pass separator=, or format='lines' for lines that begin with a label."
+            )
+        return self.take(self._only(found, "label"))
+
+    def summary(self, sources: list[int]) -> int | None:
+        """A column that is called a summary, if there is also something for it to summarise."""
+        found = [c for c in self._called(names.SUMMARY) if not self.profiles[c].is_classes or self.profiles[c].is_prose]
+        shortest = min((self.profiles[c].words for c in found), default=0)
+        if len(found) > 1:  # as in "abstract" and "tldr", the longest may be the document
+            found = [c for c in found if names.key(self.grid.names[c]) != "abstract"] or found
+        others = [c for c in self.free if c not in found and self.profiles[c].words >= max(shortest, 2)]
+        if not found or not (sources or others):
+            return None
+        ratings = [c for c in self._called({"rating", "score", "stars"}) if self.profiles[c].is_classes]
+        if labels := self._named_labels() or ratings:
+            raise ValueError(
+                f"It has both labels and summaries. Pass label={self.grid.title(labels[0])!r} to classify, "
+                f"or summary={self.grid.title(found[0])!r} to summarise."
+            )
+        return self.take(self._only(found, "summary"))
+
+    def _named_labels(self) -> list[int]:
+        sure, likely = (self._called(tier) for tier in names.LABEL)
+        # A "target" may be a translation, and a "topic" a line of its own for each row.
+        return sure or [c for c in likely if self.profiles[c].is_classes or not self.profiles[c].is_prose]
+
+    def _called(self, wanted: Iterable[str]) -> list[int]:
+        """Free columns with one of these names, or failing that with a name that ends in one."""
+        whole = [c for c in self.free if names.key(self.grid.names[c]) in wanted]
+        endings = [c for c in self.free if names.last_word(self.grid.names[c]) in wanted]
+        # "label_text" holds the names of classes.
+        return whole or [c for c in endings if not names.key(self.grid.names[c]).startswith("labeltext")]
+
+    def _only(self, found: list[int], option: str) -> int:
+        if not found:
+            raise ValueError(f"It has no column left for the {option}. If the columns are wrong, pass separator=.")
+        if len(found) > 1:
+            more = "; two for a pair, or text= and summary= to summarise" if option == "text" else ""
+            raise ValueError(f"The {option} could be {self._listed(found)}. Pass {option}= to name one{more}.")
+        return found[0]
+
+    def _listed(self, columns: Sequence[int]) -> str:
+        shown = [f"column {self.grid.title(c)!r} (as in {cell(self.rows[0], c)[:30]!r})" for c in columns[:12]]
+        return ", ".join(shown) + (f" and {len(columns) - 12} more" if len(columns) > 12 else "")

@@ -1,0 +1,118 @@
+"""Which format a file has, judged by its content before its name."""
+
+import re
+from itertools import islice
+from pathlib import Path
+
+from lib.corpora.reading import limits, prefixed, records
+from lib.corpora.reading.decoding import decode
+from lib.corpora.reading.delimited import SEPARATORS, evenness, read_delimited
+from lib.corpora.reading.grid import Grid, Options, is_empty
+from lib.corpora.reading.header import find_header
+from lib.corpora.reading.workbook import read_workbook
+
+_BINARY = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
+_REFUSED = {
+    (b"\xd0\xcf\x11\xe0",): "It is an old .xls workbook, or has a password. Save it as xlsx or CSV, without one.",
+    (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "It is compressed. Unpack it first.",
+    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): "It is a pickle, which can run code. Save it as parquet.",
+    (b"%PDF-", b"<?xml", b"<!DOCTYPE", b"{\\rtf"): "It is a document, not a table. Save the table as xlsx or CSV.",
+}
+
+
+def read_grid(path: Path, options: Options | None = None) -> Grid:
+    """All of a file's rows and columns as strings. It need not have labels.
+
+    Raises
+    ------
+    ValueError
+        If the file is ambiguous, damaged or past a limit. The message calls the file "it".
+    """
+    options = options or Options()
+    format = _format_of_bytes(path, options)
+    if format == "xlsx":
+        grid = read_workbook(path, options)
+    else:
+        grid = records.read_parquet(path) if format == "parquet" else _read_text(path, options)
+    if all(map(is_empty, grid.rows)):
+        raise ValueError("It is empty.")
+    if not grid.names:
+        find_header(grid, options)
+    _refuse_unused(options, grid)
+    return grid
+
+
+def _format_of_bytes(path: Path, options: Options) -> str | None:
+    if path.is_dir():
+        raise IsADirectoryError(f"{path} is a folder. Name a file in it; lib.load_dataset reads .story folders.")
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no file {path.absolute()}.")
+    limits.check_size(path.stat().st_size)
+    with path.open("rb") as file:
+        head = file.read(16)
+    for marks, refusal in _REFUSED.items():
+        if head.startswith(marks):
+            raise ValueError(refusal)
+    return options.format or _BINARY.get(head[:4])
+
+
+def _read_text(path: Path, options: Options) -> Grid:
+    text, encoding, doubts = decode(path.read_bytes(), options.encoding)
+    if not text or text.isspace():
+        raise ValueError("It is empty.")
+    format = options.format or _format_of_text(text, path.suffix.lower(), options)
+    if format == "json":
+        grid = records.read_json(text, options.sheet)
+    else:
+        limits.check_shape(text.count("\n"))
+        grid = _read_lines(text, format, options)
+    grid.choices["encoding"] = encoding
+    grid.doubts[:0] = doubts
+    return grid
+
+
+def _read_lines(text: str, format: str, options: Options) -> Grid:
+    if format in ("csv", "tsv"):
+        return read_delimited(text, options)
+    return records.read_json_lines(text) if format == "jsonl" else prefixed.read_prefixed(text, format)
+
+
+def _format_of_text(text: str, suffix: str, options: Options) -> str:
+    if options.separator or options.quoting:
+        return "csv"
+    lines = [match[0].rstrip() for match in islice(re.finditer(r"\S.*", text), 300)]
+    if format := _json_format(lines, suffix):
+        return format
+    if prefixed.is_fasttext(lines):
+        return "fasttext"
+    if suffix in (".csv", ".tsv") or options.header is not None:
+        return "csv"
+    if prefixed.is_trec(lines):
+        return "trec"
+    if _is_delimited(text, lines):
+        return "csv"
+    return "lines" if prefixed.begins_with_labels(lines) else "text"
+
+
+def _json_format(lines: list[str], suffix: str) -> str | None:
+    if re.match(r"\[\s*[\[{]|[\[{]$", lines[0]):
+        return "json"
+    if len(lines) > 1 and sum(records.parse_line(line) is not None for line in lines[:20]) > len(lines[:20]) / 2:
+        return "jsonl"
+    if suffix in (".jsonl", ".ndjson"):
+        return "jsonl"
+    return "json" if suffix == ".json" or re.match(r'\{\s*"', lines[0]) else None
+
+
+def _is_delimited(text: str, lines: list[str]) -> bool:
+    """Without a telling name, a comma is a separator only if nearly every line has one with no space after it."""
+    if evenness(text, "\t")[0] >= 0.5:
+        return True
+    tight = (mark for mark in SEPARATORS if sum(line.count(mark) > line.count(mark + " ") for line in lines) > 1)
+    return any(evenness(text, mark)[0] >= 0.8 for mark in tight)
+
+
+def _refuse_unused(options: Options, grid: Grid) -> None:
+    for name in ("encoding", "separator", "quoting", "header", "sheet"):
+        if getattr(options, name) is not None and grid.choices.get(name) is None:
+            raise ValueError(f"{name}= does not apply to it, as it was read as {grid.choices['format']}.")

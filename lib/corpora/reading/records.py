@@ -1,0 +1,155 @@
+"""JSON, JSON Lines and parquet, whose columns come with names."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet
+
+from lib.corpora.reading import limits
+from lib.corpora.reading.grid import Grid, Row
+from lib.corpora.reading.names import is_known
+
+# Numbers stay as they were typed, and NaN is how Python writes an empty cell.
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+def read_json_lines(text: str) -> Grid:
+    grid, columns = Grid(rows=[], lines=[], choices={"format": "jsonl"}), dict[str, int]()
+    for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
+        record = parse_line(line)
+        if record is None and line.strip():
+            grid.unreadable[number] = "not a JSON object"
+        grid.rows.append([line] if record is None else _row(record, columns))
+        grid.lines.append(number)
+    if len(grid.unreadable) > sum(1 for _ in grid.body()):
+        raise ValueError(f"Line {min(grid.unreadable)} and most others are not JSON objects. Pass the right format=.")
+    grid.names = list(columns)
+    return _mended(grid, text)
+
+
+def parse_line(line: str) -> dict | list | None:
+    try:
+        record = _DECODER.decode(line.strip().removesuffix(","))
+    except (ValueError, RecursionError):
+        return None
+    return record if isinstance(record, dict | list) else None
+
+
+def read_json(text: str, sheet: str | None) -> Grid:
+    try:
+        document = _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        raise ValueError(
+            f"It is not valid JSON at line {error.lineno}, column {error.colno} ({error.msg}). "
+            "Correct it, or pass the right format=."
+        ) from None
+    records, sheet = _records(document, sheet)
+    limits.check_shape(len(records))
+    columns: dict[str, int] = {}
+    rows = [_row(record, columns) for record in records]
+    grid = Grid(rows=rows, lines=list(range(1, len(rows) + 1)), choices={"format": "json", "sheet": sheet})
+    grid.names = list(columns)
+    return _mended(grid, text)
+
+
+def read_parquet(path: Path) -> Grid:
+    columns: dict[str, int] = {}
+    try:
+        with pyarrow.parquet.ParquetFile(path) as file:
+            rows = [_row(record, columns) for record in _parquet_records(file)]
+    except (OSError, pa.ArrowException) as error:
+        raise ValueError("It is not a whole parquet file. Copy or export it again.") from error
+    return Grid(rows=rows, lines=list(range(1, len(rows) + 1)), choices={"format": "parquet"}, names=list(columns))
+
+
+def _parquet_records(file: pyarrow.parquet.ParquetFile) -> Iterator[dict]:
+    about, unpacked = file.metadata, 0
+    limits.check_shape(about.num_rows, about.num_columns)
+    limits.check_size(sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
+    for batch in file.iter_batches(1000):
+        unpacked += batch.nbytes  # the stated size counts a repeated value only once
+        if unpacked > limits.BYTES:
+            limits.check_size(unpacked)
+        yield from batch.to_pylist()
+
+
+def _records(document: Any, sheet: str | None) -> tuple[list, str | None]:
+    """The rows of any usual layout, and the key under which they were found."""
+    if isinstance(document, list):
+        return document, None
+    if not isinstance(document, dict) or not document:
+        raise ValueError("It holds no list of records.")
+    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
+        return [document["columns"], *document["data"]], None
+    tables = [key for key, value in document.items() if _is_table(value)]
+    if tables:
+        if sheet not in tables and (sheet is not None or len(tables) > 1):
+            raise ValueError(f"It has records under {', '.join(map(repr, tables[:20]))}. Pass sheet= to choose.")
+        return document[sheet or tables[0]], sheet or tables[0]
+    return _from_mapping(document), None
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict | list)
+
+
+def _from_mapping(document: dict) -> list:
+    """Columns by their names, or records by their ids."""
+    parts = list(document.values())
+    if all(isinstance(part, list) for part in parts):
+        if len({len(part) for part in parts}) > 1:
+            raise ValueError("Its lists differ in length, so they are not the columns of a table.")
+        return [dict(zip(document, values, strict=True)) for values in zip(*parts, strict=True)]
+    if not all(isinstance(part, dict) for part in parts):
+        return [document]
+    if any(map(is_known, islice(document, limits.COLUMNS))) or all(key.isdigit() for key in parts[0]):
+        limits.check_shape(0, len(parts))
+        ids = dict.fromkeys(key for part in parts for key in part)
+        return [{name: part.get(key) for name, part in document.items()} for key in ids]
+    return [{"id": key} | part for key, part in document.items()]
+
+
+def _row(record: Any, columns: dict[str, int]) -> Row:
+    """The record's cells. Keys not seen before are added to `columns`."""
+    if not isinstance(record, dict):
+        return [_as_text(value) for value in (record if isinstance(record, list) else [record])]
+    cells = {columns.setdefault(name, len(columns)): _as_text(value) for name, value in _flattened(record)}
+    limits.check_shape(0, len(columns))
+    return [cells.get(column, "") for column in range(max(cells, default=-1) + 1)]
+
+
+def _flattened(record: dict, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:
+        return ""
+    if isinstance(value, list):
+        return "\n".join(map(_as_text, value))
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, bool | dict) else str(value)
+
+
+def _mended(grid: Grid, text: str) -> Grid:
+    """JSON can hold half of an emoji, as where a post was cut short. No table or tokeniser can."""
+    if "\\ud" in text or "\\uD" in text:
+        broken = [index for index, row in enumerate(grid.rows) if any(map(_HALF_CHARACTER.search, row))]
+        for index in broken:
+            grid.rows[index] = [_HALF_CHARACTER.sub("\ufffd", cell) for cell in grid.rows[index]]
+        if broken:
+            grid.doubts.append(f"Half a character became '\ufffd' in {grid.locate([grid.lines[i] for i in broken])}.")
+    return grid

@@ -1,0 +1,85 @@
+"""What the reader chose and found, as data and in words."""
+
+from collections.abc import Iterator
+from typing import Any
+
+
+class ReadingWarning(UserWarning):
+    """A file was read, but rows were skipped, something was guessed, or a score on it could mislead."""
+
+
+class Report(dict[str, Any]):
+    """A dict of JSON values, which pandas can write into a parquet file. It prints as a few lines of prose."""
+
+    def __deepcopy__(self, memo: dict) -> "Report":
+        # pandas copies `attrs` at every operation, which would cost as much as the lists of lines are long.
+        return self
+
+    def __str__(self) -> str:
+        form = [f"{name} {self[name]!r}" for name in ("encoding", "sheet", "separator", "quoting") if self[name]]
+        if self["header"] is not None:
+            form.append(f"header in {self['unit']} {self['header']}" if self["header"] else "no header")
+        classes = f" in {counted(len(self['classes']), 'class', 'classes')}" if self["classes"] else ""
+        roles = ", ".join(f"{role} from column {name!r}" for role, name in self["columns"].items())
+        lines = [
+            f"{self['file']}: {counted(self['rows'], 'row', 'rows')}{classes}",
+            f"  Read as {', '.join([self['format'], *form])}",
+            f"  Took {roles}" + (f"; not used: {listed(self['unused'])}" if self["unused"] else ""),
+        ]
+        if empty := self["skipped"].get("empty"):
+            lines.append(f"  Empty: {located(empty, self['unit'])}")
+        return "\n".join(lines)
+
+
+def cautions(report: Report) -> Iterator[str]:
+    yield from _about_the_reading(report)
+    yield from _about_the_texts(report)
+    yield from _about_the_classes(report)
+
+
+def _about_the_reading(report: Report) -> Iterator[str]:
+    for reason, lines in report["skipped"].items():
+        if reason != "empty":  # nothing is lost with those
+            yield f"Skipped {located(lines, report['unit'])}: {reason}."
+    for outcome, lines in report["spills"].items():
+        yield f"Cells spill past the last column in {located(lines, report['unit'])}, and were {outcome}."
+    if respelled := report["respelled"]:
+        yield f"The labels {listed(list(respelled))} were read as {listed(list(respelled.values()))}."
+
+
+def _about_the_texts(report: Report) -> Iterator[str]:
+    findings = {
+        "duplicates": "Duplicates of an earlier text were kept in {}. Split by text, or scores will be too high.",
+        "conflicts": "A duplicate has another label than its first copy in {}.",
+        "overlap": "The text also occurs in the training data in {}, so a score on these rows will be too high.",
+        "errors": "The text is a spreadsheet's error, such as #NAME?, in {}.",
+    }
+    for name, sentence in findings.items():
+        if report[name]:
+            yield sentence.format(located(report[name], report["unit"]))
+
+
+def _about_the_classes(report: Report) -> Iterator[str]:
+    if len(report["classes"]) == 1:
+        yield f"Every row has the label {listed(list(report['classes']))}, and a classifier needs two."
+    findings = {
+        "rare": "Very rare classes, with too few examples to learn and score: {}.",
+        "unseen": "Classes that the training data lacks: {}.",
+        "placeholders": "Kept as classes, though they may mean that there is no label: {}.",
+    }
+    for name, sentence in findings.items():
+        if report[name]:
+            yield sentence.format(listed(report[name]))
+
+
+def counted(count: int, one: str, many: str) -> str:
+    return f"{count:,} {one if count == 1 else many}"
+
+
+def listed(items: list, most: int = 8) -> str:
+    shown = ", ".join(repr(item[:40] if isinstance(item, str) else item) for item in items[:most])
+    return shown + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def located(lines: list[int], unit: str) -> str:
+    return f"{counted(len(lines), 'row', 'rows')} ({unit}{'s' * (len(lines) > 1)} {listed(lines)})"
