@@ -15,10 +15,9 @@ def choose_columns(grid: Grid, texts: Sequence[Column], label: Column | None, su
     chooser = Chooser(grid)
     sources = [chooser.take(chooser.find("text", text)) for text in texts]
     class_column = None if label is None else chooser.take(chooser.find("label", label))
-    if summary is not None:
-        summary_column = chooser.take(chooser.find("summary", summary))
-    else:
-        summary_column = chooser.summary(sources) if label is None and len(sources) < 2 else None
+    summary_column = None if summary is None else chooser.take(chooser.find("summary", summary))
+    if summary is None and label is None and len(sources) < 2:
+        summary_column = chooser.summary(sources)
     if summary_column is not None:
         return {"article": sources[0] if sources else chooser.text(), "summary": summary_column}
     if class_column is None:
@@ -62,14 +61,11 @@ class Chooser:
         return column
 
     def text(self) -> int:
-        for tier in names.TEXT:
-            found = [c for c in self._called(tier) if self.profiles[c].filled >= 0.5]
-            if prose := [c for c in found if self.profiles[c].is_prose or tier is names.TEXT[0]]:
-                return self.take(self._only(prose, "text"))
-        prose = [c for c in self.free if self.profiles[c].is_prose]
-        worded = [c for c in self.free if self.profiles[c].words > 0] or self.free
-        varied = [c for c in prose or worded if not self.profiles[c].is_classes and self.profiles[c].distinct > 1]
-        return self.take(self._only(varied or prose or worded, "text"))
+        sure, likely = (self._called(tier) for tier in names.TEXT)
+        likely = [c for c in likely if self.profiles[c].is_prose]
+        full = [c for c in likely if self.profiles[c].filled >= 0.5]
+        # A "comment" that is mostly empty may be the text or a note beside it, so it ranks with the unnamed.
+        return self.take(self._only(sure or full or sorted({*likely, *self._texts_by_content()}), "text"))
 
     def pair(self) -> list[int]:
         for pair in names.PAIRS:
@@ -89,18 +85,19 @@ class Chooser:
             raise ValueError(
                 f"No column looks like labels. Read as {self.grid.choices['format']}, it has "
                 f"{self._listed(range(len(self.grid.names)))}. Pass label= or summary= to name one; if the columns "
-                "are wrong, pass separator=, or format='lines' for lines that begin with a label."
+                "are wrong, pass header=, separator=, or format='lines' for lines that begin with a label."
             )
         return self.take(self._only(found, "label"))
 
     def summary(self, sources: list[int]) -> int | None:
         """A column that is called a summary, if there is also something for it to summarise."""
         found = [c for c in self._called(names.SUMMARY) if not self.profiles[c].is_classes or self.profiles[c].is_prose]
-        shortest = min((self.profiles[c].words for c in found), default=0)
-        if len(found) > 1:  # as in "abstract" and "tldr", the longest may be the document
+        if len(found) > 1:  # beside a "tldr", the abstract is the document
             found = [c for c in found if names.key(self.grid.names[c]) != "abstract"] or found
-        others = [c for c in self.free if c not in found and self.profiles[c].words >= max(shortest, 2)]
-        if not found or not (sources or others):
+        shortest = min((self.profiles[c].length for c in found), default=0)
+        prose = [c for c in self.free if self.profiles[c].is_prose and c not in found]
+        others = [c for c in prose if self.profiles[c].length >= shortest]
+        if not found or not (sources or others or self._called({"article", "document"})):
             return None
         ratings = [c for c in self._called({"rating", "score", "stars"}) if self.profiles[c].is_classes]
         if labels := self._named_labels() or ratings:
@@ -109,6 +106,11 @@ class Chooser:
                 f"or summary={self.grid.title(found[0])!r} to summarise."
             )
         return self.take(self._only(found, "summary"))
+
+    def _texts_by_content(self) -> list[int]:
+        worded = [c for c in self.free if self.profiles[c].words > 0 and self.profiles[c].filled >= 0.5]
+        found = [c for c in worded if self.profiles[c].is_prose] or worded
+        return [c for c in found if not self.profiles[c].is_classes and self.profiles[c].distinct > 1] or found
 
     def _named_labels(self) -> list[int]:
         sure, likely = (self._called(tier) for tier in names.LABEL)
@@ -124,7 +126,10 @@ class Chooser:
 
     def _only(self, found: list[int], option: str) -> int:
         if not found:
-            raise ValueError(f"It has no column left for the {option}. If the columns are wrong, pass separator=.")
+            raise ValueError(
+                f"No column looks like the {option}. It has {self._listed(range(len(self.grid.names)))}. "
+                f"Pass {option}= to name one; if the columns are wrong, pass separator= or format=."
+            )
         if len(found) > 1:
             more = "; two for a pair, or text= and summary= to summarise" if option == "text" else ""
             raise ValueError(f"The {option} could be {self._listed(found)}. Pass {option}= to name one{more}.")

@@ -87,7 +87,7 @@ def _parse(text: str, separator: str, quoting: str) -> Grid:
         text = _without_padding(text, separator)
     reader, rows, lines = _reader(text, separator, quoting, strict=True), list[Row](), [1]
     try:
-        for row in reader:
+        for row in islice(reader, limits.ROWS + 1):  # one more than is allowed, to be refused
             rows.append(row)
             lines.append(reader.line_num + 1)
     except csv.Error:
@@ -107,7 +107,7 @@ def _without_padding(text: str, separator: str) -> str:
     return re.sub(rf"(?<![^{edge}]) *+({_QUOTED}) *+(?![^{edge}])", r"\1", text)
 
 
-def _reader(text: str, separator: str, quoting: str, **settings: bool) -> Any:
+def _reader(text: str, separator: str, quoting: str, **settings: Any) -> Any:
     # This limit is the whole process's, so it is only ever raised. Ours is checked later, with a line number.
     csv.field_size_limit(max(csv.field_size_limit(), limits.BYTES))
     return csv.reader(_lines(text), delimiter=separator, **_DIALECTS[quoting], **settings)

@@ -1,12 +1,14 @@
 """From a grid's rows to examples, with an account of every row that is not one."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
 
 from lib.corpora.reading import limits, names
 from lib.corpora.reading.grid import Grid, Row, cell, extent, is_empty
 from lib.corpora.reading.labels import label_key, unlabelled_marks
+from lib.progress import track
 
 
 @dataclass
@@ -23,9 +25,10 @@ def collect(grid: Grid, columns: dict[str, int]) -> Examples:
     _account_for_the_rest(grid, examples)
     classes = _classes(grid, columns)
     unlabelled, keys = unlabelled_marks(classes, "premise" in columns), {label_key(label) for label in classes}
+    limits.check_classes(len(keys - {*map(label_key, unlabelled)}))
     split = next((c for c, name in enumerate(grid.names) if names.key(name) in names.SPLIT), None)
     header = [grid.names[column].strip() for column in columns.values()] if grid.choices.get("header") else None
-    for line, typed in grid.body():
+    for line, typed in track(grid.body(), "Reading"):
         row, spill = _unspilled(typed, grid, columns, keys) if extent(typed) > width else (typed, "")
         values = [_value(row, column) for column in columns.values()]
         fault = "more cells than columns" if not row else "the header again" if values == header else ""
@@ -94,7 +97,7 @@ def _unspilled(row: Row, grid: Grid, columns: dict[str, int], classes: set[str])
 
 
 def _value(row: Row, column: int) -> str:
-    value = cell(row, column)
+    value = unicodedata.normalize("NFC", cell(row, column))  # a Mac may store an accent apart from its letter
     return re.sub(r"\r\n?", "\n", value) if "\r" in value else value
 
 

@@ -61,19 +61,20 @@ def _read_text(path: Path, options: Options) -> Grid:
     if not text or text.isspace():
         raise ValueError("It is empty.")
     format = options.format or _format_of_text(text, path.suffix.lower(), options)
-    if format == "json":
-        grid = records.read_json(text, options.sheet)
-    else:
-        limits.check_shape(text.count("\n"))
-        grid = _read_lines(text, format, options)
+    grid = _split(text, format, options)
     grid.choices["encoding"] = encoding
     grid.doubts[:0] = doubts
+    if format == "lines" and options.format is None and any(row and row[0].istitle() for row in grid.rows):
+        grid.doubts.append("The first word of each line was taken as its label. Pass format='lines' if that is so.")
     return grid
 
 
-def _read_lines(text: str, format: str, options: Options) -> Grid:
+def _split(text: str, format: str, options: Options) -> Grid:
+    if format == "json":
+        return records.read_json(text, options.sheet)
     if format in ("csv", "tsv"):
         return read_delimited(text, options)
+    limits.check_shape(text.count("\n"))
     return records.read_json_lines(text) if format == "jsonl" else prefixed.read_prefixed(text, format)
 
 
@@ -91,7 +92,7 @@ def _format_of_text(text: str, suffix: str, options: Options) -> str:
         return "trec"
     if _is_delimited(text, lines):
         return "csv"
-    return "lines" if prefixed.begins_with_labels(lines) else "text"
+    return "lines" if prefixed.begins_with_labels(text) else "text"
 
 
 def _json_format(lines: list[str], suffix: str) -> str | None:

@@ -1,7 +1,7 @@
 """Where a table begins, whether its first row names the columns, and how many columns there are."""
 
 import re
-from statistics import median_low
+from statistics import median_high
 
 from lib.corpora.reading import limits
 from lib.corpora.reading.grid import Grid, Options, Row, cell, extent, is_empty
@@ -16,7 +16,12 @@ def find_header(grid: Grid, options: Options) -> None:
     used = [index for index, row in enumerate(grid.rows) if not is_empty(row)]
     rows = [grid.rows[index] for index in used]
     first, headed = _top(grid, rows, [grid.lines[index] for index in used], options)
-    grid.names = _names(rows[first], rows[first + 1 :]) if headed else [""] * _width(rows[first:])
+    top, below = rows[first] if headed else [], rows[first + headed :]
+    if "separator" in grid.choices:
+        grid.names = _delimited_names(top, below)
+    else:
+        grid.names = top + [""] * (_usual_extent(below) - len(top))
+    limits.check_shape(0, len(grid.names))
     grid.start = used[first] + headed
     grid.choices["header"] = grid.lines[used[first]] if headed else False
 
@@ -41,7 +46,7 @@ def _filled(row: Row) -> int:
 
 def _after_titles(rows: list[Row]) -> int:
     """Titles fill one cell, or under half as many as the table's rows."""
-    usual = median_low(map(_filled, rows[: 10 * _TOP]))
+    usual = median_high(map(_filled, rows[: 10 * _TOP]))
     least = max(min(usual, 2), usual / 2)
     return next((i for i, row in enumerate(rows[:_TOP]) if _filled(row) >= least and not _is_comment(row)), 0)
 
@@ -62,8 +67,9 @@ def _row_of_known_names(rows: list[Row], first: int, expected: tuple[str, ...]) 
     best = max(counts, key=counts.__getitem__)
     if counts[best] > 1:
         return best
-    short = all(count_words(value) <= 4 for value in rows[first])
-    return first if counts[first] and short and not _recurs(rows[first], rows[first + 1 :]) else None
+    # One familiar word is enough among short cells. A survey's headings are long, but the user may have named one.
+    likely = all(count_words(value) <= 4 for value in rows[first]) or bool(expected)
+    return first if counts[first] and likely and not _recurs(rows[first], rows[first + 1 :]) else None
 
 
 def _recurs(top: Row, below: list[Row]) -> bool:
@@ -86,7 +92,10 @@ def _is_header(grid: Grid, top: Row, below: list[Row], line: int) -> bool:
     if numeric := [value for value, profile in columns if profile.numbers > 0.9]:
         return not any(map(is_number, numeric))
     if len(values) > 1 and all(count_words(v) <= 3 and v[-1] not in ".!?" for v in values):
-        grid.doubts.append(f"The columns' names were taken from {grid.unit} {line}. If it is data, pass header=False.")
+        grid.doubts.append(
+            f"The columns' names were taken from {grid.unit} {line}. "
+            f"If that is wrong, pass header=False, or header= the right {grid.unit}."
+        )
         return True
     if any(profile.is_classes for _, profile in columns) and len(values) > 1:
         raise ValueError(
@@ -96,24 +105,19 @@ def _is_header(grid: Grid, top: Row, below: list[Row], line: int) -> bool:
     return False
 
 
-def _names(header: Row, below: list[Row]) -> list[str]:
+def _delimited_names(header: Row, below: list[Row]) -> list[str]:
+    """Here a separator typed in a text makes a cell too many, so not every cell in use is a column."""
+    if not header:
+        lengths = sorted(len(row) for row in below if len(row) > 1) or [1]
+        return [""] * min(_usual_extent(below), lengths[len(lengths) // 10])
     if below and all(extent(row) == len(header) + 1 for row in below) and _are_row_names(below):
         return ["", *header]  # R writes no heading over its row names
-    width = max(extent(header), min(len(header), _width(below)))
-    limits.check_shape(0, width)
-    return header[:width]
+    return header[: max(extent(header), _usual_extent(below))]
 
 
 def _are_row_names(rows: list[Row]) -> bool:
     return all(row[0].isdigit() for row in rows) and len({row[0] for row in rows}) == len(rows)
 
 
-def _width(rows: list[Row]) -> int:
-    """The columns that nearly all rows reach and half of them use. Cells further right have spilled."""
-    if not rows:
-        return 0
-    usual = median_low(map(extent, rows))
-    lengths = sorted(len(row) for row in rows if len(row) > 1 or usual == 1)
-    width = min(usual, lengths[len(lengths) // 10])
-    limits.check_shape(0, width)
-    return width
+def _usual_extent(rows: list[Row]) -> int:
+    return median_high(map(extent, rows)) if rows else 0

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from lib.corpora.reading import limits
 from lib.corpora.reading.audit import audit
 from lib.corpora.reading.columns import Column, choose_columns
 from lib.corpora.reading.examples import Examples, check_quotations, collect
@@ -59,7 +58,7 @@ def read_labelled(
         The training table, when reading a test file. Shared texts and new classes are reported, and labels
         are spelled as they are there.
     quiet : bool, default False
-        Print and warn nothing. The report still has it all.
+        Neither print the choices nor warn. The report still has it all.
 
     Returns
     -------
@@ -133,8 +132,6 @@ def _respell(examples: Examples, train: pd.DataFrame | None) -> dict[str, str]:
     if "label" not in examples.values:
         return {}
     spelled = spellings(examples.values["label"], () if train is None else map(str, train["label"].unique()))
-    if (classes := len(set(spelled.values()))) > limits.CLASSES:
-        raise ValueError(f"It has {classes:,} classes, and the limit is {limits.CLASSES:,}. Pass the right label=.")
     examples.values["label"] = [spelled[label] for label in examples.values["label"]]
     return {typed: chosen for typed, chosen in spelled.items() if typed != chosen}
 

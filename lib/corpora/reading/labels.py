@@ -10,7 +10,8 @@ SPREADSHEET_ERRORS = frozenset({"#N/A", "#NAME?", "#VALUE!", "#REF!", "#DIV/0!",
 
 def label_key(label: str) -> str:
     """What the spellings of a class share. 1.0 is what 1 becomes in a column that has a gap."""
-    return _tidied(unicodedata.normalize("NFKC", label)).casefold()
+    key = _tidied(unicodedata.normalize("NFKC", label)).casefold()
+    return key.removesuffix(".") or key
 
 
 def unlabelled_marks(labels: Collection[str], pairs: bool) -> set[str]:
@@ -25,7 +26,7 @@ def unlabelled_marks(labels: Collection[str], pairs: bool) -> set[str]:
 
 def spellings(labels: Iterable[str], settled: Iterable[str] = ()) -> dict[str, str]:
     """Each label's spelling in `settled`, else its commonest; in a tie, that in the column's usual case."""
-    counts, groups, styles = Counter(labels), defaultdict[str, Counter[str]](Counter), Counter[tuple[bool, bool]]()
+    counts, groups, styles = Counter(labels), defaultdict[str, Counter[str]](Counter), Counter[tuple[bool, ...]]()
     for label, count in counts.items():
         groups[label_key(label)][_tidied(label)] += count
         styles[_style(label)] += count
@@ -39,5 +40,5 @@ def _tidied(label: str) -> str:
     return re.sub(r"^(-?\d+)\.0+$", r"\1", label)
 
 
-def _style(label: str) -> tuple[bool, bool]:
-    return label.islower(), label.isupper()
+def _style(label: str) -> tuple[bool, ...]:
+    return label.islower(), label.isupper(), label.istitle()

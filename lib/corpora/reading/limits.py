@@ -22,3 +22,8 @@ def check_shape(rows: int, columns: int = 0) -> None:
         raise ValueError(f"It has more than {ROWS:,} rows, which is the limit. Use a sample of it.")
     if columns > COLUMNS:
         raise ValueError(f"It has more than {COLUMNS:,} columns, which is the limit. Keep only those you need.")
+
+
+def check_classes(classes: int) -> None:
+    if classes > CLASSES:
+        raise ValueError(f"It has {classes:,} classes, and the limit is {CLASSES:,}. Pass the right label=.")

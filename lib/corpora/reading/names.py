@@ -23,6 +23,7 @@ PAIRS = (
     ("premise", "hypothesis"),
     ("1string", "2string"),
     ("question", "sentence"),
+    ("text", "textpair"),
     *((stem + a, stem + b) for stem in ("sentence", "sent", "text", "question", "s") for a, b in ("12", "ab")),
 )
 _KNOWN = _set("id title subject headline rating score").union(*TEXT, *LABEL, SUMMARY, *PAIRS)

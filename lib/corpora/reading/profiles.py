@@ -16,14 +16,15 @@ _SAMPLE = 2000
 @dataclass(frozen=True)
 class Profile:
     filled: float  # the share of rows with a value
-    words: float  # the mean length of a value
+    length: float  # the mean number of characters in a value
+    words: float  # and of words in its first 200 characters
     numbers: float  # the share of values that are numbers
     repeated: float  # the share of values that occur more than once
     distinct: int
 
     @property
     def is_prose(self) -> bool:
-        return self.filled >= 0.5 and self.words >= 2.5
+        return self.words >= 2.5
 
     @property
     def is_classes(self) -> bool:
@@ -33,7 +34,7 @@ class Profile:
 def profile_columns(rows: list[Row], width: int) -> list[Profile]:
     # At random, since files are often sorted by class or take the classes in turn.
     sample = rows if len(rows) <= _SAMPLE else random.Random(0).sample(rows, _SAMPLE)
-    return [_profile([cell(row, column)[:200].casefold() for row in sample]) for column in range(width)]
+    return [_profile([cell(row, column) for row in sample]) for column in range(width)]
 
 
 def count_words(value: str) -> int:
@@ -45,10 +46,11 @@ def is_number(value: str) -> bool:
 
 
 def _profile(values: list[str]) -> Profile:
-    counts = Counter(filter(None, values))
+    counts = Counter(value[:200].casefold() for value in values if value)
     total = counts.total() or 1
     return Profile(
         filled=counts.total() / (len(values) or 1),
+        length=sum(map(len, values)) / total,
         words=sum(count_words(value) * count for value, count in counts.items()) / total,
         numbers=sum(count for value, count in counts.items() if is_number(value)) / total,
         repeated=sum(count for count in counts.values() if count > 1) / total,

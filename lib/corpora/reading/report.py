@@ -26,8 +26,8 @@ class Report(dict[str, Any]):
             f"  Read as {', '.join([self['format'], *form])}",
             f"  Took {roles}" + (f"; not used: {listed(self['unused'])}" if self["unused"] else ""),
         ]
-        if empty := self["skipped"].get("empty"):
-            lines.append(f"  Empty: {located(empty, self['unit'])}")
+        if skipped := [f"{reason}: {len(where):,}" for reason, where in self["skipped"].items()]:
+            lines.append(f"  Skipped rows: {'; '.join(skipped)}")
         return "\n".join(lines)
 
 
