@@ -1,8 +1,8 @@
-"""Users' files. `read_grid` turns one into cells, and `read_labelled` takes a task's columns from those."""
+"""Users' files: labelled examples to learn from, rows to predict for, and rows written back."""
 
-from lib.corpora.reading.formats import read_grid
-from lib.corpora.reading.grid import Grid, Options
 from lib.corpora.reading.labelled import read_labelled
 from lib.corpora.reading.report import ReadingWarning
+from lib.corpora.reading.rows import Rows, columns_of, read_rows
+from lib.corpora.reading.writing import write_rows
 
-__all__ = ["Grid", "Options", "ReadingWarning", "read_grid", "read_labelled"]
+__all__ = ["ReadingWarning", "Rows", "columns_of", "read_labelled", "read_rows", "write_rows"]

@@ -7,8 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from lib.corpora.reading.examples import Examples
-from lib.corpora.reading.labels import SPREADSHEET_ERRORS
+from lib.corpora.reading.examples import SPREADSHEET_ERRORS, Examples
 
 RARE = 5  # with fewer examples, a class is missing from some fold of a five-fold split
 _PLACEHOLDERS = {"na", "n/a", "nan", "null", "?"}
@@ -53,7 +52,7 @@ def _repeats(keys: list[bytes], labels: list[str], lines: list[int]) -> dict[str
 
 def _overlap(keys: list[bytes], examples: Examples, trained_on: Iterable[bytes]) -> list[int]:
     """Lines whose text is in the given training table, or is held out and also in the file's own training split."""
-    splits = examples.splits or [""] * len(keys)
+    splits = examples.splits
     given, own = set(trained_on), {key for key, split in zip(keys, splits, strict=True) if split.startswith("train")}
     rows = zip(keys, splits, examples.lines, strict=True)
     return [line for key, split, line in rows if key in given or (split in _HELD_OUT and key in own)]

@@ -5,56 +5,84 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
-from typing import Any
+from itertools import islice, pairwise
+from typing import Any, NamedTuple
 
 from lib.corpora.reading import limits
 from lib.corpora.reading.grid import Grid, Options, Row, is_empty
+from lib.corpora.reading.names import is_known
 
-SEPARATORS = "\t,;|"
+_SEPARATORS = "\t,;|"
+_NO_SEPARATOR = "\udfff"  # half a character, which no decoded text holds
 _DIALECTS: dict[str, dict[str, Any]] = {
     "double": {},
     "backslash": {"escapechar": "\\"},
     "none": {"quoting": csv.QUOTE_NONE},
 }
 _QUOTED = r'"(?:[^"]++|"")*+"'
-_DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)  # Excel's own first line
+_DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*(?=\n)', re.IGNORECASE)  # Excel's own first line
+
+
+class _Split(NamedTuple):
+    """What a separator does to the first rows, in shares of them."""
+
+    split: float
+    even: float  # split into the usual number of cells
+    tight: float  # split somewhere that is not punctuation
+    names: int  # the most cells in one of the top rows that are usual names for columns
 
 
 def read_delimited(text: str, options: Options) -> Grid:
-    declared = _DECLARED.match(text)
+    if declared := _DECLARED.match(text):
+        text = text[declared.end() :]
     separator = options.separator or (declared and declared[1]) or _separator(text, options)
     grid = _parse(text, separator, options.quoting) if options.quoting else _with_likely_quoting(text, separator)
     limits.check_shape(len(grid.rows), min((len(row) for row in grid.rows[-20:] if row), default=0))
+    if separator == _NO_SEPARATOR:
+        grid.choices["separator"] = None
+        if marks := [mark for mark in _SEPARATORS if _try(text, mark).even == 1]:
+            grid.doubts.append(f"It was read as one column. If {marks[0]!r} separates columns, pass separator=.")
     return grid
 
 
-def evenness(text: str, separator: str) -> tuple[float, float]:
-    """The share of the first rows that the separator splits, and the share that it splits into the usual width."""
-    shares = [(0.0, 0.0)]
+def is_delimited(text: str) -> bool:
+    """For a file without a telling name."""
+    splits = (_try(text, mark) for mark in _SEPARATORS)
+    return any(split.tight >= 0.8 or split.names > 1 for split in splits) or _try(text, "\t").split >= 0.5
+
+
+def _try(text: str, separator: str) -> _Split:
+    # Of two readings the better counts, since a stray quotation mark can swallow the rows under it.
+    readings = []
     for quoting in ("double", "none"):
-        rows = islice(_reader(text, separator, quoting, skipinitialspace=True), 300)
-        widths = [len(row) for row in rows if not is_empty(row)]
-        if split := Counter(width for width in widths if width > 1):
-            shares.append((split.total() / len(widths), max(split.values()) / len(widths)))
-    return max(shares, key=sum)
+        rows = [row for row in islice(_reader(text, separator, quoting), 300) if not is_empty(row)] or [[]]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        tight = sum(map(_is_tight, rows))
+        shares = (count / len(rows) for count in (widths.total(), max(widths.values(), default=0), tight))
+        names = max(sum(map(is_known, row[: limits.COLUMNS])) for row in rows[:5])
+        readings.append(_Split._make([*shares, names]))
+    return max(readings, key=lambda reading: reading.split + reading.even)
+
+
+def _is_tight(row: Row) -> bool:
+    """A comma in prose has a space after it, or stands in a number such as 1,000."""
+    return any(b[:1] != " " and not (a[-1:].isdigit() and re.match(r"\d{3}\b", b)) for a, b in pairwise(row))
 
 
 def _separator(text: str, options: Options) -> str:
-    shares = {separator: evenness(text, separator) for separator in SEPARATORS}
+    splits = {mark: _try(text, mark) for mark in _SEPARATORS}
     # Prose is full of commas and has no tabs, so tabs in nearly every row outweigh anything else.
-    if options.format == "tsv" or shares["\t"][1] >= 0.9:
+    if options.format == "tsv" or splits["\t"].even >= 0.9:
         return "\t"
-    best, second, *_ = sorted(shares, key=lambda separator: sum(shares[separator]), reverse=True)
-    if shares[best][0] < 0.5:
-        return ","  # a single column
-    if shares[best] != shares[second]:
-        return best
-    # A mark that is followed by a space is punctuation.
-    tight = [mark for mark in (best, second) if text.count(mark + " ") < text.count(mark) / 2]
-    if len(tight) != 1:
-        raise ValueError(f"Both {best!r} and {second!r} split its lines evenly. Pass separator= to say which.")
-    return tight[0]
+    scores = {
+        mark: (split.names > 1, split.split + split.even + split.tight)
+        for mark, split in splits.items()
+        if split.names > 1 or split.tight > 0.5 or (options.wide and split.split >= 0.5)
+    }
+    best = [mark for mark, score in scores.items() if score == max(scores.values())]
+    if len(best) > 1:
+        raise ValueError(f"Both {best[0]!r} and {best[1]!r} split its lines evenly. Pass separator= to say which.")
+    return best[0] if best else "," if options.wide else _NO_SEPARATOR
 
 
 def _with_likely_quoting(text: str, separator: str) -> Grid:
@@ -85,6 +113,8 @@ def _with_bare_quotes(text: str, separator: str) -> Grid | None:
 def _parse(text: str, separator: str, quoting: str) -> Grid:
     if quoting == "double" and '"' in text and separator != " ":
         text = _without_padding(text, separator)
+    if quoting == "backslash":  # the module would also drop the one in C:\temp
+        text = re.sub(rf'(\\["\\\n{re.escape(separator)}])|\\', lambda match: match[1] or "\\\\", text)
     reader, rows, lines = _reader(text, separator, quoting, strict=True), list[Row](), [1]
     try:
         for row in islice(reader, limits.ROWS + 1):  # one more than is allowed, to be refused

@@ -2,47 +2,63 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from lib.corpora.reading import limits, names
-from lib.corpora.reading.grid import Grid, Row, cell, extent, is_empty
-from lib.corpora.reading.labels import label_key, unlabelled_marks
+from lib.corpora.reading.grid import Grid, Row, cell, extent
 from lib.progress import track
+
+SPREADSHEET_ERRORS = frozenset({"#N/A", "#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NULL!"})
 
 
 @dataclass
 class Examples:
     values: dict[str, list[str]]  # by the table's column
-    lines: list[int] = field(default_factory=list)
-    splits: list[str] = field(default_factory=list)  # empty unless the file has such a column
-    skipped: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # lines by reason
+    skipped: dict[str, list[int]]  # lines by reason
     spills: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # lines by what was done
+    lines: list[int] = field(default_factory=list)
+    splits: list[str] = field(default_factory=list)  # "" unless the file has such a column
 
 
 def collect(grid: Grid, columns: dict[str, int]) -> Examples:
-    examples, width = Examples({role: [] for role in columns}), len(grid.names)
-    _account_for_the_rest(grid, examples)
-    classes = _classes(grid, columns)
-    unlabelled, keys = unlabelled_marks(classes, "premise" in columns), {label_key(label) for label in classes}
-    limits.check_classes(len(keys - {*map(label_key, unlabelled)}))
+    examples = Examples({role: [] for role in columns}, grid.passed_over())
+    # Only in rows that have not spilled is the label sure to be in its place.
+    classes = {cell(row, columns["label"]) for _, row in grid.body() if "label" in columns and not grid.excess(row)}
+    unlabelled, keys = _unlabelled_marks(classes, "premise" in columns), set(map(_key, classes))
+    limits.check_classes(len(keys - set(map(_key, unlabelled))))
     split = next((c for c, name in enumerate(grid.names) if names.key(name) in names.SPLIT), None)
     header = [grid.names[column].strip() for column in columns.values()] if grid.choices.get("header") else None
     for line, typed in track(grid.body(), "Reading"):
-        row, spill = _unspilled(typed, grid, columns, keys) if extent(typed) > width else (typed, "")
+        row, spill = _unspilled(typed, grid, columns, keys) if grid.excess(typed) else (typed, "")
         values = [_value(row, column) for column in columns.values()]
         fault = "more cells than columns" if not row else "the header again" if values == header else ""
         if fault := fault or _fault(dict(zip(columns, values, strict=True)), unlabelled):
             examples.skipped[fault].append(line)
             continue
-        _check_length(values, line, grid)
+        limits.check_length(max(map(len, values)), f"{grid.unit} {line}")
         for role, value in zip(columns, values, strict=True):
             examples.values[role].append(value)
         examples.lines.append(line)
-        examples.splits += [] if split is None else [cell(row, split).casefold()]
+        examples.splits.append("" if split is None else cell(row, split).casefold())
         if spill:
             examples.spills[spill].append(line)
+    if not examples.lines:
+        reasons = "; ".join(f"{reason} in {grid.locate(lines)}" for reason, lines in examples.skipped.items())
+        raise ValueError(f"No row can be used: {reasons}. If the columns are wrong, pass text= and label=.")
     return examples
+
+
+def spellings(labels: Iterable[str], settled: Iterable[str]) -> dict[str, str]:
+    """Each label's spelling in `settled`, else its commonest; in a tie, that in the column's usual case."""
+    counts, groups, styles = Counter(labels), defaultdict[str, Counter[str]](Counter), Counter[tuple[bool, ...]]()
+    for label, count in counts.items():
+        groups[_key(label)][_tidied(label)] += count
+        styles[_style(label)] += count
+    best = {key: max((n, styles[_style(s)], s) for s, n in group.items())[2] for key, group in groups.items()}
+    best |= {_key(label): label for label in settled}
+    return {label: best[_key(label)] for label in counts}
 
 
 def check_quotations(grid: Grid, columns: dict[str, int], examples: Examples) -> None:
@@ -64,36 +80,17 @@ def check_quotations(grid: Grid, columns: dict[str, int], examples: Examples) ->
                 )
 
 
-def _account_for_the_rest(grid: Grid, examples: Examples) -> None:
-    for index, (line, row) in enumerate(zip(grid.lines, grid.rows, strict=True)):
-        if line in grid.unreadable:
-            examples.skipped[grid.unreadable[line]].append(line)
-        elif is_empty(row):
-            examples.skipped["empty"].append(line)
-        elif index < grid.start and line != grid.choices["header"]:
-            examples.skipped["above the table"].append(line)
-
-
-def _classes(grid: Grid, columns: dict[str, int]) -> set[str]:
-    """The labels of the rows that have not spilled, and so cannot have shifted."""
-    if "label" not in columns:
-        return set()
-    return {cell(row, columns["label"]) for _, row in grid.body() if extent(row) <= len(grid.names)}
-
-
 def _unspilled(row: Row, grid: Grid, columns: dict[str, int], classes: set[str]) -> tuple[Row, str]:
     """A row with cells past the last column, and what was done about them. It is empty if there is no telling."""
-    extra = extent(row) - len(grid.names)
-    text, label = columns.get("text"), columns.get("label")
-    in_place = label is not None and label_key(cell(row, label)) in classes
+    text, label, last = columns.get("text"), columns.get("label"), len(grid.names) - 1
+    in_place = label is not None and (_key(cell(row, label)) in classes or label == 0)
     if text is not None and label is not None:
-        pushed = label > text and not in_place and label_key(cell(row, label + extra)) in classes
-        if pushed or text == len(grid.names) - 1:
-            # A spill in a workbook was made when it was imported from CSV.
-            joined = grid.choices.get("separator", ",").join(row[text : text + extra + 1])
-            return [*row[:text], joined, *row[text + extra + 1 :]], "joined to the text"
+        pushed = label > text and not in_place and _key(cell(row, label + grid.excess(row))) in classes
+        if pushed or (text == last and in_place):
+            return grid.joined(row, text), "joined to the text"
     unshifted = "separator" not in grid.choices or (in_place and label == max(columns.values()))
-    return (row, "left out") if unshifted else ([], "")
+    # Only a cell that holds something is worth a report.
+    return (row, "left out" if extent(row) > last + 1 else "") if unshifted else ([], "")
 
 
 def _value(row: Row, column: int) -> str:
@@ -110,9 +107,26 @@ def _fault(example: dict[str, str], unlabelled: set[str]) -> str:
     return next((f"no {role}" for role, value in example.items() if not value), "")
 
 
-def _check_length(values: list[str], line: int, grid: Grid) -> None:
-    if (longest := max(map(len, values))) > limits.CHARACTERS:
-        raise ValueError(
-            f"The text at {grid.unit} {line} has {longest:,} characters, and the limit is {limits.CHARACTERS:,}. "
-            "Shorten or split it."
-        )
+def _unlabelled_marks(labels: Collection[str], pairs: bool) -> set[str]:
+    marks = {"", *SPREADSHEET_ERRORS}
+    # SNLI marks a pair without a verdict "-", and Hugging Face's copy -1. Elsewhere both can be classes.
+    if "+" not in labels and len({*labels} - marks) > 2:
+        marks.add("-")
+    if pairs and {*labels} - marks == {"-1", "0", "1", "2"}:
+        marks.add("-1")
+    return marks
+
+
+def _key(label: str) -> str:
+    """What the spellings of a class share."""
+    key = _tidied(unicodedata.normalize("NFKC", label)).casefold()
+    return key.removesuffix(".") or key
+
+
+def _tidied(label: str) -> str:
+    label = " ".join(unicodedata.normalize("NFC", label).replace("\u200b", "").split())
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", label)  # what 1 becomes in a column that has a gap
+
+
+def _style(label: str) -> tuple[bool, ...]:
+    return label.islower(), label.isupper(), label.istitle()

@@ -1,14 +1,18 @@
 """Which format a file has, judged by its content before its name."""
 
+import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
 from lib.corpora.reading import limits, prefixed, records
 from lib.corpora.reading.decoding import decode
-from lib.corpora.reading.delimited import SEPARATORS, evenness, read_delimited
+from lib.corpora.reading.delimited import is_delimited, read_delimited
 from lib.corpora.reading.grid import Grid, Options, is_empty
 from lib.corpora.reading.header import find_header
+from lib.corpora.reading.report import FORM
 from lib.corpora.reading.workbook import read_workbook
 
 _BINARY = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
@@ -20,15 +24,19 @@ _REFUSED = {
 }
 
 
-def read_grid(path: Path, options: Options | None = None) -> Grid:
-    """All of a file's rows and columns as strings. It need not have labels.
+@contextmanager
+def opened(path: str | os.PathLike, options: Options) -> Iterator[Grid]:
+    """A file's rows and columns as strings. Refusals call the file "it", so those in the block get its name too."""
+    path = Path(path).expanduser()
+    try:
+        yield _read(path, options)
+    except ValueError as error:
+        raise ValueError(f"{path.name}: {error}") from error.__cause__
+    except RecursionError:
+        raise ValueError(f"{path.name}: Its JSON is nested too deeply to be a table.") from None
 
-    Raises
-    ------
-    ValueError
-        If the file is ambiguous, damaged or past a limit. The message calls the file "it".
-    """
-    options = options or Options()
+
+def _read(path: Path, options: Options) -> Grid:
     format = _format_of_bytes(path, options)
     if format == "xlsx":
         grid = read_workbook(path, options)
@@ -36,9 +44,12 @@ def read_grid(path: Path, options: Options | None = None) -> Grid:
         grid = records.read_parquet(path) if format == "parquet" else _read_text(path, options)
     if all(map(is_empty, grid.rows)):
         raise ValueError("It is empty.")
-    if not grid.names:
+    if not grid.names or (options.format == "text" and options.header is not None):
         find_header(grid, options)
-    _refuse_unused(options, grid)
+    for name in FORM:
+        if getattr(options, name) is not None and name not in grid.choices:
+            raise ValueError(f"{name}= does not apply to it, as it was read as {grid.choices['format']}.")
+    grid.choices["file"] = path.name
     return grid
 
 
@@ -64,8 +75,10 @@ def _read_text(path: Path, options: Options) -> Grid:
     grid = _split(text, format, options)
     grid.choices["encoding"] = encoding
     grid.doubts[:0] = doubts
-    if format == "lines" and options.format is None and any(row and row[0].istitle() for row in grid.rows):
+    if options.format is None and format == "lines" and any(row and row[0].istitle() for row in grid.rows):
         grid.doubts.append("The first word of each line was taken as its label. Pass format='lines' if that is so.")
+    if options.format is None and format == "text" and prefixed.begins_with_labels(text):
+        grid.doubts.append("Each line was taken whole. If its first word is a label, pass format='lines'.")
     return grid
 
 
@@ -90,30 +103,15 @@ def _format_of_text(text: str, suffix: str, options: Options) -> str:
         return "csv"
     if prefixed.is_trec(lines):
         return "trec"
-    if _is_delimited(text, lines):
+    if is_delimited(text):
         return "csv"
-    return "lines" if prefixed.begins_with_labels(text) else "text"
+    return "lines" if options.wide and prefixed.begins_with_labels(text) else "text"
 
 
 def _json_format(lines: list[str], suffix: str) -> str | None:
+    whole = [records.parse_line(line) is not None for line in lines[:20]]
     if re.match(r"\[\s*[\[{]|[\[{]$", lines[0]):
         return "json"
-    if len(lines) > 1 and sum(records.parse_line(line) is not None for line in lines[:20]) > len(lines[:20]) / 2:
-        return "jsonl"
-    if suffix in (".jsonl", ".ndjson"):
+    if suffix in (".jsonl", ".ndjson") or sum(whole) > max(1, len(whole) / 2):
         return "jsonl"
     return "json" if suffix == ".json" or re.match(r'\{\s*"', lines[0]) else None
-
-
-def _is_delimited(text: str, lines: list[str]) -> bool:
-    """Without a telling name, a comma is a separator only if nearly every line has one with no space after it."""
-    if evenness(text, "\t")[0] >= 0.5:
-        return True
-    tight = (mark for mark in SEPARATORS if sum(line.count(mark) > line.count(mark + " ") for line in lines) > 1)
-    return any(evenness(text, mark)[0] >= 0.8 for mark in tight)
-
-
-def _refuse_unused(options: Options, grid: Grid) -> None:
-    for name in ("encoding", "separator", "quoting", "header", "sheet"):
-        if getattr(options, name) is not None and grid.choices.get(name) is None:
-            raise ValueError(f"{name}= does not apply to it, as it was read as {grid.choices['format']}.")

@@ -1,18 +1,21 @@
 """A file as rows of cells, before any column is given a meaning."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
 from typing import Any
 
 from lib.checks import check_choice, check_count
-from lib.corpora.reading.report import located
+from lib.corpora.reading.report import FORM, Report, located
 
 FORMATS = ("csv", "tsv", "xlsx", "jsonl", "json", "parquet", "fasttext", "trec", "lines", "text")
 QUOTINGS = ("double", "backslash", "none")
 Row = list[str]
+Column = str | int  # a heading, or a position counted from 1
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Options:
     """What the user settled about a file's form, as in `read_labelled`. None is to be worked out."""
 
@@ -22,7 +25,9 @@ class Options:
     quoting: str | None = None
     header: bool | int | None = None
     sheet: str | None = None
-    expected: tuple[str, ...] = ()  # column names that will be asked for, which give the header away
+    _: KW_ONLY
+    expected: tuple[Column | None, ...]  # the columns that will be asked for, whose names give the header away
+    wide: bool  # whether several columns are needed; if not, the file may well be a single one of prose
 
     def __post_init__(self) -> None:
         if self.format is not None:
@@ -40,7 +45,7 @@ class Options:
 class Grid:
     """Every row of a file as strings, with its title, header and empty rows.
 
-    A row may be shorter than `names`, or longer where it spills past the last column.
+    A row may be shorter than `names`, or longer where it spills past the last column. A blank line has no cells.
     """
 
     rows: list[Row]
@@ -48,8 +53,12 @@ class Grid:
     choices: dict[str, Any]  # format, encoding, separator, quoting, sheet and header, where they apply
     names: list[str] = field(default_factory=list)  # "" for a column that the file does not name
     start: int = 0  # the index of the first row under the title and header
-    unreadable: dict[int, str] = field(default_factory=dict)  # lines that were not split into cells, and why
+    unreadable: set[int] = field(default_factory=set)  # lines of broken JSON
     doubts: list[str] = field(default_factory=list)  # guesses that the user should check
+
+    @classmethod
+    def numbered(cls, rows: list[Row], names: list[str], **choices: Any) -> "Grid":
+        return cls(rows=rows, lines=list(range(1, len(rows) + 1)), choices=choices, names=names)
 
     @property
     def unit(self) -> str:
@@ -61,14 +70,57 @@ class Grid:
             if not is_empty(row) and line not in self.unreadable:
                 yield line, row
 
-    def locate(self, lines: list[int]) -> str:
-        """Such as "2 rows (lines 4, 9)"."""
-        return located(lines, self.unit)
+    def passed_over(self) -> dict[str, list[int]]:
+        """The lines that are neither header nor body, by reason."""
+        lines = defaultdict(list)
+        for index, (line, row) in enumerate(zip(self.lines, self.rows, strict=True)):
+            if line in self.unreadable:
+                lines["not a JSON object"].append(line)
+            elif is_empty(row):
+                lines["empty"].append(line)
+            elif index < self.start and line != self.choices["header"]:
+                lines["above the table"].append(line)
+        return lines
 
-    def title(self, column: int) -> str | int:
-        """What to call a column: its name if that is its own, else its position from 1."""
-        name = self.names[column].strip()
-        return name if name and sum(other.strip() == name for other in self.names) == 1 else column + 1
+    def excess(self, row: Row) -> int:
+        """How many cells a row has past the last column. A comma at the end of an unquoted text makes an empty one."""
+        if len(row) <= len(self.names):
+            return 0
+        typed = len(row) - self.padding if self.choices.get("separator") in (",", ";", "|") else 0
+        return max(extent(row), typed, len(self.names)) - len(self.names)
+
+    def joined(self, row: Row, column: int) -> Row:
+        """The row with its excess put back into one cell. A workbook's was made when it was imported from CSV."""
+        end = column + self.excess(row) + 1
+        return [*row[:column], (self.choices.get("separator") or ",").join(row[column:end]), *row[end:]]
+
+    @cached_property
+    def padding(self) -> int:
+        """The number of separators that end every full row, and so belong to no text."""
+        width = len(self.names)
+        return min((len(row) - width for _, row in self.body() if extent(row) <= width <= len(row)), default=0)
+
+    @cached_property
+    def titles(self) -> list[str]:
+        """What to call each column: its heading if no other answers to that, else "column 3"."""
+        places = [f"column {number}" for number in range(1, len(self.names) + 1)]
+        names = [name.strip() for name in self.names]
+        counts = Counter([*names, *places])
+        return [name if name and counts[name] == 1 else place for name, place in zip(names, places, strict=True)]
+
+    def report(self, columns: dict[str, int], **findings: Any) -> Report:
+        report = Report(
+            {name: self.choices.get(name) for name in ("file", *FORM)},
+            columns={role: self.titles[column] for role, column in columns.items()},
+            unused=[title for column, title in enumerate(self.titles) if column not in columns.values()],
+            unit=self.unit,
+            **findings,
+        )
+        report["warnings"] = [*self.doubts, *report.cautions()]
+        return report
+
+    def locate(self, lines: list[int]) -> str:
+        return located(lines, self.unit)
 
 
 def is_empty(row: Row) -> bool:

@@ -6,7 +6,7 @@ from statistics import median_high
 from lib.corpora.reading import limits
 from lib.corpora.reading.grid import Grid, Options, Row, cell, extent, is_empty
 from lib.corpora.reading.names import is_known
-from lib.corpora.reading.profiles import count_words, is_number, profile_columns
+from lib.corpora.reading.profiles import count_words, profile_columns
 
 _TOP = 30  # rows in which a header is looked for
 
@@ -19,6 +19,8 @@ def find_header(grid: Grid, options: Options) -> None:
     top, below = rows[first] if headed else [], rows[first + headed :]
     if "separator" in grid.choices:
         grid.names = _delimited_names(top, below)
+        if headed and below and all(len(row) > max(len(top), extent(row)) for row in below):
+            grid.doubts.append("Every row but the header ends in a separator. Quote the texts if it is part of them.")
     else:
         grid.names = top + [""] * (_usual_extent(below) - len(top))
     limits.check_shape(0, len(grid.names))
@@ -35,27 +37,33 @@ def _top(grid: Grid, rows: list[Row], lines: list[int], options: Options) -> tup
         if header not in lines:
             raise ValueError(f"header={header} names a {grid.unit} that is empty or not there. They count from 1.")
         return lines.index(header), True
-    if (named := _row_of_known_names(rows, first, options.expected)) is not None:
+    if (named := _row_of_known_names(rows, lines, first, options.expected)) is not None:
         return named, True
-    return first, header or _is_header(grid, rows[first], rows[first + 1 :], lines[first])
+    if not header and not _is_header(rows[first], rows[first + 1 :]):
+        # A header with headings missing fills as few cells as a title.
+        if not (first and lines[first - 1] == lines[first] - 1 and _is_partial_header(rows[first - 1], options)):
+            return first, False
+        first -= 1
+    if not header and not all(re.fullmatch(r"([A-Za-z]+[ _]?)?\d+|", value.strip()) for value in rows[first]):
+        grid.doubts.append(
+            f"The columns' names were taken from {grid.unit} {lines[first]}. "
+            f"If that is wrong, pass header=False, or header= the right {grid.unit}."
+        )
+    return first, True
 
 
-def _filled(row: Row) -> int:
-    return sum(1 for value in row if value.strip())
+def _filled(row: Row) -> list[str]:
+    return [value.strip() for value in row if value.strip()]
 
 
 def _after_titles(rows: list[Row]) -> int:
-    """Titles fill one cell, or under half as many as the table's rows."""
-    usual = median_high(map(_filled, rows[: 10 * _TOP]))
+    """Titles are comments, or fill one cell, or under half as many as the table's rows."""
+    usual = median_high(len(_filled(row)) for row in rows[: 10 * _TOP])
     least = max(min(usual, 2), usual / 2)
-    return next((i for i, row in enumerate(rows[:_TOP]) if _filled(row) >= least and not _is_comment(row)), 0)
+    return next((i for i, row in enumerate(rows[:_TOP]) if len(_filled(row)) >= least and row[0][:2] != "# "), 0)
 
 
-def _is_comment(row: Row) -> bool:
-    return bool(row) and row[0].startswith(("# ", "sep="))
-
-
-def _row_of_known_names(rows: list[Row], first: int, expected: tuple[str, ...]) -> int | None:
+def _row_of_known_names(rows: list[Row], lines: list[int], first: int, expected: tuple) -> int | None:
     def known(index: int) -> int:
         names = [column for column, value in enumerate(rows[index]) if is_known(value, expected)]
         # "question" and "review" are also classes, and those recur in rows that are no copy of this one.
@@ -63,13 +71,24 @@ def _row_of_known_names(rows: list[Row], first: int, expected: tuple[str, ...]) 
         recur = [c for c in names if any(cell(row, c) == cell(rows[index], c) for row in others)]
         return 0 if recur == names else len(names)
 
-    counts = {index: known(index) for index in range(first, min(len(rows), first + _TOP))}
+    counts = {index: known(index) for index in range(min(len(rows), first + _TOP))}
     best = max(counts, key=counts.__getitem__)
     if counts[best] > 1:
         return best
-    # One familiar word is enough among short cells. A survey's headings are long, but the user may have named one.
-    likely = all(count_words(value) <= 4 for value in rows[first]) or bool(expected)
-    return first if counts[first] and likely and not _recurs(rows[first], rows[first + 1 :]) else None
+    # Over a single column, only the gap under a title tells it from the texts.
+    gap = next((index for index in range(1, min(len(rows), 5)) if lines[index] > lines[index - 1] + 1), first)
+    for index in (gap, first) if len(_filled(rows[gap])) == 1 and not first else (first,):
+        # One familiar word is enough among short cells. A survey's headings are long, but the user may have named one.
+        likely = any(expected) or all(count_words(value) <= 4 for value in rows[index])
+        if counts[index] and likely and not _recurs(rows[index], rows[index + 1 :]):
+            return index
+    return None
+
+
+def _is_partial_header(row: Row, options: Options) -> bool:
+    """Such as ",Anliegen", where pandas wrote its index without a name."""
+    short = all(count_words(value) <= 3 for value in row)
+    return any(is_known(value, options.expected) for value in row) or (short and not row[0].strip())
 
 
 def _recurs(top: Row, below: list[Row]) -> bool:
@@ -78,31 +97,21 @@ def _recurs(top: Row, below: list[Row]) -> bool:
     return any(cell(row, column).casefold() == value for row in below if row != top for column, value in values)
 
 
-def _is_header(grid: Grid, top: Row, below: list[Row], line: int) -> bool:
+def _is_header(top: Row, below: list[Row]) -> bool:
     """Judge a row without familiar names by how it differs from the rows under it."""
     limits.check_shape(0, len(top))
-    values = [value.strip() for value in top if value.strip()]
+    values = _filled(top)
     if len(values) > 1 and values == [str(number) for number in range(len(values))]:
         return True  # what pandas writes for columns without names
-    if not below or _recurs(top, below):
+    if len(values) < 2 or not below or _recurs(top, below):
         return False
     if all(re.fullmatch(r"[A-Za-z]+[ _]?\d", value) for value in values):
         return True  # v1, v2
-    columns = [(v.strip(), p) for v, p in zip(top, profile_columns(below, len(top)), strict=True) if v.strip()]
+    columns = [(v, p) for v, p in zip(top, profile_columns(below, len(top)), strict=True) if v.strip()]
     if numeric := [value for value, profile in columns if profile.numbers > 0.9]:
-        return not any(map(is_number, numeric))
-    if len(values) > 1 and all(count_words(v) <= 3 and v[-1] not in ".!?" for v in values):
-        grid.doubts.append(
-            f"The columns' names were taken from {grid.unit} {line}. "
-            f"If that is wrong, pass header=False, or header= the right {grid.unit}."
-        )
-        return True
-    if any(profile.is_classes for _, profile in columns) and len(values) > 1:
-        raise ValueError(
-            f"{grid.unit.title()} {line} could be a header, or the only example of its class. "
-            "Pass header=True or header=False."
-        )
-    return False
+        return any(count_words(value) > 1 or not re.search(r"\d", value) for value in numeric)
+    short = all(count_words(value) <= 3 and value[-1] not in ".!?" for value in values)
+    return short or any(profile.is_classes for _, profile in columns)
 
 
 def _delimited_names(header: Row, below: list[Row]) -> list[str]:
@@ -116,7 +125,8 @@ def _delimited_names(header: Row, below: list[Row]) -> list[str]:
 
 
 def _are_row_names(rows: list[Row]) -> bool:
-    return all(row[0].isdigit() for row in rows) and len({row[0] for row in rows}) == len(rows)
+    """A space after the last separator shows instead that it was typed in a text."""
+    return len({row[0] for row in rows if row[0].isdigit() and row[-1][:1] != " "}) == len(rows)
 
 
 def _usual_extent(rows: list[Row]) -> int:

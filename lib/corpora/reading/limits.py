@@ -27,3 +27,8 @@ def check_shape(rows: int, columns: int = 0) -> None:
 def check_classes(classes: int) -> None:
     if classes > CLASSES:
         raise ValueError(f"It has {classes:,} classes, and the limit is {CLASSES:,}. Pass the right label=.")
+
+
+def check_length(length: int, where: str) -> None:
+    if length > CHARACTERS:
+        raise ValueError(f"The text at {where} has {length:,} characters, and the limit is {CHARACTERS:,}. Split it.")

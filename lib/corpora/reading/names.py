@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 
 def _set(names: str) -> frozenset[str]:
@@ -40,6 +41,7 @@ def last_word(name: str) -> str:
     return words[-1].lower() if words else ""
 
 
-def is_known(name: str, expected: tuple[str, ...] = ()) -> bool:
+def is_known(name: str, expected: Iterable[object] = ()) -> bool:
     """Whether a cell is a usual name for a column, or one that the user gave."""
-    return name.strip() in expected or (len(name) < 80 and key(name) in _KNOWN | ({*map(key, expected)} - {""}))
+    given = {key(other) for other in expected if isinstance(other, str) and not other.isdecimal()}
+    return len(name) < 1000 and (plain := key(name)) != "" and (plain in _KNOWN or plain in given)

@@ -42,7 +42,7 @@ def begins_with_labels(text: str) -> bool:
 def read_prefixed(text: str, format: str) -> Grid:
     names, split = _LAYOUTS[format]
     rows = [split(line) if line.strip() else [] for line in text.removesuffix("\n").split("\n")]
-    return Grid(rows=rows, lines=list(range(1, len(rows) + 1)), choices={"format": format}, names=list(names))
+    return Grid.numbered(rows, list(names), format=format)
 
 
 def _fasttext(line: str) -> Row:

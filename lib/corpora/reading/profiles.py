@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from lib.corpora.reading.grid import Row, cell
 
-_NUMBER = re.compile(r"[+-]?[\d.,]*\d")
 # Thai, Japanese and Chinese put no spaces between words, so two of their letters count as one.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|[^\W\d_][^\s\u0e00-\u0e7f\u3040-\u9fff]*")
 _SAMPLE = 2000
@@ -18,7 +17,7 @@ class Profile:
     filled: float  # the share of rows with a value
     length: float  # the mean number of characters in a value
     words: float  # and of words in its first 200 characters
-    numbers: float  # the share of values that are numbers
+    numbers: float  # the share of values that are numbers, dates or codes
     repeated: float  # the share of values that occur more than once
     distinct: int
 
@@ -41,18 +40,14 @@ def count_words(value: str) -> int:
     return len(_WORD.findall(value))
 
 
-def is_number(value: str) -> bool:
-    return len(value) < 40 and bool(_NUMBER.fullmatch(value))
-
-
 def _profile(values: list[str]) -> Profile:
     counts = Counter(value[:200].casefold() for value in values if value)
-    total = counts.total() or 1
+    total, words = counts.total() or 1, {value: count_words(value) for value in counts}
     return Profile(
         filled=counts.total() / (len(values) or 1),
         length=sum(map(len, values)) / total,
-        words=sum(count_words(value) * count for value, count in counts.items()) / total,
-        numbers=sum(count for value, count in counts.items() if is_number(value)) / total,
+        words=sum(words[value] * count for value, count in counts.items()) / total,
+        numbers=sum(count for value, count in counts.items() if re.search(r"\d", value) and words[value] < 2) / total,
         repeated=sum(count for count in counts.values() if count > 1) / total,
         distinct=len(counts),
     )

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -14,29 +15,40 @@ from lib.corpora.reading import limits
 from lib.corpora.reading.grid import Grid, Row
 from lib.corpora.reading.names import is_known
 
+
+def _object(pairs: list[tuple[str, Any]]) -> dict:
+    """Of two values under one key, a plain dict would keep only the last."""
+    if len(record := dict(pairs)) < len(pairs):
+        twice = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise ValueError(f"An object in it has the key {twice!r} twice. Rename or remove one.")
+    return record
+
+
 # Numbers stay as they were typed, and NaN is how Python writes an empty cell.
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
+_DECODER = json.JSONDecoder(
+    parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False, object_pairs_hook=_object
+)
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 def read_json_lines(text: str) -> Grid:
-    grid, columns = Grid(rows=[], lines=[], choices={"format": "jsonl"}), dict[str, int]()
+    rows, columns, broken = list[Row](), dict[str, int](), set[int]()
     for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
         record = parse_line(line)
         if record is None and line.strip():
-            grid.unreadable[number] = "not a JSON object"
-        grid.rows.append([line] if record is None else _row(record, columns))
-        grid.lines.append(number)
-    if len(grid.unreadable) > sum(1 for _ in grid.body()):
-        raise ValueError(f"Line {min(grid.unreadable)} and most others are not JSON objects. Pass the right format=.")
-    grid.names = list(columns)
+            broken.add(number)
+        rows.append([] if record is None else _row(record, columns))
+    if len(broken) > sum(map(bool, rows)):
+        raise ValueError(f"Line {min(broken)} and most others are not JSON objects. Pass the right format=.")
+    grid = Grid.numbered(rows, list(columns), format="jsonl")
+    grid.unreadable = broken
     return _mended(grid, text)
 
 
 def parse_line(line: str) -> dict | list | None:
     try:
         record = _DECODER.decode(line.strip().removesuffix(","))
-    except (ValueError, RecursionError):
+    except (json.JSONDecodeError, RecursionError):
         return None
     return record if isinstance(record, dict | list) else None
 
@@ -53,22 +65,20 @@ def read_json(text: str, sheet: str | None) -> Grid:
     limits.check_shape(len(records))
     columns: dict[str, int] = {}
     rows = [_row(record, columns) for record in records]
-    grid = Grid(rows=rows, lines=list(range(1, len(rows) + 1)), choices={"format": "json", "sheet": sheet})
-    grid.names = list(columns)
+    grid = Grid.numbered(rows, list(columns), format="json", **({"sheet": sheet} if sheet else {}))
     return _mended(grid, text)
 
 
 def read_parquet(path: Path) -> Grid:
-    columns: dict[str, int] = {}
     try:
         with pyarrow.parquet.ParquetFile(path) as file:
-            rows = [_row(record, columns) for record in _parquet_records(file)]
+            names = _flat(file.schema_arrow.empty_table()).column_names
+            return Grid.numbered(list(_parquet_rows(file)), names, format="parquet")
     except (OSError, pa.ArrowException) as error:
         raise ValueError("It is not a whole parquet file. Copy or export it again.") from error
-    return Grid(rows=rows, lines=list(range(1, len(rows) + 1)), choices={"format": "parquet"}, names=list(columns))
 
 
-def _parquet_records(file: pyarrow.parquet.ParquetFile) -> Iterator[dict]:
+def _parquet_rows(file: pyarrow.parquet.ParquetFile) -> Iterator[Row]:
     about, unpacked = file.metadata, 0
     limits.check_shape(about.num_rows, about.num_columns)
     limits.check_size(sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
@@ -76,7 +86,12 @@ def _parquet_records(file: pyarrow.parquet.ParquetFile) -> Iterator[dict]:
         unpacked += batch.nbytes  # the stated size counts a repeated value only once
         if unpacked > limits.BYTES:
             limits.check_size(unpacked)
-        yield from batch.to_pylist()
+        columns = (map(_as_text, column.to_pylist()) for column in _flat(pa.Table.from_batches([batch])).columns)
+        yield from map(list, zip(*columns, strict=True))
+
+
+def _flat(table: pa.Table) -> pa.Table:
+    return _flat(table.flatten()) if any(map(pa.types.is_struct, table.schema.types)) else table
 
 
 def _records(document: Any, sheet: str | None) -> tuple[list, str | None]:
@@ -121,7 +136,7 @@ def _row(record: Any, columns: dict[str, int]) -> Row:
         return [_as_text(value) for value in (record if isinstance(record, list) else [record])]
     cells = {columns.setdefault(name, len(columns)): _as_text(value) for name, value in _flattened(record)}
     limits.check_shape(0, len(columns))
-    return [cells.get(column, "") for column in range(max(cells, default=-1) + 1)]
+    return [cells.get(column, "") for column in range(max(cells, default=0) + 1)]
 
 
 def _flattened(record: dict, prefix: str = "") -> Iterator[tuple[str, Any]]:

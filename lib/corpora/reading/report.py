@@ -1,7 +1,22 @@
 """What the reader chose and found, as data and in words."""
 
+import sys
+import warnings
 from collections.abc import Iterator
 from typing import Any
+
+FORM = ("format", "encoding", "sheet", "separator", "quoting", "header")
+_OF_LINES = {
+    "duplicates": "Duplicates of an earlier text were kept in {}. Split by text, or scores will be too high.",
+    "conflicts": "A duplicate has another label than its first copy in {}.",
+    "overlap": "The text also occurs in the training data in {}, so a score on these rows will be too high.",
+    "errors": "The text is a spreadsheet's error, such as #NAME?, in {}.",
+}
+_OF_CLASSES = {
+    "rare": "Very rare classes, with too few examples to learn and score: {}.",
+    "unseen": "Classes that the training data lacks: {}.",
+    "placeholders": "Kept as classes, though they may mean that there is no label: {}.",
+}
 
 
 class ReadingWarning(UserWarning):
@@ -16,11 +31,11 @@ class Report(dict[str, Any]):
         return self
 
     def __str__(self) -> str:
-        form = [f"{name} {self[name]!r}" for name in ("encoding", "sheet", "separator", "quoting") if self[name]]
+        form = [f"{name} {self[name]!r}" for name in FORM[1:-1] if self[name]]
         if self["header"] is not None:
             form.append(f"header in {self['unit']} {self['header']}" if self["header"] else "no header")
-        classes = f" in {counted(len(self['classes']), 'class', 'classes')}" if self["classes"] else ""
-        roles = ", ".join(f"{role} from column {name!r}" for role, name in self["columns"].items())
+        classes = f" in {counted(len(self['classes']), 'class', 'classes')}" if self.get("classes") else ""
+        roles = ", ".join(f"{role} from {name!r}" for role, name in self["columns"].items())
         lines = [
             f"{self['file']}: {counted(self['rows'], 'row', 'rows')}{classes}",
             f"  Read as {', '.join([self['format'], *form])}",
@@ -30,46 +45,23 @@ class Report(dict[str, Any]):
             lines.append(f"  Skipped rows: {'; '.join(skipped)}")
         return "\n".join(lines)
 
+    def announce(self) -> None:
+        print(self, file=sys.stderr)
+        for caution in self["warnings"]:
+            warnings.warn(f"{self['file']}: {caution}", ReadingWarning, stacklevel=3)
 
-def cautions(report: Report) -> Iterator[str]:
-    yield from _about_the_reading(report)
-    yield from _about_the_texts(report)
-    yield from _about_the_classes(report)
-
-
-def _about_the_reading(report: Report) -> Iterator[str]:
-    for reason, lines in report["skipped"].items():
-        if reason != "empty":  # nothing is lost with those
-            yield f"Skipped {located(lines, report['unit'])}: {reason}."
-    for outcome, lines in report["spills"].items():
-        yield f"Cells spill past the last column in {located(lines, report['unit'])}, and were {outcome}."
-    if respelled := report["respelled"]:
-        yield f"The labels {listed(list(respelled))} were read as {listed(list(respelled.values()))}."
-
-
-def _about_the_texts(report: Report) -> Iterator[str]:
-    findings = {
-        "duplicates": "Duplicates of an earlier text were kept in {}. Split by text, or scores will be too high.",
-        "conflicts": "A duplicate has another label than its first copy in {}.",
-        "overlap": "The text also occurs in the training data in {}, so a score on these rows will be too high.",
-        "errors": "The text is a spreadsheet's error, such as #NAME?, in {}.",
-    }
-    for name, sentence in findings.items():
-        if report[name]:
-            yield sentence.format(located(report[name], report["unit"]))
-
-
-def _about_the_classes(report: Report) -> Iterator[str]:
-    if len(report["classes"]) == 1:
-        yield f"Every row has the label {listed(list(report['classes']))}, and a classifier needs two."
-    findings = {
-        "rare": "Very rare classes, with too few examples to learn and score: {}.",
-        "unseen": "Classes that the training data lacks: {}.",
-        "placeholders": "Kept as classes, though they may mean that there is no label: {}.",
-    }
-    for name, sentence in findings.items():
-        if report[name]:
-            yield sentence.format(listed(report[name]))
+    def cautions(self) -> Iterator[str]:
+        for reason, lines in self["skipped"].items():
+            if reason != "empty":  # nothing is lost with those
+                yield f"Skipped {located(lines, self['unit'])}: {reason}."
+        for outcome, lines in self["spills"].items():
+            yield f"Cells spill past the last column in {located(lines, self['unit'])}, and were {outcome}."
+        if respelled := self.get("respelled"):
+            yield f"The labels {listed(list(respelled))} were read as {listed(list(respelled.values()))}."
+        yield from (say.format(located(self[name], self["unit"])) for name, say in _OF_LINES.items() if self.get(name))
+        if len(self.get("classes", ())) == 1:
+            yield f"Every row has the label {listed(list(self['classes']))}, and a classifier needs two."
+        yield from (say.format(listed(self[name])) for name, say in _OF_CLASSES.items() if self.get(name))
 
 
 def counted(count: int, one: str, many: str) -> str:

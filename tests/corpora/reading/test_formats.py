@@ -3,16 +3,17 @@
 import csv
 import datetime
 import gzip
+import io
 import json
+import re
 import unicodedata
+import zipfile
 
 import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
-from lib.corpora.reading import Options, read_grid
 
 
 def lines(table, form):
@@ -58,7 +59,6 @@ def test_texts_stay_as_typed(read, format):
 QUIRKS = {
     "bom": lambda s: s.encode("utf-8-sig"),
     "utf-16": lambda s: s.encode("utf-16"),
-    "utf-16 unmarked": lambda s: s.encode("utf-16-be"),
     "windows": lambda s: s.replace("\n", "\r\n").encode("cp1252"),
     "old mac": lambda s: s.replace("\n", "\r"),
     "loose accents": lambda s: unicodedata.normalize("NFD", s),
@@ -121,6 +121,11 @@ def test_rows_swallowed_in_csv_are_refused_until_quoting_is_given(read):
     assert [len(read(content, quoting=quoting)[0]) for quoting in ("none", "double")] == [4, 2]
 
 
+def test_backslash_quoting_keeps_other_backslashes(read):
+    rows, report = read('text,label\n"it says \\"no\\" to C:\\temp",a\nand to D:\\new,b\n')
+    assert (rows, report["quoting"]) == ([['it says "no" to C:\\temp', "a"], ["and to D:\\new", "b"]], "backslash")
+
+
 def test_a_file_cut_inside_a_quotation_names_the_line(read, tickets):
     with pytest.raises(ValueError, match=r"line 17 is not closed.*quoting="):
         read(tickets.to_csv(index=False) + '"it was cut, here')
@@ -135,8 +140,7 @@ def test_two_even_separators_are_settled_by_the_option(read):
 
 def test_a_doubtful_first_row_is_settled_by_the_option(read, tickets):
     content = "What did you write to us about?,Team\n" + tickets.to_csv(index=False, header=False)
-    with pytest.raises(ValueError, match="header=True or header=False"):
-        read(content)
+    assert "taken from line 1. If that is wrong, pass header=False" in read(content)[1]["warnings"][0]
     assert [len(read(content, header=header)[0]) for header in (True, False, 2)] == [15, 16, 14]
     assert read(content, label="team")[1]["header"] == 1
 
@@ -206,10 +210,22 @@ def test_workbook_cells_read_as_they_show(read):
     assert report["skipped"] == {"above the table": [1], "empty": [2], "no label, only '#N/A'": [9]}
 
 
+def test_a_formula_gives_its_saved_value_or_else_what_was_typed(read):
+    def save(path):
+        workbook(data=[["text", "label"], ["=) so happy", "a"], ["=1+1", "b"]]).save(stream := io.BytesIO())
+        with zipfile.ZipFile(stream) as old, zipfile.ZipFile(path, "w") as new:
+            for name in old.namelist():
+                new.writestr(name, re.sub(rb"(<f>1\+1</f>)<v ?(/>|></v>)", rb"\1<v>2</v>", old.read(name)))
+
+    rows, report = read(save, "a.xlsx")
+    assert rows == [["=) so happy", "a"], ["2", "b"]]
+    assert report["warnings"][0] == "A formula with no saved value was read as typed in 1 row (row 2)."
+
+
 def test_a_full_column_without_a_heading_is_no_spill(read, tickets):
     book = workbook(data=[["label", "text"], *([label, text, "checked"] for text, label in tickets.to_numpy())])
     rows, report = read(book.save, "a.xlsx")
-    assert (rows, report["unused"]) == (tickets.to_numpy().tolist(), [3])
+    assert (rows, report["unused"]) == (tickets.to_numpy().tolist(), ["column 3"])
 
 
 def test_sheets(read, tickets):
@@ -242,6 +258,8 @@ def test_json_with_two_tables_is_settled_by_sheet(read, tickets):
         (b"\x80\x04 and so on", "pickle"),
         (gzip.compress(b"text,label", mtime=0), "Unpack it"),
         (bytes(range(256)), "not text"),
+        ("text,label".encode("utf-16-le"), "encoding=, such as 'utf-16-le'"),
+        (b'[{"text": "a", "text": "b", "label": "c"}]', "key 'text' twice"),
         (b'[{"text": "a",\n', "not valid JSON at line 2"),
         (b"[" * 100_000, "nested too deeply"),
     ],
@@ -250,20 +268,3 @@ def test_json_with_two_tables_is_settled_by_sheet(read, tickets):
 def test_what_cannot_be_read_is_refused_by_cause(read, content, message):
     with pytest.raises(ValueError, match=f"^data.csv: .*{message}"):
         read(content)
-
-
-def test_the_grid_keeps_every_row_and_cell_of_an_unlabelled_file(tmp_path):
-    path = tmp_path / "new.csv"
-    path.write_text('Inbox\nid; Message \n007;"two\nlines"\n\n008; NA ;more\n009;\n', "utf-8")
-    grid = read_grid(path)
-    assert grid.rows == [
-        ["Inbox"],
-        ["id", " Message "],
-        ["007", "two\nlines"],
-        [],
-        ["008", " NA ", "more"],
-        ["009", ""],
-    ]
-    assert (grid.lines, grid.names, grid.start) == ([1, 2, 3, 5, 6, 7], ["id", " Message "], 2)
-    assert [line for line, _ in grid.body()] == [3, 6, 7]
-    assert read_grid(path, Options(format="text")).rows[1] == ["id; Message "]

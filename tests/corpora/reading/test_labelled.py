@@ -87,6 +87,27 @@ def test_a_spilled_text_is_joined_and_reported(read, content):
     assert (rows[2], report["spills"]) == (["well, yes, no", "a"], {"joined to the text": [4, 7]})
 
 
+@pytest.mark.parametrize("form", ["{label},{text}", "{label},{text},,", "{text},{label}", "7,{text},{label},"])
+@pytest.mark.parametrize("typed", ["Dear all,", "well, yes,", "so,,", "well, yes"])
+def test_an_unquoted_text_keeps_its_commas(read, form, typed):
+    wanted = [["one two", "a"], ["three four", "b"], [typed, "a"], ["five six", "b"]]
+    header = form.format(text="text", label="label").replace("7", "id") + "note" * form.startswith("7")
+    rows, report = read("\n".join([header, *(form.format(text=text, label=label) for text, label in wanted)]))
+    assert rows == wanted
+    assert report["spills"] == {"joined to the text": [4]}
+
+
+def test_a_separator_that_ends_every_row_is_no_part_of_the_texts(read):
+    rows, report = read("label,text\na,one,\nb,two,\n")
+    assert rows == [["one", "a"], ["two", "b"]]
+    assert "ends in a separator" in report["warnings"][0]
+
+
+def test_a_spill_before_the_label_is_not_joined_to_the_text(read):
+    rows, report = read("who,label,text\nAl,a,one\nBo,b,two\nLee, Kim,a,three\n")
+    assert (len(rows), report["skipped"]) == (2, {"more cells than columns": [4]})
+
+
 def test_a_spill_that_could_belong_to_either_text_skips_the_row(read):
     rows, report = read("label,premise,hypothesis\na,one,two\nb,three,four\na,well, yes,no\n")
     assert (len(rows), report["skipped"]) == (2, {"more cells than columns": [4]})
@@ -124,7 +145,7 @@ def test_the_user_sees_the_choices_and_the_report_travels(tmp_path, tickets, cap
     assert capsys.readouterr().err.splitlines() == [
         "t.csv: 15 rows in 3 classes",
         "  Read as csv, encoding 'utf-8', separator ';', quoting 'double', header in line 1",
-        "  Took text from column 'text', label from column 'label'",
+        "  Took text from 'text', label from 'label'",
         "  Skipped rows: no label: 1",
     ]
     pd.testing.assert_frame_equal(table, tickets)
@@ -135,7 +156,7 @@ def test_the_user_sees_the_choices_and_the_report_travels(tmp_path, tickets, cap
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"text": "body"}, "text='body' is not among its columns: column 'text'"),
+        ({"text": "body"}, "text='body' is not among its columns: 'text'"),
         ({"label": 0}, "counted from 1"),
         ({"text": 1, "label": "text"}, "named twice"),
         ({"text": [1, 2, 3]}, "one column, or two"),
