@@ -36,9 +36,7 @@ def choose_texts(grid: Grid, texts: Sequence[Column], pairs: bool) -> list[int]:
     chooser = Chooser(grid)
     if texts:
         return [chooser.find("text", text) for text in texts]
-    if pairs:
-        return chooser.pair() or chooser.two_texts()
-    return [0] if len(grid.names) == 1 else [chooser.text()]
+    return (chooser.pair() or chooser.two_texts()) if pairs else [chooser.text()]
 
 
 class Chooser:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, pairwise
+from statistics import mode
 from typing import Any, NamedTuple
 
 from lib.corpora.reading import limits
@@ -59,7 +60,8 @@ def _try(text: str, separator: str) -> _Split:
         widths = Counter(len(row) for row in rows if len(row) > 1)
         tight = sum(map(_is_tight, rows))
         shares = (count / len(rows) for count in (widths.total(), max(widths.values(), default=0), tight))
-        names = max(sum(map(is_known, row[: limits.COLUMNS])) for row in rows[:5])
+        tops = [row[: limits.COLUMNS] for row in rows[:5] if _is_tight(row) or all(map(is_known, row))]
+        names = max((sum(map(is_known, row)) for row in tops), default=0)
         readings.append(_Split._make([*shares, names]))
     return max(readings, key=lambda reading: reading.split + reading.even)
 
@@ -103,8 +105,9 @@ def _with_likely_quoting(text: str, separator: str) -> Grid:
 def _with_bare_quotes(text: str, separator: str) -> Grid | None:
     """The reading without quoting, if lines with quotation marks are whole rows and the marks enclose no cells."""
     grid = _parse(text, separator, "none")
-    ((width, _),) = Counter(len(row) for row in grid.rows if row).most_common(1)
     marked = [row for row in grid.rows if any('"' in cell for cell in row)]
+    widths = [len(row) for row in grid.rows if row and not any('"' in cell for cell in row)]
+    width = mode([width for width in widths if width > 1] or map(len, filter(None, grid.rows)))
     enclosed = [bool(re.fullmatch(_QUOTED, cell.strip())) for row in marked for cell in row if '"' in cell]
     whole = sum(len(row) == width for row in marked) >= 0.9 * len(marked)
     return grid if whole and sum(enclosed) <= len(enclosed) / 2 else None

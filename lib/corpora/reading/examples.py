@@ -51,12 +51,11 @@ def collect(grid: Grid, columns: dict[str, int]) -> Examples:
 
 
 def spellings(labels: Iterable[str], settled: Iterable[str]) -> dict[str, str]:
-    """Each label's spelling in `settled`, else its commonest; in a tie, that in the column's usual case."""
-    counts, groups, styles = Counter(labels), defaultdict[str, Counter[str]](Counter), Counter[tuple[bool, ...]]()
+    """Each label's spelling in `settled`, else its commonest."""
+    counts, groups = Counter(labels), defaultdict[str, Counter[str]](Counter)
     for label, count in counts.items():
         groups[_key(label)][_tidied(label)] += count
-        styles[_style(label)] += count
-    best = {key: max((n, styles[_style(s)], s) for s, n in group.items())[2] for key, group in groups.items()}
+    best = {key: max((count, spelling) for spelling, count in group.items())[1] for key, group in groups.items()}
     best |= {_key(label): label for label in settled}
     return {label: best[_key(label)] for label in counts}
 
@@ -126,7 +125,3 @@ def _key(label: str) -> str:
 def _tidied(label: str) -> str:
     label = " ".join(unicodedata.normalize("NFC", label).replace("\u200b", "").split())
     return re.sub(r"^(-?\d+)\.0+$", r"\1", label)  # what 1 becomes in a column that has a gap
-
-
-def _style(label: str) -> tuple[bool, ...]:
-    return label.islower(), label.isupper(), label.istitle()

@@ -42,6 +42,8 @@ def _top(grid: Grid, rows: list[Row], lines: list[int], options: Options) -> tup
     if not header and not _is_header(rows[first], rows[first + 1 :]):
         # A header with headings missing fills as few cells as a title.
         if not (first and lines[first - 1] == lines[first] - 1 and _is_partial_header(rows[first - 1], options)):
+            if count_words(rows[first][0]) == 1 and not _recurs(rows[first], rows[first + 1 :]):
+                grid.doubts.append(f"If {grid.unit} {lines[first]} is a header and not data, pass header=True.")
             return first, False
         first -= 1
     if not header and not all(re.fullmatch(r"([A-Za-z]+[ _]?)?\d+|", value.strip()) for value in rows[first]):

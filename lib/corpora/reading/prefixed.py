@@ -7,6 +7,7 @@ from itertools import islice
 
 from lib.corpora.reading import limits
 from lib.corpora.reading.grid import Grid, Row
+from lib.corpora.reading.names import is_known
 
 _FASTTEXT = re.compile(r"(?<!\S)__label__(\S+)[ \t]*", re.IGNORECASE)
 _TREC = re.compile(r"\s*([A-Za-z]+):([A-Za-z_]+)(?:\s+(.*))?")
@@ -42,7 +43,10 @@ def begins_with_labels(text: str) -> bool:
 def read_prefixed(text: str, format: str) -> Grid:
     names, split = _LAYOUTS[format]
     rows = [split(line) if line.strip() else [] for line in text.removesuffix("\n").split("\n")]
-    return Grid.numbered(rows, list(names), format=format)
+    grid = Grid.numbered(rows, list(names), format=format)
+    if format == "lines" and rows[0] and all(map(is_known, rows[0])):
+        grid.start = grid.choices["header"] = 1
+    return grid
 
 
 def _fasttext(line: str) -> Row:

@@ -141,7 +141,7 @@ def _row(record: Any, columns: dict[str, int]) -> Row:
 
 def _flattened(record: dict, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and value:
             yield from _flattened(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value

@@ -10,6 +10,7 @@ _OF_LINES = {
     "duplicates": "Duplicates of an earlier text were kept in {}. Split by text, or scores will be too high.",
     "conflicts": "A duplicate has another label than its first copy in {}.",
     "overlap": "The text also occurs in the training data in {}, so a score on these rows will be too high.",
+    "textless": "There is no text in {}.",
     "errors": "The text is a spreadsheet's error, such as #NAME?, in {}.",
 }
 _OF_CLASSES = {

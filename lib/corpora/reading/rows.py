@@ -53,9 +53,10 @@ def read_rows(
     names = _header(grid)
     width = max(len(names), *map(extent, rows.values()))
     table = pd.DataFrame([_fitted(row, width) for row in rows.values()], columns=_fitted(names, width))
-    skipped = {why: [line for line in lines if line not in rows] for why, lines in grid.passed_over().items()}
+    skipped = {why: left for why, at in grid.passed_over().items() if (left := [n for n in at if n not in rows])}
+    textless = [line for line, row in rows.items() if not all(cell(row, column) for column in columns)]
     roles = dict(zip(["text"] if len(columns) == 1 else ["premise", "hypothesis"], columns, strict=True))
-    report = grid.report(roles, rows=len(rows), skipped={why: at for why, at in skipped.items() if at}, spills=spills)
+    report = grid.report(roles, rows=len(rows), skipped=skipped, spills=spills, textless=textless)
     if not quiet:
         report.announce()
     return Rows(table, columns, report)

@@ -70,8 +70,9 @@ def _choose_sheet(sheets: dict[str, Any], options: Options) -> tuple[str, list[s
     heads = {name: list(islice(filter(None, _rows(sheet, set())), 30)) for name, sheet in sheets.items()}
     filled = [name for name, head in heads.items() if head]
     visible = [name for name in filled if sheets[name].sheet_state == "visible"]
-    tables = [name for name in visible if sum(len(row) > 1 for row in heads[name]) > 1]
-    headed = [n for n in tables if any(sum(is_known(c, options.expected) for c in row) > 1 for row in heads[n])]
+    known = {name: max(sum(is_known(c, options.expected) for c in row) for row in heads[name]) for name in visible}
+    tables = [n for n in visible if sum(len(row) > 1 for row in heads[n]) > 1 or (known[n] and not options.wide)]
+    headed = [name for name in tables if known[name] > 1]
     name, *rivals = headed or tables or visible or filled or sheets
     if rivals and filled:
         raise ValueError(f"The sheets {listed([name, *rivals], 30)} all hold data. Pass sheet= to choose one.")

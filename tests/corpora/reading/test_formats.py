@@ -114,6 +114,15 @@ def test_bare_quotation_marks_in_tsv_swallow_no_rows(read):
     assert (report["quoting"], report["header"]) == ("none", False)
 
 
+def test_a_line_break_in_every_text_of_a_tsv(read):
+    rows, _ = read('id\ttext\tlabel\n1\t"one\ntwo"\ta\n2\t"three\nfour"\tb\n')
+    assert rows == [["one\ntwo", "a"], ["three\nfour", "b"]]
+
+
+def test_labelled_lines_may_have_a_header(read, tickets):
+    assert read("label text\n" + lines(tickets, "{label} {text}"), "a.txt")[0] == tickets.to_numpy().tolist()
+
+
 def test_rows_swallowed_in_csv_are_refused_until_quoting_is_given(read):
     content = 'label,text\na,"it opens here\nb,in between\na,and closes here"\nb,the last one\n'
     with pytest.raises(ValueError, match=r"line 2 seems to hold other rows.*quoting='none'"):

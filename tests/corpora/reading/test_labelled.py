@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import lib
-from lib.corpora.reading import ReadingWarning, limits
+from lib.corpora.reading import ReadingWarning, limits, read_rows
 
 
 def test_columns_are_found_by_content(read, tickets):
@@ -243,3 +243,6 @@ def test_real_files(name, rows, classes, spills):
     assert (len(table), counts if isinstance(classes, dict) else len(counts)) == (rows, classes)
     assert sum(map(len, table.attrs["reading"]["spills"].values())) == spills
     assert ("premise" in table) == ("msr" in name or "snli" in name)
+    whole = read_rows(SAMPLES / name, pairs="premise" in table, quiet=True)
+    assert len(whole.table) == rows + sum(map(len, table.attrs["reading"]["skipped"].values()))
+    assert whole.table.iloc[0, whole.text[0]].strip() == table.iloc[0, 0]

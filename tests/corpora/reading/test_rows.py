@@ -40,8 +40,12 @@ def test_the_public_names():
 
 def test_every_row_and_cell_is_kept_under_its_own_heading(file, capsys):
     path = file('Inbox\nid; Message ;;id;\n007;"two\nlines";x;1;\n\n008; it is NA ;;2;\n;;;;\n009;;y\n')
-    with pytest.warns(ReadingWarning, match="line 1.: above the table"):
+    with pytest.warns(ReadingWarning) as caught:
         rows = read_rows(path)
+    assert [str(warning.message) for warning in caught] == [
+        "new.csv: Skipped 1 row (line 1): above the table.",
+        "new.csv: There is no text in 2 rows (lines 7, 8).",
+    ]
     assert list(rows.table.columns) == ["id", " Message ", "", "id", ""]
     assert rows.table.to_numpy().tolist() == [
         ["007", "two\nlines", "x", "1", ""],
@@ -71,6 +75,33 @@ def test_a_comma_in_every_line_of_one_column(file):
     assert rows.table.iloc[:, 0].tolist() == texts
     assert "pass separator=" in rows.report["warnings"][0]
     assert cells(file("text\nyes,go\nno,stop\n"), format="text", header=True) == [["text"], ["yes,go"], ["no,stop"]]
+
+
+def test_a_sentence_with_column_like_words_is_no_header(file):
+    texts = ["Review, comment, and post it", "what else is there", "and more"]
+    assert cells(file("\n".join(texts), "a.txt"))[1:] == [[text] for text in texts]
+
+
+def test_a_lone_word_on_top_is_kept_and_doubted(file):
+    rows = read_rows(path := file("Anliegen\nMein Paket ist weg\nBitte um Antwort\n"), quiet=True)
+    assert (len(rows.table), rows.report["warnings"]) == (3, ["If line 1 is a header and not data, pass header=True."])
+    assert cells(path, header=True)[0] == ["Anliegen"]
+
+
+def test_a_column_of_numbers_is_the_text_only_on_request(file):
+    with pytest.raises(ValueError, match="No column looks like the text"):
+        read_rows(path := file("id\n101\n102\n"))
+    assert cells(path, "id") == [["id"], ["101"], ["102"]]
+
+
+def test_a_sheet_of_one_column_keeps_its_gaps_and_is_told_from_notes(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("new")
+    for row in (["Review"], ["it broke"], [], ["it works"]):
+        sheet.append(row)
+    book.save(tmp_path / "a.xlsx")
+    assert cells(tmp_path / "a.xlsx") == [["Review"], ["it broke"], [""], ["it works"]]
 
 
 def test_first_words_are_not_taken_for_labels(file):
