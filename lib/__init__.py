@@ -15,6 +15,7 @@ _CLASSIFIERS = (
 )
 _HOMES = {
     "load_dataset": "corpora",
+    "read_labelled": "corpora.reading",
     "load_model": "storage",
     **dict.fromkeys(_CLASSIFIERS, "classifiers"),
     "Summarizer": "hred",

@@ -1,0 +1,135 @@
+"""Where a table begins, whether its first row names the columns, and how many columns there are."""
+
+import re
+from statistics import median_high
+
+from lib.corpora.reading import limits
+from lib.corpora.reading.grid import Grid, Options, Row, cell, extent, is_empty
+from lib.corpora.reading.names import is_known
+from lib.corpora.reading.profiles import count_words, profile_columns
+
+_TOP = 30  # rows in which a header is looked for
+
+
+def find_header(grid: Grid, options: Options) -> None:
+    """Set the grid's `names` and `start`, and the header among its choices."""
+    used = [index for index, row in enumerate(grid.rows) if not is_empty(row)]
+    rows = [grid.rows[index] for index in used]
+    first, headed = _top(grid, rows, [grid.lines[index] for index in used], options)
+    top, below = rows[first] if headed else [], rows[first + headed :]
+    if "separator" in grid.choices:
+        grid.names = _delimited_names(top, below)
+        if headed and below and all(len(row) > max(len(top), extent(row)) for row in below):
+            grid.doubts.append("Every row but the header ends in a separator. Quote the texts if it is part of them.")
+    else:
+        grid.names = top + [""] * (_usual_extent(below) - len(top))
+    limits.check_shape(0, len(grid.names))
+    grid.start = used[first] + headed
+    grid.choices["header"] = grid.lines[used[first]] if headed else False
+
+
+def _top(grid: Grid, rows: list[Row], lines: list[int], options: Options) -> tuple[int, bool]:
+    """The index of the table's first row, and whether that is a header."""
+    header, first = options.header, _after_titles(rows)
+    if header is False:
+        return first, False
+    if header is not None and header is not True:
+        if header not in lines:
+            raise ValueError(f"header={header} names a {grid.unit} that is empty or not there. They count from 1.")
+        return lines.index(header), True
+    if (named := _row_of_known_names(rows, lines, first, options.expected)) is not None:
+        return named, True
+    if not header and not _is_header(rows[first], rows[first + 1 :]):
+        # A header with headings missing fills as few cells as a title.
+        if not (first and lines[first - 1] == lines[first] - 1 and _is_partial_header(rows[first - 1], options)):
+            if count_words(rows[first][0]) == 1 and not _recurs(rows[first], rows[first + 1 :]):
+                grid.doubts.append(f"If {grid.unit} {lines[first]} is a header and not data, pass header=True.")
+            return first, False
+        first -= 1
+    if not header and not all(re.fullmatch(r"([A-Za-z]+[ _]?)?\d+|", value.strip()) for value in rows[first]):
+        grid.doubts.append(
+            f"The columns' names were taken from {grid.unit} {lines[first]}. "
+            f"If that is wrong, pass header=False, or header= the right {grid.unit}."
+        )
+    return first, True
+
+
+def _filled(row: Row) -> list[str]:
+    return [value.strip() for value in row if value.strip()]
+
+
+def _after_titles(rows: list[Row]) -> int:
+    """Titles are comments, or fill one cell, or under half as many as the table's rows."""
+    usual = median_high(len(_filled(row)) for row in rows[: 10 * _TOP])
+    least = max(min(usual, 2), usual / 2)
+    return next((i for i, row in enumerate(rows[:_TOP]) if len(_filled(row)) >= least and row[0][:2] != "# "), 0)
+
+
+def _row_of_known_names(rows: list[Row], lines: list[int], first: int, expected: tuple) -> int | None:
+    def known(index: int) -> int:
+        names = [column for column, value in enumerate(rows[index]) if is_known(value, expected)]
+        # "question" and "review" are also classes, and those recur in rows that are no copy of this one.
+        others = [row for row in rows[index + 1 : index + 1000] if row != rows[index]] if names else []
+        recur = [c for c in names if any(cell(row, c) == cell(rows[index], c) for row in others)]
+        return 0 if recur == names else len(names)
+
+    counts = {index: known(index) for index in range(min(len(rows), first + _TOP))}
+    best = max(counts, key=counts.__getitem__)
+    if counts[best] > 1:
+        return best
+    # Over a single column, only the gap under a title tells it from the texts.
+    gap = next((index for index in range(1, min(len(rows), 5)) if lines[index] > lines[index - 1] + 1), first)
+    for index in (gap, first) if len(_filled(rows[gap])) == 1 and not first else (first,):
+        # One familiar word is enough among short cells. A survey's headings are long, but the user may have named one.
+        likely = any(expected) or all(count_words(value) <= 4 for value in rows[index])
+        if counts[index] and likely and not _recurs(rows[index], rows[index + 1 :]):
+            return index
+    return None
+
+
+def _is_partial_header(row: Row, options: Options) -> bool:
+    """Such as ",Anliegen", where pandas wrote its index without a name."""
+    short = all(count_words(value) <= 3 for value in row)
+    return any(is_known(value, options.expected) for value in row) or (short and not row[0].strip())
+
+
+def _recurs(top: Row, below: list[Row]) -> bool:
+    """Whether a cell of the top row is also a value of its column."""
+    values = [(column, value.strip().casefold()) for column, value in enumerate(top) if value.strip()]
+    return any(cell(row, column).casefold() == value for row in below if row != top for column, value in values)
+
+
+def _is_header(top: Row, below: list[Row]) -> bool:
+    """Judge a row without familiar names by how it differs from the rows under it."""
+    limits.check_shape(0, len(top))
+    values = _filled(top)
+    if len(values) > 1 and values == [str(number) for number in range(len(values))]:
+        return True  # what pandas writes for columns without names
+    if len(values) < 2 or not below or _recurs(top, below):
+        return False
+    if all(re.fullmatch(r"[A-Za-z]+[ _]?\d", value) for value in values):
+        return True  # v1, v2
+    columns = [(v, p) for v, p in zip(top, profile_columns(below, len(top)), strict=True) if v.strip()]
+    if numeric := [value for value, profile in columns if profile.numbers > 0.9]:
+        return any(count_words(value) > 1 or not re.search(r"\d", value) for value in numeric)
+    short = all(count_words(value) <= 3 and value[-1] not in ".!?" for value in values)
+    return short or any(profile.is_classes for _, profile in columns)
+
+
+def _delimited_names(header: Row, below: list[Row]) -> list[str]:
+    """Here a separator typed in a text makes a cell too many, so not every cell in use is a column."""
+    if not header:
+        lengths = sorted(len(row) for row in below if len(row) > 1) or [1]
+        return [""] * min(_usual_extent(below), lengths[len(lengths) // 10])
+    if below and all(extent(row) == len(header) + 1 for row in below) and _are_row_names(below):
+        return ["", *header]  # R writes no heading over its row names
+    return header[: max(extent(header), _usual_extent(below))]
+
+
+def _are_row_names(rows: list[Row]) -> bool:
+    """A space after the last separator shows instead that it was typed in a text."""
+    return len({row[0] for row in rows if row[0].isdigit() and row[-1][:1] != " "}) == len(rows)
+
+
+def _usual_extent(rows: list[Row]) -> int:
+    return median_high(map(extent, rows)) if rows else 0

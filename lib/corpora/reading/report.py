@@ -1,0 +1,78 @@
+"""What the reader chose and found, as data and in words."""
+
+import sys
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+FORM = ("format", "encoding", "sheet", "separator", "quoting", "header")
+_OF_LINES = {
+    "duplicates": "Duplicates of an earlier text were kept in {}. Split by text, or scores will be too high.",
+    "conflicts": "A duplicate has another label than its first copy in {}.",
+    "overlap": "The text also occurs in the training data in {}, so a score on these rows will be too high.",
+    "textless": "There is no text in {}.",
+    "errors": "The text is a spreadsheet's error, such as #NAME?, in {}.",
+}
+_OF_CLASSES = {
+    "rare": "Very rare classes, with too few examples to learn and score: {}.",
+    "unseen": "Classes that the training data lacks: {}.",
+    "placeholders": "Kept as classes, though they may mean that there is no label: {}.",
+}
+
+
+class ReadingWarning(UserWarning):
+    """A file was read, but rows were skipped, something was guessed, or a score on it could mislead."""
+
+
+class Report(dict[str, Any]):
+    """A dict of JSON values, which pandas can write into a parquet file. It prints as a few lines of prose."""
+
+    def __deepcopy__(self, memo: dict) -> "Report":
+        # pandas copies `attrs` at every operation, which would cost as much as the lists of lines are long.
+        return self
+
+    def __str__(self) -> str:
+        form = [f"{name} {self[name]!r}" for name in FORM[1:-1] if self[name]]
+        if self["header"] is not None:
+            form.append(f"header in {self['unit']} {self['header']}" if self["header"] else "no header")
+        classes = f" in {counted(len(self['classes']), 'class', 'classes')}" if self.get("classes") else ""
+        roles = ", ".join(f"{role} from {name!r}" for role, name in self["columns"].items())
+        lines = [
+            f"{self['file']}: {counted(self['rows'], 'row', 'rows')}{classes}",
+            f"  Read as {', '.join([self['format'], *form])}",
+            f"  Took {roles}" + (f"; not used: {listed(self['unused'])}" if self["unused"] else ""),
+        ]
+        if skipped := [f"{reason}: {len(where):,}" for reason, where in self["skipped"].items()]:
+            lines.append(f"  Skipped rows: {'; '.join(skipped)}")
+        return "\n".join(lines)
+
+    def announce(self) -> None:
+        print(self, file=sys.stderr)
+        for caution in self["warnings"]:
+            warnings.warn(f"{self['file']}: {caution}", ReadingWarning, stacklevel=3)
+
+    def cautions(self) -> Iterator[str]:
+        for reason, lines in self["skipped"].items():
+            if reason != "empty":  # nothing is lost with those
+                yield f"Skipped {located(lines, self['unit'])}: {reason}."
+        for outcome, lines in self["spills"].items():
+            yield f"Cells spill past the last column in {located(lines, self['unit'])}, and were {outcome}."
+        if respelled := self.get("respelled"):
+            yield f"The labels {listed(list(respelled))} were read as {listed(list(respelled.values()))}."
+        yield from (say.format(located(self[name], self["unit"])) for name, say in _OF_LINES.items() if self.get(name))
+        if len(self.get("classes", ())) == 1:
+            yield f"Every row has the label {listed(list(self['classes']))}, and a classifier needs two."
+        yield from (say.format(listed(self[name])) for name, say in _OF_CLASSES.items() if self.get(name))
+
+
+def counted(count: int, one: str, many: str) -> str:
+    return f"{count:,} {one if count == 1 else many}"
+
+
+def listed(items: list, most: int = 8) -> str:
+    shown = ", ".join(repr(item[:40] if isinstance(item, str) else item) for item in items[:most])
+    return shown + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def located(lines: list[int], unit: str) -> str:
+    return f"{counted(len(lines), 'row', 'rows')} ({unit}{'s' * (len(lines) > 1)} {listed(lines)})"
