@@ -18,6 +18,7 @@ from lib.progress import track
 
 CHUNK = 2**16
 TIMEOUT = 6  # seconds for a server to answer, unless $UNTRAINED_TIMEOUT says otherwise
+PACKAGED = Path(__file__).parent / "study"  # where a wheel has the notebooks, records and checkpoints
 
 
 class Unavailable(OSError):
@@ -34,6 +35,17 @@ def search_folders(name: str) -> list[Path]:
     return ([Path(own).expanduser() / name] if own else []) + [cache_folder() / name]
 
 
+def shipped_study() -> Path:
+    """The notebooks and `data` that came with this package: inside it if it is installed, else in its checkout."""
+    return PACKAGED if PACKAGED.is_dir() else Path(__file__).parents[1]
+
+
+def study_folder() -> Path:
+    """The nearest study at or above the working folder, or else the shipped one."""
+    places = (place for place in (Path.cwd(), *Path.cwd().parents) if (place / "notebooks").is_dir())
+    return next((place for place in places if (place / "data" / "results").is_dir()), shipped_study())
+
+
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -46,6 +58,8 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.part")
     try:
         yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())  # some disks say only now that they are full
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
@@ -82,16 +96,24 @@ class Remote:
                 raise OSError(fault)
 
 
-def obtain(name: str, *sources: list[Remote]) -> list[Path]:
-    """Return the files of the first source that is on this machine, or else that can be downloaded.
-
-    A source is a complete set of files; later sources are mirrors of the first.
-    """
+def find(name: str, *sources: list[Remote]) -> list[Path]:
+    """The files of the first source that is on this machine; empty if none is."""
     *_, cache = folders = search_folders(name)
     for folder in folders:
         for source in sources:
             if all(_is_sound(remote, folder / remote.name, folder == cache) for remote in source):
                 return [folder / remote.name for remote in source]
+    return []
+
+
+def obtain(name: str, *sources: list[Remote]) -> list[Path]:
+    """Return the files of the first source that is on this machine, or else that can be downloaded.
+
+    A source is a complete set of files; later sources are mirrors of the first.
+    """
+    if found := find(name, *sources):
+        return found
+    *_, cache = folders = search_folders(name)
     failures = []
     for source in sources:
         try:
@@ -134,7 +156,6 @@ def _is_sound(remote: Remote, path: Path, ours: bool) -> bool:
 
 
 def _cause(error: OSError) -> str:
-
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"HTTP {error.response.status_code}"
     if isinstance(error, requests.exceptions.ChunkedEncodingError):

@@ -21,22 +21,29 @@ _WEIGHTS = re.compile(r"weights-[0-9a-f]{12}\.safetensors")
 def save_model(folder: str | os.PathLike, kind: str, description: dict[str, Any], arrays: Arrays) -> None:
     """Write a model. An earlier one in the folder stays whole until the new one is."""
     folder = Path(folder)
-    index = folder / "model.json"
-    if folder.is_file():
-        raise FileExistsError(f"{folder} is a file, and a model is saved as a folder.")
-    if index.exists() and FORMAT not in index.read_text("utf-8", "replace"):
-        raise FileExistsError(f"{index} was not written by this library. Choose another folder.")
+    check_target(folder)
     weights = safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
     model = {"kind": kind, "weights": hashlib.sha256(weights).hexdigest(), **description}
     model = json.loads(json.dumps(model, default=_plain))
     header = {"format": FORMAT, "version": VERSION, "checksum": _checksum(model), "model": model}
     with replacing(_weights_file(folder, model)) as scratch:
         scratch.write_bytes(weights)
-    with replacing(index) as scratch:
+    with replacing(folder / "model.json") as scratch:
         scratch.write_text(json.dumps(header, indent=2) + "\n", "utf-8")
     for path in folder.iterdir():
         if _WEIGHTS.fullmatch(path.name) and path != _weights_file(folder, model):
             path.unlink()
+
+
+def check_target(folder: Path, remedy: str | None = None) -> None:
+    """Refuse a place that cannot take a model. With a `remedy` to suggest, refuse to replace one, too."""
+    index = folder / "model.json"
+    if file := next((place for place in (folder, *folder.parents) if place.is_file()), None):
+        raise FileExistsError(f"{file} is a file, and a model is saved as a folder.")
+    if index.exists() and FORMAT not in index.read_text("utf-8", "replace"):
+        raise FileExistsError(f"{index} was not written by this library. Choose another folder.")
+    if index.exists() and remedy:
+        raise FileExistsError(f"{folder} already holds a model. Choose another folder, or {remedy}.")
 
 
 def load_model(folder: str | os.PathLike, *, embeddings: str | os.PathLike | None = None) -> Any:
@@ -59,6 +66,8 @@ def load_model(folder: str | os.PathLike, *, embeddings: str | os.PathLike | Non
     if not hasattr(kind, "_restore"):
         raise ValueError(f"{folder} holds a {model['kind']}, which this release lacks. Update the library.")
     if embeddings is not None:
+        if "embeddings" not in model["settings"]:
+            raise ValueError(f"{folder} holds a {model['kind']}, which uses no embedding table.")
         model["settings"]["embeddings"] = embeddings
     return kind._restore(model, safetensors.numpy.load_file(weights))  # type: ignore[union-attr]
 

@@ -17,6 +17,7 @@ from lib.storage import Arrays, grouped, members
 from lib.text import EmbeddedTexts
 
 DIRECTIONS = ("forward", "backward")
+LONG = 40  # tokens
 
 
 @estimator
@@ -95,8 +96,9 @@ class BiESNClassifier(OnReservoirs, FrozenEncoderClassifier):
     warm_up : int
         Steps of zero input before each text.
     direction : {"both", "forward", "backward"}
-    pooling : {"final", "mean", "max"}
-        How a text's states become one vector.
+    pooling : {"auto", "final", "mean", "max"}
+        How a text's states become one vector. "auto" is "final", as in the paper, unless the median training
+        text has over 40 tokens. Then it is "mean", since a last state has forgotten most of a long text.
     ridge : float or "auto"
         The penalty. "auto" minimises the leave-one-out error on the training data.
     standardize : bool
@@ -119,17 +121,30 @@ class BiESNClassifier(OnReservoirs, FrozenEncoderClassifier):
     reservoirs_ : dict from direction to `Reservoir`
     readout_ : `Ridge`
     ridge_ : float
+    pooling_ : str
     trained_parameters_ : int
     """
 
-    pooling: str = "final"
+    pooling: str = "auto"
 
     def _check_settings(self) -> None:
         super()._check_settings()
-        check_choice("pooling", self.pooling, POOLINGS)
+        check_choice("pooling", self.pooling, ["auto", *POOLINGS])
+
+    def _fit(self, inputs: Inputs, codes: np.ndarray) -> None:
+        is_long = max(np.median(texts.lengths) for texts in inputs) > LONG
+        self.pooling_ = self.pooling if self.pooling != "auto" else "mean" if is_long else "final"
+        super()._fit(inputs, codes)
 
     def _encode(self, texts: EmbeddedTexts) -> np.ndarray:
-        return encode(self.reservoirs_, texts, self._fitted["pooling"], str(self.device))
+        return encode(self.reservoirs_, texts, self.pooling_, str(self.device))
+
+    def _arrays(self) -> Arrays:
+        return super()._arrays() | {"pooling": np.frombuffer(self.pooling_.encode(), np.uint8)}
+
+    def _set_arrays(self, arrays: Arrays) -> None:
+        self.pooling_ = arrays["pooling"].tobytes().decode() if self.pooling == "auto" else self.pooling
+        super()._set_arrays(arrays)
 
 
 def _pair(name: str, value: Any) -> Sequence[Any]:

@@ -44,3 +44,7 @@ class Dataset:
     def __repr__(self) -> str:
         sizes = ", ".join(f"{n:,} {split}" for split, n in self.sizes.items())
         return f"{self.title}: {sizes}" + (f" ({self.shortfall})" if self.shortfall else "")
+
+
+def texts_of(table: pd.DataFrame) -> pd.Series | pd.DataFrame:
+    return table.text if "text" in table else table[["premise", "hypothesis"]]

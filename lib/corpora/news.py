@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from lib.corpora.dataset import Dataset
-from lib.files import Remote, cache_folder, hub_url, obtain, replacing, search_folders
+from lib.files import Remote, cache_folder, find, hub_url, obtain, replacing, search_folders
 from lib.progress import track
 
 NAME, TITLE, OFFICIAL = "cnn_dailymail", "CNN/Daily Mail", (287_113, 13_368, 11_490)
@@ -30,21 +30,21 @@ def published_files() -> list[Remote]:
     return [Remote(f, hub_url("datasets/abisee/cnn_dailymail", revision, f"3.0.0/{f}"), magic=b"PAR1") for f in files]
 
 
+def packed_files() -> list[Path]:
+    """Local files in the form that is read but not downloaded; empty if there are none."""
+    found = ([_shards(folder, split) for split in SHARDS] for folder in search_folders(NAME))
+    return next(([path for paths in packed for path in paths] for packed in found if all(packed)), [])
+
+
 def is_on_this_machine() -> bool:
     """Whether loading needs no download, which is over 800 MB."""
-    return any(
-        all(_shards(folder, split) for split in SHARDS) or all((folder / r.name).is_file() for r in published_files())
-        for folder in search_folders(NAME)
-    )
+    return bool(packed_files() or find(NAME, published_files()))
 
 
 def load_cnn_dailymail() -> Dataset:
-    for folder in search_folders(NAME):
-        if all(packed := [_shards(folder, split) for split in SHARDS]):
-            train, validation, test = (_mapped(paths, _read_lines) for paths in packed)
-            return Dataset(NAME, TITLE, train, validation, test, OFFICIAL)
-    paths = obtain(NAME, published_files())
-    train, validation, test = (_mapped([p for p in paths if p.name.startswith(s)], _read_parquet) for s in SHARDS)
+    read = _read_lines if (paths := packed_files()) else _read_parquet
+    paths = paths or obtain(NAME, published_files())
+    train, validation, test = (_mapped([p for p in paths if p.name.startswith(s)], read) for s in SHARDS)
     return Dataset(NAME, TITLE, train, validation, test, OFFICIAL)
 
 

@@ -48,14 +48,14 @@ def load_trec() -> Dataset:
 
 
 def load_sms() -> Dataset:
-    (path,) = _unpacked("sms", SMS_MEMBER.name) or obtain("sms", *sources("sms"))
+    (path,) = unpacked_files("sms") or obtain("sms", *sources("sms"))
     messages = _read_sms(path)
     train, validation, test = (_rows(messages, s) for s in (np.s_[:1000], np.s_[1000:1674], np.s_[1674:]))
     return Dataset("sms", "SMS Spam Collection", train, validation, test, (1000, 674, 3900))
 
 
 def load_snli() -> Dataset:
-    paths = _unpacked("snli", *(f"{split}.jsonl.xz" for split in SPLITS)) or obtain("snli", *sources("snli"))
+    paths = unpacked_files("snli") or obtain("snli", *sources("snli"))
     train, validation, test = map(_read_snli, paths)
     return Dataset("snli", "SNLI sentence pairs", train, validation, test, (549_367, 9842, 9824))
 
@@ -111,8 +111,9 @@ def _on_hub(repository: str, revision: str, path: str, splits: tuple[str, ...]) 
     return [Remote(f"{split}.parquet", url, magic=b"PAR1") for split, url in urls.items()]
 
 
-def _unpacked(name: str, *files: str) -> list[Path]:
+def unpacked_files(name: str) -> list[Path]:
     """Local files in a form that is read but not downloaded; empty if there are none."""
+    files = {"sms": [SMS_MEMBER.name], "snli": [f"{split}.jsonl.xz" for split in SPLITS]}.get(name, [])
     found = (f for f in search_folders(name) if all((f / file).is_file() for file in files))
     return next(([folder / file for file in files] for folder in found), [])
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from lib.corpora import load_dataset, news
 from lib.experiments.live import Live
-from lib.experiments.store import results_folder
+from lib.files import study_folder
 from lib.hred import Summarizer
 from lib.progress import watched_by
 
@@ -19,7 +19,7 @@ RACE = 6400  # articles that each model sees
 
 def example_articles() -> dict[str, str]:
     """Invented news, by headline."""
-    texts = (path.read_text("utf-8") for path in sorted((results_folder().parent / "examples").glob("article-*.txt")))
+    texts = (path.read_text("utf-8") for path in sorted((study_folder() / "data" / "examples").glob("article-*.txt")))
     return {headline: body.strip() for headline, _, body in (text.partition("\n") for text in texts)}
 
 

@@ -19,6 +19,7 @@ import lib
 from lib.classifiers import tfidf_svm
 from lib.classifiers.neural import NeuralClassifier
 from lib.corpora import Dataset, load_dataset
+from lib.corpora.dataset import texts_of
 from lib.experiments.statistics import pack
 from lib.experiments.store import Record, key_of
 from lib.text import load_embeddings
@@ -82,10 +83,6 @@ class Run:
 @lru_cache(maxsize=4)
 def corpus(name: str) -> Dataset:
     return load_dataset(name)
-
-
-def texts_of(table: pd.DataFrame) -> pd.Series | pd.DataFrame:
-    return table.text if "text" in table else table[["premise", "hypothesis"]]
 
 
 def execute(run: Run, device: str = "cpu") -> Record:

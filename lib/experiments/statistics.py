@@ -48,6 +48,18 @@ def bootstrap(values: np.ndarray) -> Estimate:
     return Estimate(100 * float(values.mean()), 100 * float(low), 100 * float(high))
 
 
+def adjusted_mean(values: np.ndarray, weights: np.ndarray, padding: tuple[int, ...]) -> Estimate:
+    """A normal interval after adding a few made-up values, so that it never has zero width, as a bootstrap's can.
+
+    Padding (0, 0, 1, 1) is Agresti and Coull's interval for a share, and (-1, 1) Bonett and Price's for a paired gap.
+    """
+    padded, shares = np.append(values, padding), np.append(weights, np.full(len(padding), weights.mean()))
+    shares, mean = shares / shares.sum(), np.average(values, weights=weights)
+    margin = 1.96 * np.linalg.norm(shares * (padded - shares @ padded))
+    low, high = np.clip(shares @ padded + [-margin, margin], min(padding), max(padding))
+    return Estimate(100 * float(mean), 100 * float(min(low, mean)), 100 * float(max(high, mean)))
+
+
 def over_seeds(values: ArrayLike) -> Estimate:
     """The mean of one number a seed, with its interval."""
     return bootstrap(np.asarray(values, float)[:, None] / 100)

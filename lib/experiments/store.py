@@ -9,17 +9,14 @@ from typing import Any
 import pandas as pd
 from filelock import FileLock
 
-from lib.files import replacing
+from lib.files import replacing, study_folder
 
 VERSION = 1
 Record = dict[str, Any]
 
 
 def results_folder() -> Path:
-    """The nearest `data/results` at or above the working folder, or else the one beside this package."""
-    places = [Path.cwd(), *Path.cwd().parents]
-    nearby = (place / "data" / "results" for place in places if (place / "notebooks").is_dir())
-    return next((folder for folder in nearby if folder.is_dir()), Path(__file__).parents[2] / "data" / "results")
+    return study_folder() / "data" / "results"
 
 
 def key_of(run: dict[str, Any]) -> str:

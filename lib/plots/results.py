@@ -41,7 +41,7 @@ def intervals(
     picture = Picture(1.35 + 0.3 * len(labels), caption, layout="constrained")
     axes = picture.grid(1, len(titled), sharey=True, sharex=shared)
     for ax, (title, summary) in zip(axes, titled.items(), strict=True):
-        for label, row in summary.iterrows():
+        for label, row in summary.dropna(how="all").iterrows():  # a row that is still to come keeps its place
             place = labels.index(label)
             mean = row["accuracy" if "accuracy" in row else "mean"]
             ax.plot([row.low, row.high], [place] * 2, color=colour(str(label)))

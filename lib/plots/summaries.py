@@ -40,7 +40,7 @@ def race(histories: Histories, articles: int, caption: str) -> Picture:
     train.set_xlim(0, articles / 1000)
     train.legend(frameon=False, fontsize=9, loc="upper right")
     _log_y(train)
-    name_axes(train, "Training, mean of 20 batches", SEEN, "Perplexity (log scale)")
+    name_axes(train, "Training, smoothed", SEEN, "Perplexity (log scale)")
     name_axes(validation, "Validation", SEEN)
     return picture
 

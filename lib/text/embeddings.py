@@ -54,10 +54,13 @@ def load_embeddings(name: str | os.PathLike, *, scaled: bool = True) -> Embeddin
     return _word_table(name, path, scaled, (status.st_size, status.st_mtime_ns))
 
 
+def minilm_files() -> list[Remote]:
+    return [Remote(file, hub_url(*MINILM, file), digest) for file, digest in MINILM_FILES.items()]
+
+
 @lru_cache(maxsize=2)
 def _minilm(scaled: bool) -> Embeddings:
-    files = [Remote(file, hub_url(*MINILM, file), digest) for file, digest in MINILM_FILES.items()]
-    tokenizer, weights = obtain("minilm", files)
+    tokenizer, weights = obtain("minilm", minilm_files())
     with safe_open(weights, "numpy") as tensors:
         vectors = tensors.get_tensor("embeddings.word_embeddings.weight")
     return PieceTable("minilm", "@".join(MINILM), Tokenizer.from_file(str(tokenizer)), vectors, scaled)

@@ -5,15 +5,18 @@ from lib.widgets.classifier import ClassifierPanel
 from lib.widgets.dynamics import DynamicsPanel
 from lib.widgets.explorer import ExplorerPanel
 from lib.widgets.imbalance import ImbalancePanel
+from lib.widgets.own import ComparisonPanel, SummariserPanel
 from lib.widgets.panel import Panel
 from lib.widgets.training import TrainingPanel
 
 __all__ = [
     "AttentionPanel",
     "ClassifierPanel",
+    "ComparisonPanel",
     "DynamicsPanel",
     "ExplorerPanel",
     "ImbalancePanel",
     "Panel",
+    "SummariserPanel",
     "TrainingPanel",
 ]

@@ -7,13 +7,14 @@ import pandas as pd
 
 from lib import plots
 from lib.classifiers import BiESNAttentionClassifier
+from lib.corpora.dataset import texts_of
 from lib.experiments.live import Live, removal_effects
-from lib.experiments.runs import texts_of
 from lib.plots import Picture, html
 from lib.widgets import controls
 from lib.widgets.panel import Panel, Values
 
 MOST_WORDS = 100  # each word costs one more prediction
+MOST_CLASSES = 10
 
 
 class AttentionPanel(Panel):
@@ -34,6 +35,7 @@ class AttentionPanel(Panel):
         if self.paired:
             views["Hypothesis alone"] = lambda table: table.hypothesis
         quick: Any = {"projection_size": 64, "learning_rate": 4e-3, "dropout": 0.1, "max_epochs": 8, "patience": 2}
+        quick["batch_size"] = int(np.clip(len(train) // 25, 8, 64))  # a small file needs more updates an epoch
         return {
             name: BiESNAttentionClassifier(embeddings=self.live.embeddings, **quick, **settings).fit(
                 view(train), train.label, validation=(view(validation), validation.label)
@@ -58,5 +60,6 @@ class AttentionPanel(Panel):
             details += [html.shaded("Probability lost without it", words[side], falls)]
         accuracies = "; ".join(f"{name} {each.history_.accuracy.max():.1%}" for name, each in result.items())
         caption = f"{self.live.source}; one seed; {controls.describe(settings)}."
-        picture = plots.attention_summary(probabilities, model.history_, model.epochs_, caption)
+        likeliest = probabilities[answer.rank(ascending=False, method="first") <= MOST_CLASSES]
+        picture = plots.attention_summary(likeliest, model.history_, model.epochs_, caption)
         return picture, html.note(accuracies, "Validation accuracy at the best epoch:"), html.join(*details)

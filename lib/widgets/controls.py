@@ -25,7 +25,7 @@ def slider(name: str, options: Sequence[Any], value: Any) -> widgets.SelectionSl
     )
 
 
-def menu(name: str, options: Sequence[str]) -> widgets.Dropdown:
+def menu(name: str, options: Sequence[Any]) -> widgets.Dropdown:
     return widgets.Dropdown(description=name, options=list(options), style=_STYLE, layout={"width": "400px"})
 
 

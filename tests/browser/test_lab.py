@@ -3,6 +3,7 @@ import os
 import pytest
 from playwright.sync_api import expect
 
+import lib
 from tools.browser import NoBrowser, open_lab
 
 TYPED = "Who paid $5 or $x^2$ for <b>this</b>?"
@@ -49,3 +50,18 @@ def test_attention_shows_text_as_typed_and_training_can_be_stopped(lab):
     expect(panel).to_contain_text("Stopped.")
     expect(size).to_contain_text("128")
     assert panel.get_by_text("Validation accuracy at").locator("..").inner_text() == before
+
+
+def test_an_uploaded_file_is_compared_and_a_model_is_saved(lab, toy, tmp_path):
+    toy.rename(columns={"text": "<i>said</i> $1$"}).to_excel(tmp_path / "mine.xlsx", index=False)
+    panel = lab.run("10_your_own_data", 0)
+    with lab.page.expect_file_chooser() as asked:
+        panel.get_by_role("button", name="Upload").click()
+    asked.value.set_files(tmp_path / "mine.xlsx")
+    expect(panel).to_contain_text("Took text from '<i>said</i> $1$'")
+    panel.get_by_role("button", name="Compare").click()
+    expect(panel).to_contain_text("Use TF-IDF + SVM")
+    panel.get_by_label("Save in folder").fill(str(tmp_path / "model"))
+    panel.get_by_role("button", name="Save").click()
+    expect(panel).to_contain_text("Saved.")
+    assert lib.load_model(tmp_path / "model").predict(["old zinc"]) == ["metal"]

@@ -75,7 +75,7 @@ def test_another_table_is_refused_and_a_moved_one_is_accepted(make, tmp_path):
         ("*.json", lambda b: b[:50], "not JSON"),
         ("*.json", lambda b: b"[]", "not written by this library"),
         ("*.json", lambda b: b.replace(b"fruit", b"fruits"), "model.json does not match"),
-        ("*.json", lambda b: b.replace(b'"version": 1', b'"version": 99'), "version 99"),
+        ("*.json", lambda b: b.replace(b'"version": 2', b'"version": 99'), "version 99"),
         ("*.safetensors", None, "safetensors is missing"),
         ("*.safetensors", lambda b: b[:-1] + bytes([b[-1] ^ 1]), "safetensors does not match"),
     ],
@@ -112,6 +112,31 @@ def test_saving_loses_nothing(make, saved, monkeypatch):
 def test_each_stored_format_still_opens(folder, tmp_path):
     """The fixtures are never regenerated. `expected.json` has the scores that they gave when they were saved."""
     expected = json.loads((folder.parent / "expected.json").read_text())[folder.name]
-    model = lib.load_model(shutil.copytree(folder, tmp_path / "copy"), embeddings=folder.parent / "vectors.txt")
+    table = None if folder.name.startswith("tfidf") else FIXTURES / "model-1" / "vectors.txt"
+    model = lib.load_model(shutil.copytree(folder, tmp_path / "copy"), embeddings=table)
     assert np.allclose(model.decision_function(expected["texts"]), expected["scores"], atol=1e-4)
     assert model.predict(expected["texts"]).tolist() == expected["labels"]
+    if "probabilities" in expected:
+        assert np.allclose(model.predict_proba(expected["texts"]), expected["probabilities"], atol=1e-4)
+
+
+def test_a_ridge_of_format_1_says_that_it_is_not_calibrated(tmp_path):
+    old = lib.load_model(FIXTURES / "model-1" / "esn", embeddings=FIXTURES / "model-1" / "vectors.txt")
+    old.save(tmp_path)
+    for model in (old, lib.load_model(tmp_path)):
+        with pytest.warns(UserWarning, match="not calibrated"):
+            assert model.classes_[model.predict_proba(TEXTS).argmax(1)].tolist() == old.predict(TEXTS).tolist()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it limits a file's size with the resource module")
+@pytest.mark.parametrize("ending", ["SIG_IGN", "SIG_DFL"], ids=["full disk", "killed"])
+def test_a_write_that_ends_half_way_leaves_the_earlier_model_whole(saved, ending):
+    before = lib.load_model(saved).decision_function(TEXTS)
+    code = f"""import resource, signal, sys, numpy, lib.storage
+signal.signal(signal.SIGXFSZ, signal.{ending})
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+lib.storage.save_model(sys.argv[1], "BiESNClassifier", {{}}, {{"weights": numpy.ones(9999)}})"""
+    ended = subprocess.run([sys.executable, "-c", code, saved], capture_output=True, text=True)
+    assert "File too large" in ended.stderr if ending == "SIG_IGN" else ended.returncode < 0
+    assert np.array_equal(lib.load_model(saved).decision_function(TEXTS), before)

@@ -1,16 +1,40 @@
+import os
 import re
+import subprocess
+import sys
 
 import nbformat
 import pytest
 
-from tools.notebooks import NOTEBOOKS, WIDGET, execute
+from tools.notebooks import NOTEBOOKS, ROOT, WIDGET, execute
 
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 CORPUS = {"04": "sms", "05": "snli"}
 
 
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """A folder with the package in `site`, installed from a wheel, and what its `untrained init` wrote in `study`."""
+    folder, pip = tmp_path_factory.mktemp("installed"), [sys.executable, "-m", "pip", "--quiet"]
+    subprocess.run([*pip, "wheel", "--no-deps", "--no-index", "--no-build-isolation", ROOT], cwd=folder, check=True)
+    (wheel,) = folder.glob("*.whl")
+    subprocess.run([*pip, "install", "--no-deps", "--no-index", "--target", folder / "site", wheel], check=True)
+    untrained(folder, "init", "study").check_returncode()
+    return folder
+
+
+def untrained(folder, *words):
+    command, environment = folder / "site" / "bin" / "untrained", os.environ | {"PYTHONPATH": str(folder / "site")}
+    return subprocess.run([command, *words], cwd=folder, env=environment, capture_output=True, text=True)
+
+
 def outputs(book):
     return [output for cell in book.cells for output in cell.get("outputs", [])]
+
+
+def check_links(book, path):
+    for link in re.findall(r"\]\(([^)#]+)\)", " ".join(c.source for c in book.cells if c.cell_type == "markdown")):
+        assert (path.parent / link).exists()
 
 
 def check_readable_without_a_kernel(book):
@@ -30,17 +54,25 @@ def test_the_saved_notebook_is_a_clean_run_on_real_data(path):
     counts = [cell.execution_count for cell in book.cells if cell.cell_type == "code"]
     assert counts == list(range(1, len(counts) + 1))
     assert "used instead" not in nbformat.writes(book)
-    for link in re.findall(r"\]\(([^)#]+)\)", " ".join(c.source for c in book.cells if c.cell_type == "markdown")):
-        assert (path.parent / link).exists()
+    check_links(book, path)
 
 
 @each_notebook
-def test_it_runs_with_no_corpus_and_no_network_and_says_so(path):
-    book = execute(path)
+def test_it_runs_from_a_wheel_with_no_corpus_and_no_network_and_says_so(path, installed, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(installed / "site"))
+    book = execute(copy := installed / "study" / "notebooks" / path.name)
+    check_links(book, copy)
     check_readable_without_a_kernel(book)
     first = str(outputs(book)[0])
     assert "NOT MiniLM" in first and "Live cells run on" in first
-    assert path.name.startswith("01") or "Built-in docstrings" in first
+    assert path.name.startswith(("01", "10")) or "Built-in docstrings" in first
+
+
+def test_an_installed_package_has_the_records_and_never_adds_to_them(installed):
+    for path in (ROOT / "data" / "results").glob("*.jsonl"):
+        assert (installed / "study" / path.relative_to(ROOT)).stat().st_size > 0
+    refused = untrained(installed, "run", "trec-sizes")  # in a checkout this would find its own records
+    assert refused.returncode == 1 and "untrained init" in refused.stderr
 
 
 @each_notebook

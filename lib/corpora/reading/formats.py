@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -12,7 +13,7 @@ from lib.corpora.reading.decoding import decode
 from lib.corpora.reading.delimited import is_delimited, read_delimited
 from lib.corpora.reading.grid import Grid, Options, is_empty
 from lib.corpora.reading.header import find_header
-from lib.corpora.reading.report import FORM
+from lib.corpora.reading.report import FORM, ReadingWarning
 from lib.corpora.reading.workbook import read_workbook
 
 _BINARY = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
@@ -34,6 +35,22 @@ def opened(path: str | os.PathLike, options: Options) -> Iterator[Grid]:
         raise ValueError(f"{path.name}: {error}") from error.__cause__
     except RecursionError:
         raise ValueError(f"{path.name}: Its JSON is nested too deeply to be a table.") from None
+
+
+def read_document(path: str | os.PathLike, encoding: str | None = None) -> str:
+    """A plain text file, whole."""
+    path = Path(path).expanduser()
+    try:
+        if _format_of_bytes(path, Options(expected=(), wide=False)):
+            raise ValueError("It is not plain text. Save it as .txt, or name its text= column.")
+        text, _, doubts = decode(path.read_bytes(), encoding)
+        if not text.strip():
+            raise ValueError("It is empty.")
+    except ValueError as error:
+        raise ValueError(f"{path.name}: {error}") from None
+    for doubt in doubts:
+        warnings.warn(f"{path.name}: {doubt}", ReadingWarning, stacklevel=2)
+    return text
 
 
 def _read(path: Path, options: Options) -> Grid:

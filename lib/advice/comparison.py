@@ -1,0 +1,170 @@
+"""Five models on a user's table, each scored on the same texts, which none of them has seen."""
+
+import math
+import os
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lib.advice.conclusion import MAJORITY, conclude, recommend
+from lib.advice.quick import MODELS, quick_fit, warm_up
+from lib.advice.splits import FOLDS, checked, fold_numbers, text_keys
+from lib.checks import check_choice, check_count
+from lib.corpora.dataset import texts_of
+from lib.experiments.statistics import Estimate, adjusted_mean
+from lib.progress import track
+
+COMPARED = ("tfidf", "mean", "esn", "gru")  # from the simplest up
+SCORED = 1000  # further folds are scored until there are this many test rows
+FEWEST = 20
+
+
+class Comparison:
+    """Is training an encoder worth it on this table? Call `run`, then read `scores` and `conclusion`.
+
+    Parameters
+    ----------
+    table : DataFrame
+        As `read_labelled` gives. Repeats of a text under the same label count once.
+    test : DataFrame, optional
+        Without it, a fifth of `table` is held out, and on a small table each fifth in turn.
+    models : some of "tfidf", "mean", "esn" and "gru"
+        The majority class always comes first.
+    balanced : bool
+        Every class counts the same, in fitting and in the accuracy.
+    embeddings, device, seed
+        As for `quick_fit`, which chooses each model's settings from its training rows alone.
+
+    Attributes
+    ----------
+    protocol : str
+        What was fitted on, scored on and left out.
+    predictions : DataFrame
+        The rows scored, with a column for each finished model.
+    """
+
+    CAVEAT = "In brackets are 95% intervals, for the luck of the rows scored. Another seed would move the scores too."
+
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        test: pd.DataFrame | None = None,
+        *,
+        models: tuple[str, ...] | list[str] = COMPARED,
+        balanced: bool = False,
+        embeddings: str | os.PathLike = "minilm",
+        device: str = "cpu",
+        seed: int = 0,
+    ) -> None:
+        check_count("seed", seed, least=0)
+        for model in models:
+            check_choice("Each of the models", model, COMPARED)
+        self.models, self.balanced = [model for model in COMPARED if model in models], balanced
+        self.names = [MAJORITY, *(MODELS[model] for model in self.models)]
+        self.measure = "Balanced accuracy" if balanced else "Accuracy"
+        self._options: dict[str, Any] = {"balanced": balanced, "embeddings": embeddings, "device": device, "seed": seed}
+        test = None if test is None else checked(test, "test table")
+        self._splits, self.protocol = _split(checked(table), test, seed)
+        self.predictions = pd.concat([held for _, held in self._splits])
+        sizes = self.predictions.groupby("label").label.transform("size").to_numpy()
+        self._weights = 1 / sizes if balanced else np.ones(len(sizes))
+        self._costs: dict[str, dict[str, Any]] = {}
+
+    def run(self) -> "Comparison":
+        for _ in self.running():
+            pass
+        return self
+
+    def running(self) -> Iterator[str]:
+        """`run`, yielding each model's name as it finishes. After an interruption it goes on with the rest."""
+        for model, name in zip((None, *self.models), self.names, strict=True):
+            if name not in self._costs:
+                tried = [self._try(model, *split) for split in track(self._splits, name)]
+                predicted, seconds, settings = zip(*tried, strict=True)
+                self.predictions[name] = np.concatenate(predicted)
+                self._costs[name] = {"seconds": float(np.mean(seconds)), "settings": settings[0]}
+                yield name
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """For each finished model: accuracy with its 95% interval, macro F1, and seconds for a search and fit."""
+        rows = {}
+        for name, costs in self._costs.items():
+            accuracy, low, high = adjusted_mean(self._right(name), self._weights, padding=(0, 0, 1, 1))
+            rows[name] = {"accuracy": accuracy, "low": low, "high": high, "f1": self._f1(name)} | costs
+        return pd.DataFrame.from_dict(rows, "index")
+
+    def described(self) -> pd.DataFrame:
+        """`scores` as text, with each model's gap to the first one fitted."""
+        rows, first = [], self.names[:2][-1]
+        for name, row in self.scores.iterrows():
+            gap = "" if name in self.names[:2] else str(self.gap(str(name), first))
+            accuracy = f"{row.accuracy:.1f} ({row.low:.1f} to {row.high:.1f})"
+            rows.append((name, accuracy, f"{row.f1:.1f}", gap, f"{row.seconds:.1f}"))
+        return pd.DataFrame(rows, columns=["Model", f"{self.measure} (%)", "Macro F1 (%)", f"Less {first}", "Seconds"])
+
+    def gap(self, first: str, second: str) -> Estimate:
+        """The accuracy of `first` less that of `second`, paired by text, with its 95% interval."""
+        for name in (first, second):
+            check_choice("A finished model", name, self._costs)
+        return adjusted_mean(self._right(first) - self._right(second), self._weights, padding=(-1, 1))
+
+    @property
+    def recommended(self) -> str | None:
+        """The model to use, as `quick_fit` names it; None if none clearly beats the majority class."""
+        name = recommend(self.scores, self.gap)
+        return next((model for model in MODELS if MODELS[model] == name), None)
+
+    @property
+    def conclusion(self) -> str:
+        return conclude(self.scores, self.gap, self.predictions.label, self.balanced)
+
+    def _try(self, model: str | None, fitted: pd.DataFrame, held: pd.DataFrame) -> tuple[np.ndarray, float, str]:
+        if model is None:
+            return np.repeat(fitted.label.value_counts().index[:1].to_numpy(), len(held)), 0.0, ""
+        warm_up(model, self._options["embeddings"])
+        started = time.perf_counter()
+        classifier = quick_fit(fitted, model, **self._options)
+        seconds = time.perf_counter() - started
+        return classifier.predict(texts_of(held)), seconds, " ".join(repr(classifier).split())
+
+    def _right(self, name: str) -> np.ndarray:
+        return (self.predictions[name].to_numpy() == self.predictions.label.to_numpy()).astype(float)
+
+    def _f1(self, name: str) -> float:
+        truth, said = self.predictions.label, self.predictions[name]
+        totals = truth.value_counts().add(said.value_counts(), fill_value=0)
+        return 200 * float(truth[self._right(name) > 0].value_counts().div(totals, fill_value=0).mean())
+
+
+def _split(
+    table: pd.DataFrame, test: pd.DataFrame | None, seed: int
+) -> tuple[list[tuple[pd.DataFrame, pd.DataFrame]], str]:
+    """Pairs of rows to fit on and rows to score, and an account of them."""
+    kept = _distinct(table)
+    if len(kept) < FEWEST or (kept.label.value_counts() >= 3).sum() < 2:
+        raise ValueError(
+            f"A comparison needs {FEWEST} different texts, and two classes with three texts each. "
+            f"There are {len(kept):,} texts in {kept.label.nunique():,} classes."
+        )
+    left = [f"{len(table) - len(kept):,} repeated rows were left out."] * (len(kept) < len(table))
+    if test is None:
+        folds, count = fold_numbers(kept, seed), min(FOLDS, math.ceil(FOLDS * SCORED / (1.1 * len(kept))))
+        splits = [(kept[folds != fold], kept[folds == fold]) for fold in range(count) if fold in folds]
+    else:
+        if list(test) != list(table):
+            raise ValueError(f"The test table has the columns {list(test)}, and the training table {list(table)}.")
+        splits = [(kept, held := _distinct(test[~text_keys(test).isin(text_keys(kept))]))]
+        if not held.label.isin(kept.label).any():
+            raise ValueError("No test row has both a new text and a label that the training rows have.")
+        left += [f"{len(test) - len(held):,} test rows were left out as repeats."] * (len(held) < len(test))
+    scored, turns = sum(len(held) for _, held in splits), f", in {len(splits)} folds" * (len(splits) > 1)
+    account = f"Fitted on {len(splits[0][0]):,} rows in {kept.label.nunique():,} classes"
+    return splits, " ".join([f"{account}, and scored on {scored:,} unseen rows{turns}.", *left])
+
+
+def _distinct(table: pd.DataFrame) -> pd.DataFrame:
+    return table[~pd.DataFrame({"text": text_keys(table), "label": table.label}).duplicated()]

@@ -1,0 +1,126 @@
+"""Fitting a model to a user's table, after a short search over the few settings that matter most."""
+
+import os
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import lib
+from lib.advice.splits import FOLDS, checked, fold_numbers
+from lib.checks import check_choice, check_count
+from lib.corpora.dataset import texts_of
+from lib.progress import track
+
+MODELS = {
+    "tfidf": "TF-IDF + SVM",
+    "mean": "Mean embedding",
+    "esn": "Bi-ESN",
+    "attention": "Bi-ESN-Att",
+    "gru": "Bi-GRU",
+}
+# How fast a reservoir should forget depends on whether only its last state is read, so the two are searched together.
+LEAKS = {"final": ("spread", 0.02, 0.1), "mean": ("spread", 0.6), "max": ("spread", 0.6)}
+SCALINGS = (1.0, 8.0)
+SEARCH_ROWS, SEARCH_LETTERS = 4000, 2_000_000
+FEATURES = {"search": 500, "final": 4000}
+NETWORKS: dict[str, list[dict[str, Any]]] = {
+    "gru": [
+        {"hidden_size": 64, "input_scaling": 4.0, "learning_rate": 6e-3, "dropout": 0.3},
+        {"hidden_size": 48, "input_scaling": 8.0, "learning_rate": 2e-3, "dropout": 0.4},
+    ],
+    "attention": [{"hidden_size": 250, "leak_rate": a, "learning_rate": 2e-3, "dropout": 0.2} for a in (0.5, 0.1)],
+}
+ONE_NETWORK_ABOVE = 250_000  # letters
+_LOSS = attrgetter("readout_.held_out_loss")
+
+
+def quick_fit(
+    table: pd.DataFrame,
+    model: str = "esn",
+    *,
+    balanced: bool = False,
+    embeddings: str | os.PathLike = "minilm",
+    device: str = "cpu",
+    seed: int = 0,
+) -> Any:
+    """A classifier fitted on all of a table, with settings that were chosen on rows held out from it.
+
+    Parameters
+    ----------
+    table : DataFrame
+        With the columns text and label, or premise, hypothesis and label, as `read_labelled` gives.
+    model : {"esn", "tfidf", "mean", "attention", "gru"}
+    balanced : bool
+        Let every class count the same, however rare.
+    """
+    check_choice("model", model, MODELS)
+    check_count("seed", seed, least=0)
+    table, shared = checked(table), dict[str, Any](class_weight="balanced" if balanced else None)
+    if model == "tfidf":
+        return _fit(lib.TfidfClassifier(**shared), table)
+    shared |= {"embeddings": embeddings, "device": device}
+    if model == "mean":
+        return _fit(lib.MeanEmbeddingClassifier(**shared, pair_product="premise" in table), table)
+    if model == "esn":
+        return _reservoir(lib.BiESNClassifier(**shared, pair_product="premise" in table, random_state=seed), table)
+    kind = lib.BiGRUClassifier if model == "gru" else lib.BiESNAttentionClassifier
+    return _network([kind(**shared, **settings, random_state=seed) for settings in NETWORKS[model]], table)
+
+
+def warm_up(model: str, embeddings: str | os.PathLike) -> None:
+    """Import, download and compile what a model needs, none of which is part of its time."""
+    tiny: dict[str, Any] = {"hidden_size": 2, "embeddings": embeddings}
+    if model == "tfidf":
+        lib.TfidfClassifier().fit(["a", "b"], [0, 1])
+    elif model == "mean":
+        lib.MeanEmbeddingClassifier(embeddings=embeddings).fit(["a", "b"], [0, 1])
+    elif model == "esn":
+        lib.BiESNClassifier(**tiny).fit(["a", "b"], [0, 1])
+    else:
+        lib.BiGRUClassifier(**tiny, max_epochs=1, patience=None).fit(["a", "b"], [0, 1])
+
+
+def _reservoir(base: Any, table: pd.DataFrame) -> Any:
+    """Small reservoirs are judged by their leave-one-out log loss, which is steadier than accuracy."""
+    share = min(SEARCH_ROWS / max(1, len(table)), SEARCH_LETTERS / _letters(table))
+    sample = table.sample(frac=1, random_state=0)
+    by_class = sample.groupby("label", sort=False).label
+    sample = sample[by_class.cumcount() < share * by_class.transform("size")]
+    units = {stage: count // (8 if base.pair_product else 2) for stage, count in FEATURES.items()}
+
+    def fitted(start: Any, changes: list[dict[str, Any]], label: str) -> list[Any]:
+        return [_fit(_like(start, hidden_size=units["search"], **change), sample) for change in track(changes, label)]
+
+    leaks = [{"leak_rate": leak, "pooling": pooling} for pooling, rates in LEAKS.items() for leak in rates]
+    found = min(fitted(base, leaks, "Leak rates"), key=_LOSS)
+    found = min([found, *fitted(found, [{"input_scaling": s} for s in SCALINGS], "Input scalings")], key=_LOSS)
+    return _fit(_like(found, hidden_size=units["final"]), table)
+
+
+def _network(candidates: list[Any], table: pd.DataFrame) -> Any:
+    """A held-out fifth picks the candidate and its epochs. A large table pays for only the first candidate."""
+    is_held = fold_numbers(table, candidates[0].random_state) == FOLDS - 1
+    fitted, held = table[~is_held], table[is_held]
+    if held.empty or fitted.label.nunique() < 2:
+        raise ValueError(f"{len(table):,} rows are too few to train a network. Add more, or choose another model.")
+    stopping = {"batch_size": int(np.clip(len(table) // 25, 16, 64)), "patience": 3, "max_epochs": 25}
+    trials = [
+        _fit(candidate.set_params(**stopping), fitted, validation=(texts_of(held), held.label))
+        for candidate in candidates[: 1 if _letters(table) > ONE_NETWORK_ABOVE else None]
+    ]
+    found = max(trials, key=lambda trial: trial.history_.accuracy.max())
+    return _fit(_like(found, max_epochs=found.epochs_, patience=None), table)
+
+
+def _like(model: Any, **changes: Any) -> Any:
+    return type(model)(**model.get_params() | changes)
+
+
+def _fit(model: Any, table: pd.DataFrame, **options: Any) -> Any:
+    return model.fit(texts_of(table), table.label, **options)
+
+
+def _letters(table: pd.DataFrame) -> int:
+    return max(1, int(table.drop(columns="label").map(lambda text: len(str(text))).to_numpy().sum()))

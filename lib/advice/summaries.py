@@ -1,0 +1,78 @@
+"""Training the summariser on a user's pairs, and judging it against their first sentences."""
+
+import warnings
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from lib.advice.splits import FOLDS, fold_numbers, text_keys
+from lib.experiments.statistics import Estimate, bootstrap
+from lib.hred import CutWarning, Summarizer
+from lib.hred.scores import lead, rouge_by_row
+from lib.text.words import sentences
+
+MOST_HELD, FEWEST = 300, 10
+HEADINGS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeLsum": "ROUGE-Lsum"}
+
+
+class SummaryTrial:
+    """A fifth of the documents, or 300 at most, are held out. `settings` are those of `Summarizer`."""
+
+    def __init__(self, table: pd.DataFrame, seed: int = 0, **settings: Any) -> None:
+        self.model = Summarizer(random_state=seed, **settings)
+        shuffled = table.sample(frac=1, random_state=seed).reset_index(drop=True)
+        if (keys := text_keys(shuffled)).nunique() < FEWEST:
+            raise ValueError(f"A summariser needs {FEWEST} different documents, and thousands to be of use.")
+        self.held = shuffled[fold_numbers(shuffled, seed) == FOLDS - 1][:MOST_HELD]
+        self.train = shuffled[~keys.isin(keys[self.held.index])]
+        self.protocol = f"Trained on {len(self.train):,} documents, and scored on {len(self.held):,} others."
+
+    def fitting(self, checkpoint: str | None = None) -> Iterator[pd.DataFrame]:
+        held = self.held.article, self.held.summary
+        return self.model.fitting(self.train.article, self.train.summary, held, checkpoint)
+
+    @cached_property
+    def _rouge(self) -> dict[str, pd.DataFrame]:
+        """For the model, and for as many first sentences as a summary usually has."""
+        count = max(1, round(self.train.summary[:500].map(lambda text: len(sentences(text, 500))).median()))
+        written = {
+            "Summariser": self._summaries(self.held.article),
+            f"First {count} sentences" if count > 1 else "First sentence": [lead(a, count) for a in self.held.article],
+        }
+        return {name: rouge_by_row(summaries, self.held.summary) for name, summaries in written.items()}
+
+    def scores(self) -> dict[str, dict[str, Estimate]]:
+        return {name: {kind: _estimate(rows[kind]) for kind in rows} for name, rows in self._rouge.items()}
+
+    def described(self) -> pd.DataFrame:
+        rows = [
+            {"": name} | {HEADINGS[kind]: "{:.1f} ({:.1f} to {:.1f})".format(*score) for kind, score in own.items()}
+            for name, own in self.scores().items()
+        ]
+        return pd.DataFrame(rows)
+
+    @property
+    def conclusion(self) -> str:
+        model, first = self._rouge.values()
+        gap = _estimate(model.rouge1 - first.rouge1)
+        verdict = "better than" if gap.low > 0 else "worse than" if gap.high < 0 else "not clearly different from"
+        cut, limit = self.model.data_["articles_cut"], self.model.settings.article_tokens
+        cuts = f" Only the first {limit} tokens were read of {cut:,} training documents." if cut else ""
+        return f"The summariser is {verdict} copying the start: ROUGE-1 {gap}, with 95% intervals.{cuts}"
+
+    def samples(self, document: str | None = None) -> pd.DataFrame:
+        """What it writes for a document, or else for three held-out ones."""
+        rows = pd.DataFrame({"article": [document]}) if document else self.held[:3]
+        shown = rows.map(lambda text: text if len(text) < 300 else f"{text[:299]}…")
+        shown = shown.rename(columns={"article": "Document", "summary": "Its summary"})
+        return shown.assign(Written=self._summaries(rows.article))
+
+    def _summaries(self, documents: pd.Series) -> list[str]:
+        with warnings.catch_warnings(action="ignore", category=CutWarning):  # the conclusion reports cuts
+            return self.model.summarize(documents)
+
+
+def _estimate(scores: pd.Series) -> Estimate:
+    return bootstrap(scores.to_numpy()[None] / 100)

@@ -1,0 +1,38 @@
+"""The `untrained` command. Each subcommand is a module here, which is imported only when it runs."""
+
+import os
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from lib.cli.options import parser
+
+_KEYWORD = re.compile(r"\b(text|label|summary|format|encoding|separator|quoting|header|sheet|embeddings|device)=")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parser().parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            warnings.simplefilter("default", UserWarning)
+            import_module(f"lib.cli.{arguments.command}").main(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as under `head`; Python would complain again as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (ValueError, OSError, MemoryError, ImportError) as error:
+        _say(str(error) or "There is not enough memory.")
+        return 1
+    except KeyboardInterrupt:
+        _say("interrupted" + ("; finished runs are kept." if arguments.command == "run" else "."))
+        return 130
+    return 0
+
+
+def _say(message: str) -> None:
+    """On one line, with the library's keywords spelled as this command's options."""
+    line = _KEYWORD.sub(r"--\1 ", " ".join(message.splitlines()))
+    print("untrained:", re.sub(r"(--\w+) (?=[\s.,;]|$)", r"\1", line), file=sys.stderr)

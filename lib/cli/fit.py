@@ -1,0 +1,42 @@
+"""`untrained fit`"""
+
+from argparse import Namespace
+from typing import Any
+
+import pandas as pd
+
+from lib.cli.common import READING, answer, given
+from lib.corpora.reading import read_labelled
+from lib.storage import check_target
+
+
+def main(arguments: Namespace) -> None:
+    check_target(arguments.out, "add --force" if not arguments.force else None)
+    table = read_labelled(arguments.file, **given(arguments, *READING))
+    model, facts, text = (_summariser if "summary" in table else _classifier)(table, arguments)
+    model.save(arguments.out)
+    described = " ".join(repr(model).split())
+    facts = {"out": arguments.out, "model": described, "reading": table.attrs["reading"]} | facts
+    answer(arguments, facts, f"Saved {described} in {arguments.out}.\n{text}")
+
+
+def _classifier(table: pd.DataFrame, arguments: Namespace) -> tuple[Any, dict[str, Any], str]:
+    from lib.advice.quick import quick_fit
+
+    if wrong := given(arguments, "encoder", "epochs", "checkpoint"):
+        raise ValueError(f"--{next(iter(wrong))} is for a summariser, and this file was read as labels. See --summary.")
+    model = quick_fit(table, **given(arguments, "model", "balanced", "embeddings", "device", "seed"))
+    return model, {}, f"It has seen all {len(table):,} rows. For its accuracy on unseen ones, use `untrained compare`."
+
+
+def _summariser(table: pd.DataFrame, arguments: Namespace) -> tuple[Any, dict[str, Any], str]:
+    from lib.advice.summaries import SummaryTrial
+
+    if arguments.model or arguments.balanced or arguments.embeddings != "minilm":
+        raise ValueError("--model, --balanced and --embeddings are for classifiers; this file was read as summaries.")
+    trial = SummaryTrial(table, **given(arguments, "seed", "encoder", "epochs", "device"))
+    for _ in trial.fitting(arguments.checkpoint):
+        pass
+    scores = {name: {kind: own._asdict() for kind, own in row.items()} for name, row in trial.scores().items()}
+    facts = {"protocol": trial.protocol, "rouge": scores, "conclusion": trial.conclusion}
+    return trial.model, facts, f"{trial.protocol}\n{trial.described().to_string(index=False)}\n{trial.conclusion}"

@@ -1,0 +1,161 @@
+"""The subcommands and their options."""
+
+import argparse
+from pathlib import Path
+from typing import Any, NoReturn
+
+EXAMPLES = """examples:
+  untrained compare tickets.xlsx
+  untrained fit tickets.xlsx --out triage
+  untrained predict triage inbox.csv --out sorted.xlsx
+  untrained summarize article.txt
+
+`untrained COMMAND --help` lists a command's options."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+
+
+def parser() -> argparse.ArgumentParser:
+    top = _Parser(
+        prog="untrained",
+        description="Text encoders with random, frozen weights.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, add_options in COMMANDS.items():
+        summary, _, details = (add_options.__doc__ or name).partition("\n")
+        command = commands.add_parser(name, help=summary[0].lower() + summary[1:-1], description=f"{summary} {details}")
+        add_options(command.add_argument, command)
+        command.add_argument("--json", action="store_true", help="write JSON to standard output")
+    return top
+
+
+def _compare(add: Any, command: argparse.ArgumentParser) -> None:
+    """Find out which model suits a labelled file, and whether training an encoder pays.
+
+    The majority class, TF-IDF + SVM, the mean embedding, a frozen Bi-ESN and a trained Bi-GRU are scored on the
+    same held-out rows. Each row of the table is shown as soon as it is ready.
+    """
+    add("file", type=Path, metavar="FILE", help="CSV, TSV, xlsx, JSON, JSON Lines, parquet or labelled lines")
+    add("--test", type=Path, metavar="FILE", help="score on this file, in place of held-out rows")
+    add("--models", type=lambda names: names.split(","), default="tfidf,mean,esn,gru", help="default: %(default)s")
+    _fitting(add)
+    _reading(command, "label")
+
+
+def _fit(add: Any, command: argparse.ArgumentParser) -> None:
+    """Fit a classifier or a summariser to a file, and save it.
+
+    A classifier's settings come from a quick search, and it is fitted on every row. A file with a summary column
+    trains a summariser, which is scored on held-out rows.
+    """
+    add("file", type=Path, metavar="FILE", help="CSV, TSV, xlsx, JSON, JSON Lines, parquet or labelled lines")
+    add("--out", type=Path, required=True, metavar="MODEL", help="the folder to save it in")
+    add("--force", action="store_true", help="replace a model that is already there")
+    add("--model", choices=["esn", "tfidf", "mean", "attention", "gru"], help="the classifier (default: esn)")
+    _fitting(add)
+    group = command.add_argument_group("for a summariser").add_argument
+    group("--encoder", choices=["random", "trained", "identity", "esn"], help="default: random")
+    group("--epochs", type=float, help="default: one pass, or up to 30 on a small file")
+    group("--checkpoint", metavar="FILE", help="save progress here, and go on from it if it exists")
+    _reading(command, "label", "summary")
+
+
+def _predict(add: Any, command: argparse.ArgumentParser) -> None:
+    """Label the texts of a file with a saved classifier.
+
+    Every row and column is kept, and the prediction and its probability are added at the right.
+    """
+    add("model", type=Path, metavar="MODEL", help="a folder made by `untrained fit`")
+    add("file", type=Path, metavar="FILE", help="a table, or a text on each line; - is standard input")
+    _writing(add, "default: CSV on standard output")
+    add("--probabilities", action="store_true", help="add a column for each class")
+    add("--embeddings", metavar="FILE", help="where the model's vectors file is, if it has moved")
+    add("--device", default="cpu", help="such as cuda (default: cpu)")
+    _reading(command)
+
+
+def _summarize(add: Any, command: argparse.ArgumentParser) -> None:
+    """Summarise a document, or each row of a table.
+
+    A file is one document, unless --text or its suffix (.csv, .tsv, .xlsx, .json, .jsonl, .parquet) makes it a table.
+    The shipped models are small, know only English news, and often splice true phrases into false sentences.
+    """
+    add("file", type=Path, nargs="?", default=Path("-"), metavar="FILE", help="default: standard input")
+    add("--model", default="trained", help="a saved folder, or a shipped model's name (default: %(default)s)")
+    _writing(add, "default: standard output")
+    for name, meaning in {"beam-size": "", "min-length": ", in tokens", "max-length": ", in tokens"}.items():
+        add(f"--{name}", type=int, metavar="N", help=f"default: the model's own{meaning}")
+    add("--device", default="cpu", help="such as cuda (default: cpu)")
+    _reading(command)
+
+
+def _run(add: Any, command: argparse.ArgumentParser) -> None:
+    """Redo a recorded experiment.
+
+    Each run takes one thread. Finished runs are skipped, so it is safe to interrupt.
+    """
+    add("names", nargs="*", metavar="NAME", help="leave out to list the experiments")
+    add("--out", type=Path, metavar="DIR", help="where records go (default: data/results)")
+    add("--device", default="cpu", help="such as cuda; times are then not comparable (default: cpu)")
+    add("--jobs", type=int, default=1, metavar="N", help="local processes to share the runs (default: 1)")
+    add("--scheduler", metavar="ADDRESS", help="a Dask cluster that you trust, such as tcp://HOST:8786")
+
+
+def _data(add: Any, command: argparse.ArgumentParser) -> None:
+    """List the corpora and embeddings, or download them.
+
+    For a class that will be offline, gather them with --to, copy that folder to each machine, and set
+    UNTRAINED_DATA to it there.
+    """
+    add("names", nargs="*", metavar="NAME", help="what to download; with --to alone, trec, sms, snli and minilm")
+    add("--to", type=Path, metavar="DIR", help="copy them into this folder, as well as the cache")
+    add("--force", action="store_true", help="replace files in that folder that differ")
+
+
+def _init(add: Any, command: argparse.ArgumentParser) -> None:
+    """Lay out the notebooks, records and checkpoints in a folder.
+
+    Files that you have changed there are kept.
+    """
+    add("folder", type=Path, metavar="DIR")
+    add("--force", action="store_true", help="replace changed files too")
+
+
+def _fitting(add: Any) -> None:
+    add("--balanced", action="store_true", help="let every class count the same, however rare")
+    add("--embeddings", default="minilm", help="minilm (the default; a 90 MB download), fasttext, random or a file")
+    add("--seed", type=int, default=0, help="default: 0")
+    add("--device", default="cpu", help="such as cuda (default: cpu)")
+
+
+def _writing(add: Any, default: str) -> None:
+    add("--out", type=Path, metavar="FILE", help=f"its suffix decides the format ({default})")
+    add("--force", action="store_true", help="replace that file if it exists")
+
+
+def _reading(command: argparse.ArgumentParser, *roles: str) -> None:
+    add = command.add_argument_group("reading the file", "Each is worked out unless given.").add_argument
+    add("--text", action="append", metavar="COLUMN", help="a name, or a position from 1; give it twice for pairs")
+    for role in roles:
+        add(f"--{role}", metavar="COLUMN")
+    add("--format", help="csv, tsv, xlsx, jsonl, json, parquet, fasttext, trec, lines" + ", text" * (not roles))
+    add("--encoding", help="such as cp1250")
+    add("--separator", type=lambda typed: "\t" if typed in ("tab", r"\t") else typed, help="one character, or tab")
+    add("--quoting", choices=["double", "backslash", "none"])
+    add("--header", type=_header, help="yes, no, or its line")
+    add("--sheet", help="a sheet's name, or a JSON key")
+
+
+def _header(typed: str) -> bool | int:
+    answers = {"yes": True, "true": True, "no": False, "false": False}
+    if typed.lower() not in answers and not typed.isdecimal():
+        raise argparse.ArgumentTypeError(f"give yes, no or a line's number, not {typed!r}")
+    return answers[typed.lower()] if typed.lower() in answers else int(typed)
+
+
+COMMANDS = {add.__name__[1:]: add for add in (_compare, _fit, _predict, _summarize, _run, _data, _init)}

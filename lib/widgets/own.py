@@ -1,0 +1,129 @@
+"""The panels of notebook 10: a comparison of classifiers, and a summariser, each on the reader's own file."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import ipywidgets as widgets
+import pandas as pd
+
+from lib import plots
+from lib.advice.comparison import Comparison
+from lib.advice.quick import MODELS, quick_fit
+from lib.advice.summaries import SummaryTrial
+from lib.hred.settings import ENCODERS
+from lib.plots import Picture, html
+from lib.widgets import controls
+from lib.widgets.chooser import Chosen, FileChooser
+from lib.widgets.panel import Panel, Request, Values
+from lib.widgets.saver import Saver
+
+REDRAW = 2  # seconds
+
+
+class _Halted(Exception):
+    pass
+
+
+class ComparisonPanel(Panel):
+    """Models appear as they finish. Stop keeps those, and Compare goes on with the rest."""
+
+    CACHED = 4
+
+    def __init__(self, path: str | Path, embeddings: str = "minilm", **columns: str) -> None:
+        self.embeddings, self._halted = embeddings, False
+        self.chooser = FileChooser(path, "label", "Compare", **columns)
+        balanced = widgets.Checkbox(description="Every class counts the same, however rare", indent=False)
+        self.model = controls.menu("Model", [(name, model) for model, name in MODELS.items()])
+        self.model.layout.width = "285px"
+        self.saver = Saver(self._fit, "my-classifier", self.model)
+        super().__init__({"file": self.chooser, "balanced": balanced}, {})
+        self.children += (self.saver,)
+        self.chooser.button.on_click(self._changed)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The rows of the file that was last compared."""
+        return self.chooser.value.table
+
+    def compute(self, **settings: Any) -> Comparison:
+        return Comparison(settings["file"].table, balanced=settings["balanced"], embeddings=self.embeddings)
+
+    def show(self, result: Comparison, settings: Values, **queries: Any) -> tuple[Picture | None, str, str]:
+        with suppress(_Halted):
+            for _ in result.running():
+                self.preview(*self._so_far(result, settings))
+                self.details.value = ""
+        if result.scores.empty:
+            return None, self.summary.value, self.details.value
+        first, *rest = result.conclusion.splitlines()
+        stopped = len(result.scores) <= len(result.models)
+        notes = [html.note("Compare goes on with the other models.", "Stopped.", alert=True)] * stopped
+        notes += [html.note("", first), *map(html.note, [*rest, result.CAVEAT])]
+        self.model.value = result.recommended or self.model.value
+        return *self._so_far(result, settings), html.join(*notes)
+
+    def stop(self) -> None:
+        self._halted = True
+
+    def _changed(self, change: Any) -> None:
+        self._halted = False
+        super()._changed(change)
+
+    def _report(self, request: Request, label: str, done: int, total: int | None) -> None:
+        super()._report(request, label, done, total)
+        if self._halted:
+            raise _Halted
+
+    def _so_far(self, found: Comparison, settings: Values) -> tuple[Picture, str]:
+        caption = f"{settings['file'].name}: {found.protocol} Embeddings: {Path(self.embeddings).name}. One seed."
+        scores = found.scores.reindex(found.names)
+        picture = plots.intervals(scores, caption, f"{found.measure} (%)", over="the rows scored")
+        return picture, html.table(found.described())
+
+    def _fit(self) -> Any:
+        balanced = self.settings["balanced"].value
+        return quick_fit(self.table, self.model.value, balanced=balanced, embeddings=self.embeddings)
+
+
+class SummariserPanel(Panel):
+    """Trains on a file's documents and summaries, and scores held-out ones against their first sentences."""
+
+    CACHED = 2
+
+    def __init__(self, path: str | Path, **columns: str) -> None:
+        self.chooser = FileChooser(path, "summary", "Train", **columns)
+        settings = {
+            "file": self.chooser,
+            "encoder": controls.menu("Encoder", ["random", *(kind for kind in ENCODERS if kind != "random")]),
+            "epochs": controls.slider("Passes", (1, 2, 3, 5, 10, 20, 30), 10),
+        }
+        document = widgets.Textarea(rows=2, continuous_update=False, layout={"width": "99%"})
+        document.placeholder = "Paste a document to summarise, then click outside the box."
+        self.saver = Saver(lambda: self.trial.model, "my-summariser")
+        super().__init__(settings, {"document": document})
+        self.children += (self.saver,)
+        self.chooser.button.on_click(self._changed)
+
+    def compute(self, **settings: Any) -> tuple[SummaryTrial, Picture, str]:
+        file: Chosen = settings.pop("file")
+        updates = max(1, int(settings["epochs"] * 0.8 * len(file.table) / 16))
+        often = {"record_every": max(1, updates // 200), "validate_every": -(-updates // 10)}
+        trial, drawn = SummaryTrial(file.table, **settings, **often), time.monotonic()
+        caption = f"{file.name}: {trial.protocol} One seed; {controls.describe(settings)}."
+
+        def curves(history: pd.DataFrame) -> Picture:
+            return plots.summaries.race({settings["encoder"]: history}, settings["epochs"] * len(trial.train), caption)
+
+        for history in trial.fitting():
+            if self.shown and time.monotonic() - drawn > REDRAW:
+                self.preview(curves(history), html.note("Training…"))
+                drawn = time.monotonic()
+        scores = html.join(html.table(trial.described()), html.note("", trial.conclusion))
+        return trial, curves(trial.model.history_), scores
+
+    def show(self, result: Any, settings: Values, **queries: Any) -> tuple[Picture, str, str]:
+        self.trial, picture, scores = result
+        typed = queries["document"] if any(map(str.isalnum, queries["document"])) else None
+        return picture, scores, html.table(self.trial.samples(typed), "Yours" if typed else "Held-out documents")

@@ -1,0 +1,84 @@
+import threading
+from datetime import datetime
+
+import lib
+from lib.advice import comparison
+from lib.advice.own import live_table
+from lib.files import shipped_study
+from lib.progress import report
+from lib.widgets import AttentionPanel, ComparisonPanel, SummariserPanel
+from lib.widgets.chooser import FileChooser
+
+TICKETS = shipped_study() / "data" / "examples" / "tickets-model-labelled.csv"
+
+
+def upload(chooser, name, text):
+    content = memoryview(text.encode())
+    chooser.upload.value = [{"name": name, "type": "", "size": 0, "content": content, "last_modified": datetime.now()}]
+    chooser.wait(60)
+
+
+def test_a_file_counts_only_once_its_columns_are_confirmed(toy):
+    chooser = FileChooser(TICKETS, "label", "Go")
+    assert [menu.value for menu in chooser.menus] == ["message", None, "category"]
+    rows = toy.assign(text="<b>" + toy.text, size=["big", "small"] * 90).rename(columns={"label": "kind"})
+    upload(chooser, "mine.csv", rows.to_csv(index=False))
+    assert chooser.button.disabled and "Not read" in chooser.report.value
+    chooser.menus[0].value, chooser.menus[2].value = "text", "size"
+    chooser.wait(60)
+    assert "&lt;b&gt;" in chooser.report.value and chooser.value.name == TICKETS.name
+    chooser.button.click()
+    assert chooser.value.name == "mine.csv" and set(chooser.value.table.label) == {"big", "small"}
+    chooser.path.value = "nowhere.csv"
+    chooser.wait(60)
+    assert chooser.button.disabled and "There is no file" in chooser.report.value
+
+
+def test_stop_keeps_finished_models_and_saving_overwrites_nothing(toy, tmp_path, monkeypatch):
+    hold, held = threading.Event(), threading.Event()
+
+    def fit(table, model, **_):
+        while model == "gru" and hold.is_set():
+            held.set()
+            report("Epoch", 0)
+        return lib.TfidfClassifier(C=1).fit(table.text, table.label)
+
+    monkeypatch.setattr(comparison, "quick_fit", fit)
+    panel = ComparisonPanel(TICKETS, "random")
+    assert "Bi-GRU" in panel.summary.value and panel.model.value == "tfidf"
+    hold.set()
+    upload(panel.chooser, "toy.csv", toy.to_csv(index=False))
+    panel.chooser.button.click()
+    assert held.wait(60)
+    panel.stop_button.click()
+    panel.wait(60)
+    assert "Stopped" in panel.details.value and "Bi-ESN" in panel.summary.value and "Bi-GRU" not in panel.summary.value
+    hold.clear()
+    panel.chooser.button.click()
+    panel.wait(60)
+    assert "Stopped" not in panel.details.value and "Bi-GRU" in panel.summary.value
+    panel.saver.folder.value = str(tmp_path / "kept")
+    for expected in ("Saved.", "tick Replace"):
+        panel.saver.button.click()
+        panel.saver.wait(60)
+        assert expected in panel.saver.status.value
+    assert lib.load_model(tmp_path / "kept").predict(["old zinc"]) == ["metal"]
+
+
+def test_attention_on_a_table_of_long_texts_and_many_classes(toy):
+    table = toy.assign(text=toy.text + " here" * 110, label=toy.label + (toy.index % 5).astype(str))
+    panel = AttentionPanel(live_table(table, "random"))
+    assert panel.status.value == "" and "Attention, head 2" in panel.details.value
+
+
+def test_the_summariser_trains_on_a_file_and_is_saved(tmp_path):
+    typed = "My <i>bell</i> costs $5 and is broken."
+    panel = SummariserPanel(TICKETS, text="message", summary="gist")
+    assert "copying the start" in panel.summary.value and "Held-out documents" in panel.details.value
+    panel.queries["document"].value = typed
+    panel.wait(60)
+    assert "&lt;i&gt;bell" in panel.details.value
+    panel.saver.folder.value = str(tmp_path / "brief")
+    panel.saver.button.click()
+    panel.saver.wait(60)
+    assert lib.load_model(tmp_path / "brief").summarize(typed) == panel.trial.model.summarize(typed)
