@@ -41,7 +41,7 @@ def _on_the_choice(chosen: str, scores: pd.DataFrame, gap: Gap) -> str:
     if chosen != best:
         return f"Use {chosen}. {best} is more complicated, and gains only {gap(best, chosen)} points."
     if close := [name for name in others if gap(chosen, name).low <= 0]:
-        return f"Use {chosen}, which scores highest, though its lead over {', '.join(close)} may be luck."
+        return f"Use {chosen}, which scores highest, though its lead over {' or '.join(close)} may be luck."
     return f"Use {chosen}. It is clearly ahead of every other model tried."
 
 

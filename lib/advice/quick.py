@@ -96,7 +96,9 @@ def _reservoir(base: Any, table: pd.DataFrame) -> Any:
     leaks = [{"leak_rate": leak, "pooling": pooling} for pooling, rates in LEAKS.items() for leak in rates]
     found = min(fitted(base, leaks, "Leak rates"), key=_LOSS)
     found = min([found, *fitted(found, [{"input_scaling": s} for s in SCALINGS], "Input scalings")], key=_LOSS)
-    return _fit(_like(found, hidden_size=units["final"]), table)
+    # The penalty keeps its ratio to the number of features. Searching for it again would treble the time.
+    ridge = float(f"{found.ridge_ * units['final'] / units['search']:.3g}")
+    return _fit(_like(found, hidden_size=units["final"], ridge=ridge), table)
 
 
 def _network(candidates: list[Any], table: pd.DataFrame) -> Any:

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from lib.advice.splits import FOLDS, fold_numbers, text_keys
+from lib.checks import check_number
 from lib.experiments.statistics import Estimate, bootstrap
-from lib.hred import CutWarning, Summarizer
+from lib.hred import CutWarning, Settings, Summarizer
 from lib.hred.scores import lead, rouge_by_row
 from lib.text.words import sentences
 
@@ -21,13 +23,18 @@ class SummaryTrial:
     """A fifth of the documents, or 300 at most, are held out. `settings` are those of `Summarizer`."""
 
     def __init__(self, table: pd.DataFrame, seed: int = 0, **settings: Any) -> None:
-        self.model = Summarizer(random_state=seed, **settings)
         shuffled = table.sample(frac=1, random_state=seed).reset_index(drop=True)
         if (keys := text_keys(shuffled)).nunique() < FEWEST:
             raise ValueError(f"A summariser needs {FEWEST} different documents, and thousands to be of use.")
         self.held = shuffled[fold_numbers(shuffled, seed) == FOLDS - 1][:MOST_HELD]
         self.train = shuffled[~keys.isin(keys[self.held.index])]
         self.protocol = f"Trained on {len(self.train):,} documents, and scored on {len(self.held):,} others."
+        epochs = settings.get("epochs")
+        if epochs is not None:
+            check_number("epochs", epochs)
+        updates = (epochs or 1) * len(self.train) // Settings.batch_size
+        often = {"record_every": int(np.clip(updates // 200, 1, 100)), "validate_every": int(max(10, updates // 10))}
+        self.model = Summarizer(random_state=seed, **often | settings)
 
     def fitting(self, checkpoint: str | None = None) -> Iterator[pd.DataFrame]:
         held = self.held.article, self.held.summary
@@ -58,9 +65,13 @@ class SummaryTrial:
         model, first = self._rouge.values()
         gap = _estimate(model.rouge1 - first.rouge1)
         verdict = "better than" if gap.low > 0 else "worse than" if gap.high < 0 else "not clearly different from"
-        cut, limit = self.model.data_["articles_cut"], self.model.settings.article_tokens
-        cuts = f" Only the first {limit} tokens were read of {cut:,} training documents." if cut else ""
-        return f"The summariser is {verdict} copying the start: ROUGE-1 {gap}, with 95% intervals.{cuts}"
+        lines = [f"The summariser is {verdict} copying the start: the gap in ROUGE-1 is {gap}."]
+        curve = self.model.history_.set_index("articles").validation_perplexity
+        if curve.iloc[-1] > 1.1 * curve.min():
+            lines.append(f"It overfits, and was best after {curve.idxmin() / len(self.train):.1f} passes.")
+        if cut := self.model.data_["articles_cut"]:
+            lines.append(f"Only the first {self.model.settings.article_tokens} tokens were read of {cut:,} documents.")
+        return " ".join(lines)
 
     def samples(self, document: str | None = None) -> pd.DataFrame:
         """What it writes for a document, or else for three held-out ones."""

@@ -32,9 +32,10 @@ class ComparisonPanel(Panel):
     CACHED = 4
 
     def __init__(self, path: str | Path, embeddings: str = "minilm", **columns: str) -> None:
-        self.embeddings, self._halted = embeddings, False
+        self.embeddings, self._halted, self._fitting = embeddings, False, ""
         self.chooser = FileChooser(path, "label", "Compare", **columns)
         balanced = widgets.Checkbox(description="Every class counts the same, however rare", indent=False)
+        balanced.layout.width = "auto"
         self.model = controls.menu("Model", [(name, model) for model, name in MODELS.items()])
         self.model.layout.width = "285px"
         self.saver = Saver(self._fit, "my-classifier", self.model)
@@ -72,7 +73,8 @@ class ComparisonPanel(Panel):
         super()._changed(change)
 
     def _report(self, request: Request, label: str, done: int, total: int | None) -> None:
-        super()._report(request, label, done, total)
+        self._fitting = label if label in MODELS.values() else self._fitting
+        super()._report(request, label if label == self._fitting else f"{self._fitting}: {label}", done, total)
         if self._halted:
             raise _Halted
 
@@ -108,9 +110,7 @@ class SummariserPanel(Panel):
 
     def compute(self, **settings: Any) -> tuple[SummaryTrial, Picture, str]:
         file: Chosen = settings.pop("file")
-        updates = max(1, int(settings["epochs"] * 0.8 * len(file.table) / 16))
-        often = {"record_every": max(1, updates // 200), "validate_every": -(-updates // 10)}
-        trial, drawn = SummaryTrial(file.table, **settings, **often), time.monotonic()
+        trial, drawn = SummaryTrial(file.table, **settings), time.monotonic()
         caption = f"{file.name}: {trial.protocol} One seed; {controls.describe(settings)}."
 
         def curves(history: pd.DataFrame) -> Picture:
