@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import tempfile
 import threading
 import uuid
 from collections.abc import Iterator
@@ -42,7 +43,7 @@ def shipped_study() -> Path:
 
 def study_folder() -> Path:
     """The nearest study at or above the working folder, or else the shipped one."""
-    places = (place for place in (Path.cwd(), *Path.cwd().parents) if (place / "notebooks").is_dir())
+    places = (place for place in (Path.cwd(), *Path.cwd().parents) if any(place.glob("notebooks/00_start_here.ipynb")))
     return next((place for place in places if (place / "data" / "results").is_dir()), shipped_study())
 
 
@@ -63,6 +64,15 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def check_writable(folder: Path) -> None:
+    """For before a slow job, whose result would otherwise be lost."""
+    nearest = next(place for place in (folder, *folder.parents) if place.is_symlink() or place.exists())
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise OSError(f"Nothing can be written in {nearest}: {error.strerror}.") from None
 
 
 def hub_url(repository: str, revision: str, path: str) -> str:

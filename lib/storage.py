@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from lib.files import replacing, sha256
+from lib.files import check_writable, replacing, sha256
 
 FORMAT, VERSION = "untrained-encoders model", 2
 Arrays = dict[str, np.ndarray]
@@ -44,6 +44,7 @@ def check_target(folder: Path, remedy: str | None = None) -> None:
         raise FileExistsError(f"{index} was not written by this library. Choose another folder.")
     if index.exists() and remedy:
         raise FileExistsError(f"{folder} already holds a model. Choose another folder, or {remedy}.")
+    check_writable(folder)
 
 
 def load_model(folder: str | os.PathLike, *, embeddings: str | os.PathLike | None = None) -> Any:

@@ -11,9 +11,10 @@ import pandas as pd
 
 from lib.advice.conclusion import MAJORITY, conclude, recommend
 from lib.advice.quick import MODELS, quick_fit, warm_up
-from lib.advice.splits import FOLDS, checked, fold_numbers, text_keys
+from lib.advice.splits import FOLDS, RARE, checked, distinct, fold_numbers, text_keys
 from lib.checks import check_choice, check_count
 from lib.corpora.dataset import texts_of
+from lib.corpora.reading.report import listed
 from lib.experiments.statistics import Estimate, adjusted_mean
 from lib.progress import track
 
@@ -67,7 +68,8 @@ class Comparison:
         self.measure = "Balanced accuracy" if balanced else "Accuracy"
         self._options: dict[str, Any] = {"balanced": balanced, "embeddings": embeddings, "device": device, "seed": seed}
         test = None if test is None else checked(test, "test table")
-        self._splits, self.protocol = _split(checked(table), test, seed)
+        self._splits, self.protocol = _split(checked(table), test, balanced, seed)
+        self._commonest = self._splits[0][0].label.value_counts().index[:1].to_numpy()
         self.predictions = pd.concat([held for _, held in self._splits])
         sizes = self.predictions.groupby("label").label.transform("size").to_numpy()
         self._weights = 1 / sizes if balanced else np.ones(len(sizes))
@@ -124,7 +126,7 @@ class Comparison:
 
     def _try(self, model: str | None, fitted: pd.DataFrame, held: pd.DataFrame) -> tuple[np.ndarray, float, str]:
         if model is None:
-            return np.repeat(fitted.label.value_counts().index[:1].to_numpy(), len(held)), 0.0, ""
+            return np.repeat(self._commonest, len(held)), 0.0, ""
         warm_up(model, self._options["embeddings"])
         started = time.perf_counter()
         classifier = quick_fit(fitted, model, **self._options)
@@ -141,30 +143,30 @@ class Comparison:
 
 
 def _split(
-    table: pd.DataFrame, test: pd.DataFrame | None, seed: int
+    table: pd.DataFrame, test: pd.DataFrame | None, balanced: bool, seed: int
 ) -> tuple[list[tuple[pd.DataFrame, pd.DataFrame]], str]:
     """Pairs of rows to fit on and rows to score, and an account of them."""
-    kept = _distinct(table)
+    kept = distinct(table)
+    left = [f"{len(table) - len(kept):,} repeated rows were left out."] * (len(kept) < len(table))
+    if balanced and (rare := [label for label, size in kept.label.value_counts().items() if size <= RARE]):
+        # One mistyped label would otherwise count as much as a whole class.
+        kept, test = kept[~kept.label.isin(rare)], None if test is None else test[~test.label.isin(rare)]
+        left.append(f"Classes with {RARE} rows or fewer cannot be balanced, and were left out: {listed(rare)}.")
     if len(kept) < FEWEST or (kept.label.value_counts() >= 3).sum() < 2:
         raise ValueError(
             f"A comparison needs {FEWEST} different texts, and two classes with three texts each. "
             f"There are {len(kept):,} texts in {kept.label.nunique():,} classes."
         )
-    left = [f"{len(table) - len(kept):,} repeated rows were left out."] * (len(kept) < len(table))
     if test is None:
         folds, count = fold_numbers(kept, seed), min(FOLDS, math.ceil(FOLDS * SCORED / (1.1 * len(kept))))
         splits = [(kept[folds != fold], kept[folds == fold]) for fold in range(count) if fold in folds]
     else:
         if list(test) != list(table):
             raise ValueError(f"The test table has the columns {list(test)}, and the training table {list(table)}.")
-        splits = [(kept, held := _distinct(test[~text_keys(test).isin(text_keys(kept))]))]
+        splits = [(kept, held := distinct(test[~text_keys(test).isin(text_keys(kept))]))]
         if not held.label.isin(kept.label).any():
             raise ValueError("No test row has both a new text and a label that the training rows have.")
         left += [f"{len(test) - len(held):,} test rows were left out as repeats."] * (len(held) < len(test))
     scored, turns = sum(len(held) for _, held in splits), f", in {len(splits)} folds" * (len(splits) > 1)
     account = f"Fitted on {len(splits[0][0]):,} rows in {kept.label.nunique():,} classes"
     return splits, " ".join([f"{account}, and scored on {scored:,} unseen rows{turns}.", *left])
-
-
-def _distinct(table: pd.DataFrame) -> pd.DataFrame:
-    return table[~pd.DataFrame({"text": text_keys(table), "label": table.label}).duplicated()]

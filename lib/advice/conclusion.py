@@ -12,9 +12,12 @@ Gap = Callable[[str, str], Estimate]
 
 
 def recommend(scores: pd.DataFrame, gap: Gap) -> str | None:
-    """The simplest model that is neither clearly nor much behind the best."""
+    """The simplest model that is neither clearly nor much behind the best. A trained one must be clearly ahead."""
     if len(scores) < 2 or gap(best := scores.accuracy.idxmax(), MAJORITY).low <= 0:
         return None
+    others = scores.accuracy.drop([MAJORITY, best])
+    if best == TRAINED and len(others) and gap(best, others.idxmax()).low <= 0:
+        best = others.idxmax()
     behind = {name: gap(best, name) for name in scores.index.drop(MAJORITY)}
     return next(name for name, points in behind.items() if points.low <= 0 and points.mean <= SMALL)
 
@@ -39,10 +42,10 @@ def conclude(scores: pd.DataFrame, gap: Gap, labels: pd.Series, balanced: bool) 
 def _on_the_choice(chosen: str, scores: pd.DataFrame, gap: Gap) -> str:
     best, others = scores.accuracy.idxmax(), scores.index.drop([MAJORITY, chosen])
     if chosen != best:
-        return f"Use {chosen}. {best} is more complicated, and gains only {gap(best, chosen)} points."
+        return f"Use {chosen}. {best} is more complicated, and its lead of {gap(best, chosen)} points may be luck."
     if close := [name for name in others if gap(chosen, name).low <= 0]:
         return f"Use {chosen}, which scores highest, though its lead over {' or '.join(close)} may be luck."
-    return f"Use {chosen}. It is clearly ahead of every other model tried."
+    return f"Use {chosen}. " + ("It is clearly ahead of the others." if len(others) else "No other model was fitted.")
 
 
 def _on_training(scores: pd.DataFrame, gap: Gap) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import lib
-from lib.advice.splits import FOLDS, checked, fold_numbers
+from lib.advice.splits import FOLDS, RARE, checked, distinct, fold_numbers, headings
 from lib.checks import check_choice, check_count
 from lib.corpora.dataset import texts_of
 from lib.progress import track
@@ -45,7 +45,7 @@ def quick_fit(
     device: str = "cpu",
     seed: int = 0,
 ) -> Any:
-    """A classifier fitted on all of a table, with settings that were chosen on rows held out from it.
+    """A classifier fitted on each distinct row of a table, with settings that were chosen on rows held out from it.
 
     Parameters
     ----------
@@ -57,16 +57,10 @@ def quick_fit(
     """
     check_choice("model", model, MODELS)
     check_count("seed", seed, least=0)
-    table, shared = checked(table), dict[str, Any](class_weight="balanced" if balanced else None)
-    if model == "tfidf":
-        return _fit(lib.TfidfClassifier(**shared), table)
-    shared |= {"embeddings": embeddings, "device": device}
-    if model == "mean":
-        return _fit(lib.MeanEmbeddingClassifier(**shared, pair_product="premise" in table), table)
-    if model == "esn":
-        return _reservoir(lib.BiESNClassifier(**shared, pair_product="premise" in table, random_state=seed), table)
-    kind = lib.BiGRUClassifier if model == "gru" else lib.BiESNAttentionClassifier
-    return _network([kind(**shared, **settings, random_state=seed) for settings in NETWORKS[model]], table)
+    rows = distinct(checked(table))
+    fitted = _search(rows, model, _balance(rows.label) if balanced else None, embeddings, device, seed)
+    fitted.columns_ = headings(table)["text"]
+    return fitted
 
 
 def warm_up(model: str, embeddings: str | os.PathLike) -> None:
@@ -80,6 +74,28 @@ def warm_up(model: str, embeddings: str | os.PathLike) -> None:
         lib.BiESNClassifier(**tiny).fit(["a", "b"], [0, 1])
     else:
         lib.BiGRUClassifier(**tiny, max_epochs=1, patience=None).fit(["a", "b"], [0, 1])
+
+
+def _balance(labels: pd.Series) -> dict[Any, float] | str:
+    """A stray label is not made to count as much as a whole class."""
+    sizes = labels.value_counts()
+    proper = sizes[sizes >= RARE]
+    return (
+        "balanced" if len(proper) == len(sizes) else (proper.mean() / proper).reindex(sizes.index).fillna(1).to_dict()
+    )
+
+
+def _search(table: pd.DataFrame, model: str, weight: Any, embeddings: Any, device: str, seed: int) -> Any:
+    shared = {"class_weight": weight}
+    if model == "tfidf":
+        return _fit(lib.TfidfClassifier(**shared), table)
+    shared |= {"embeddings": embeddings, "device": device}
+    if model == "mean":
+        return _fit(lib.MeanEmbeddingClassifier(**shared, pair_product="premise" in table), table)
+    if model == "esn":
+        return _reservoir(lib.BiESNClassifier(**shared, pair_product="premise" in table, random_state=seed), table)
+    kind = lib.BiGRUClassifier if model == "gru" else lib.BiESNAttentionClassifier
+    return _network([kind(**shared, **settings, random_state=seed) for settings in NETWORKS[model]], table)
 
 
 def _reservoir(base: Any, table: pd.DataFrame) -> Any:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 FOLDS = 5
+RARE = 4  # a class with no more rows than this is missing from some fold
 
 
 def checked(table: pd.DataFrame, name: str = "table") -> pd.DataFrame:
@@ -20,6 +21,18 @@ def text_keys(table: pd.DataFrame) -> pd.Series:
     """A number for each row, shared by rows whose texts differ only in case and spacing."""
     texts = table.drop(columns=["label", "summary"], errors="ignore")
     return pd.util.hash_pandas_object(texts.map(lambda text: " ".join(str(text).casefold().split())), index=False)
+
+
+def distinct(table: pd.DataFrame) -> pd.DataFrame:
+    """Without repeats of a text under the same label, which would flatter any held-out score."""
+    return table[~pd.DataFrame({"text": text_keys(table), "label": table.label}).duplicated()]
+
+
+def headings(table: pd.DataFrame) -> dict[str, list[str]]:
+    """What the text and label columns were called in the table's file, if it had a header."""
+    report = table.attrs.get("reading", {})
+    names = list(report["columns"].values()) if report and report["header"] is not False else []
+    return {"text": names[:-1], "label": names[-1:]}
 
 
 def fold_numbers(table: pd.DataFrame, seed: int) -> np.ndarray:

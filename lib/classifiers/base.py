@@ -77,6 +77,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _describe(self, classes: np.ndarray, paired: bool, table: str | None = None) -> None:
         self.classes_, self.paired_, self._fingerprint = classes, paired, table
+        self.columns_: list[str] = []  # the headings of the texts in the file that it was fitted to, if known
         # A fitted model keeps to these settings until it is fitted again, whatever `set_params` changes.
         self._fitted = self.get_params(deep=False)
 
@@ -86,7 +87,8 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
             settings["random_state"] = None  # the weights that it drew are saved
         if isinstance(settings["class_weight"], Mapping):
             settings["class_weight"] = list(settings["class_weight"].items())  # JSON's keys are only strings
-        return {"settings": settings, "classes": self.classes_, "paired": self.paired_, "table": self._fingerprint}
+        fitted_on = {"paired": self.paired_, "table": self._fingerprint, "columns": self.columns_}
+        return {"settings": settings, "classes": self.classes_} | fitted_on
 
     @classmethod
     def _restore(cls, description: dict[str, Any], arrays: Arrays) -> Self:
@@ -97,6 +99,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         model._check_settings()
         model._describe(label_array(description["classes"]), description["paired"], description["table"])
         model._set_arrays(arrays)
+        model.columns_ = description.get("columns", [])
         return model
 
     def _inputs(self, X: Any) -> Any:

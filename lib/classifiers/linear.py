@@ -44,13 +44,13 @@ class FrozenEncoderClassifier(TextClassifier):
     def _fit(self, inputs: Inputs, codes: np.ndarray) -> None:
         rows, dimension = len(codes), inputs[0].vectors.shape[1]
         width = self._encoded_size(dimension) * (3 + self.pair_product if self.paired_ else 1)
-        streamed = rows > width and 4 * rows * width > STREAM_ABOVE
+        streamed = rows > width and 4 * rows * max(width, 60 * len(self.classes_)) > STREAM_ABOVE
         features = 4 * width * (3 * BLOCK if streamed else rows * (1 + self.paired_))
         gram = 4 * min(rows, width) ** 2 * (5 if streamed else 3 if self.ridge == "auto" else 1)
         tried = 60 * (BLOCK if streamed else rows) if self.ridge == "auto" else 0  # two copies for each candidate
         outputs = 4 * len(self.classes_) * (3 * rows + tried)
         what = f"Fitting {width:,} features to {len(self.classes_):,} classes on {rows:,} texts"
-        check_memory(features + gram + outputs + self._encoder_memory(inputs), what, "Choose a smaller hidden_size.")
+        check_memory(features + gram + outputs + self._encoder_memory(inputs), what, "Choose a smaller size.")
 
         self._draw(dimension)
         # +1 for the true class and -1 for the others; two classes share one column.

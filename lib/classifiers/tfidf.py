@@ -1,10 +1,12 @@
 """The control with no embeddings at all: a linear SVM on weighted counts of words and word pairs."""
 
 import json
+import unicodedata
 import warnings
 from typing import Any
 
 import numpy as np
+import regex
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -18,7 +20,9 @@ from lib.progress import track
 from lib.readouts.calibration import UNCALIBRATED, calibrate
 from lib.storage import Arrays
 
-_TERMS: dict[str, Any] = {"ngram_range": (1, 2), "sublinear_tf": True, "token_pattern": r"\w+|[^\w\s]"}
+_TERMS: dict[str, Any] = {"ngram_range": (1, 2), "sublinear_tf": True}
+_UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Chinese: a character a word
+_WORD = regex.compile(rf"[^\W{_UNSPACED}]+|\S")  # not `re`, whose \w leaves out combining marks
 MOST_TERMS = 200_000
 TRIED_ON = 2000  # held-out rows that are enough to choose a penalty
 
@@ -26,7 +30,9 @@ TRIED_ON = 2000  # held-out rows that are enough to choose a penalty
 def tfidf_svm() -> Pipeline:
     """The recorded baseline: scikit-learn's own parts, with the penalty chosen by cross-validation."""
     svm = LinearSVC(max_iter=10_000, random_state=0)
-    return make_pipeline(TfidfVectorizer(**_TERMS), GridSearchCV(svm, {"C": [0.1, 0.3, 1, 3, 10]}, cv=3))
+    return make_pipeline(
+        TfidfVectorizer(**_TERMS, token_pattern=r"\w+|[^\w\s]"), GridSearchCV(svm, {"C": [0.1, 0.3, 1, 3, 10]}, cv=3)
+    )
 
 
 @estimator
@@ -56,7 +62,7 @@ class TfidfClassifier(Classifier):
     def _fit(self, inputs: list[list[str]], codes: np.ndarray) -> None:
         if not any(text.strip() for texts in inputs for text in texts):
             raise ValueError("Every text is empty.")
-        self.terms_ = TfidfVectorizer(**_TERMS, max_features=MOST_TERMS)
+        self.terms_ = _counter(max_features=MOST_TERMS)
         counted = self.terms_.fit_transform(track([text for texts in inputs for text in texts], "Counting"))
         X, weights = self._side_by_side(counted), self._class_weights(codes)[codes]
         what = f"An SVM of {X.shape[1]:,} terms and {len(self.classes_):,} classes"
@@ -67,14 +73,17 @@ class TfidfClassifier(Classifier):
                 return LinearSVC(C=C, tol=1e-2, random_state=0).fit(X[rows], codes[rows], weights[rows])
 
         candidates = (1.0, 0.3, 5.0) if isinstance(self.C, str) else (self.C,)
-        order, found = np.random.default_rng(0).permutation(len(codes)), []
+        distinct = list(
+            {texts: row for row, texts in enumerate(zip(*inputs, strict=True))}.values()
+        )  # a twin is no test
+        order, found = np.random.default_rng(0).permutation(distinct), []
         firsts = np.unique(codes[order], return_index=True)[1]  # each class keeps a row to learn from
-        held = np.delete(order, firsts)[: min(len(codes) // 5, TRIED_ON)]
-        for C in track(candidates if len(held) else [], "Choosing the penalty"):
+        held = np.delete(order, firsts)[: min(len(order) // 5, TRIED_ON)]
+        for C in track(candidates if len(held) and len(firsts) == len(self.classes_) else [], "Choosing the penalty"):
             scores = svm(C, np.setdiff1d(order, held)).decision_function(X[held]).reshape(len(held), -1)
             found.append((*calibrate(scores, codes[held], weights[held]), C))
         self.sharpness_, _, self.C_ = min(found, key=lambda trial: trial[1], default=(UNCALIBRATED, 0, candidates[0]))
-        final = svm(self.C_, order)
+        final = svm(self.C_, np.arange(len(codes)))
         self.coef_, self.intercept_ = final.coef_.astype(np.float32), final.intercept_.astype(np.float32)
 
     def _side_by_side(self, counted: sparse.csr_matrix) -> sparse.csr_matrix:
@@ -98,6 +107,14 @@ class TfidfClassifier(Classifier):
         return {"terms": terms, "idf": self.terms_.idf_, "coef": self.coef_, "intercept": self.intercept_} | numbers
 
     def _set_arrays(self, arrays: Arrays) -> None:
-        self.terms_ = TfidfVectorizer(**_TERMS, vocabulary=json.loads(arrays["terms"].tobytes()))
+        self.terms_ = _counter(vocabulary=json.loads(arrays["terms"].tobytes()))
         self.terms_.idf_, self.coef_, self.intercept_ = arrays["idf"], arrays["coef"], arrays["intercept"]
         self.sharpness_, self.C_ = arrays["sharpness"].item(), arrays["C"].item()
+
+
+def _counter(**options: Any) -> TfidfVectorizer:
+    return TfidfVectorizer(**_TERMS, tokenizer=_words, token_pattern=None, **options)
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(unicodedata.normalize("NFC", text))

@@ -34,5 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _say(message: str) -> None:
     """On one line, with the library's keywords spelled as this command's options."""
-    line = _KEYWORD.sub(r"--\1 ", " ".join(message.splitlines()))
+    line = _KEYWORD.sub(
+        r"--\1 ", " ".join(message.splitlines()).replace("load_model(folder, embeddings=PATH)", "embeddings=")
+    )
     print("untrained:", re.sub(r"(--\w+) (?=[\s.,;]|$)", r"\1", line), file=sys.stderr)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lib.checks import check_choice
+from lib.files import check_writable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,6 +22,18 @@ TABLES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet")
 
 def given(arguments: Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(arguments, name, None)) is not None}
+
+
+def reading(arguments: Namespace, path: Path, usual: dict[str, Any]) -> dict[str, Any]:
+    """The reader's options. The `usual` columns are taken where none are given and the file has them."""
+    from lib.corpora.reading import columns_of
+
+    options = given(arguments, *READING)
+    if not (usual := {role: names for role, names in usual.items() if names and role not in options}):
+        return options
+    titles = columns_of(path, **given(arguments, *READING[3:]))
+    found = {role: names for role, names in usual.items() if set(names) <= set(titles)}
+    return {role: names if role == "text" else names[0] for role, names in found.items()} | options
 
 
 def note(text: str) -> None:
@@ -53,6 +66,7 @@ def check_out(arguments: Namespace, table: bool = True) -> None:
         raise IsADirectoryError(f"{path} is a folder. Give --out the name of a file.")
     if path.exists() and not arguments.force:
         raise FileExistsError(f"{path} exists. Choose another name, or add --force to replace it.")
+    check_writable(path.parent)
     if table:
         check_choice("The suffix of --out", path.suffix.lower(), TABLES)
 

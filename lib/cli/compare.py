@@ -5,8 +5,11 @@ import textwrap
 from argparse import Namespace
 from itertools import combinations
 
+import pandas as pd
+
 from lib.advice.comparison import Comparison
-from lib.cli.common import READING, answer, given, note
+from lib.advice.splits import headings
+from lib.cli.common import READING, answer, given, note, reading
 from lib.corpora.reading import read_labelled
 
 ROW = "{:<16}{:<24}{:<14}{:<27}{:>7}"
@@ -16,20 +19,32 @@ def main(arguments: Namespace) -> None:
     table = read_labelled(arguments.file, **given(arguments, *READING))
     if "summary" in table:
         raise ValueError(f"{arguments.file} was read as summaries. Name its --label, or use `untrained fit`.")
-    test = read_labelled(arguments.test, **given(arguments, *READING), train=table) if arguments.test else None
+    test = _test(arguments, table) if arguments.test else None
     found = Comparison(table, test, **given(arguments, "models", "balanced", "embeddings", "device", "seed"))
     show = note if arguments.json else lambda line: print(line, flush=True)
     show(f"\n{found.protocol}\n")
-    for _ in found.running():
-        if len(shown := found.described()) == 1:
-            show(ROW.format(*shown.columns))
-        show(ROW.format(*shown.iloc[-1]))
+    try:
+        for _ in found.running():
+            if len(shown := found.described()) == 1:
+                show(ROW.format(*shown.columns))
+            show(ROW.format(*shown.iloc[-1]))
+    finally:  # the finished models still count if another fails, or the user tires of it
+        if len(found.scores) > 1 or len(found.scores) == len(found.names):
+            _conclude(arguments, found, table)
+
+
+def _test(arguments: Namespace, table: pd.DataFrame) -> pd.DataFrame:
+    return read_labelled(arguments.test, **reading(arguments, arguments.test, headings(table)), train=table)
+
+
+def _conclude(arguments: Namespace, found: Comparison, table: pd.DataFrame) -> None:
     scores = found.scores
     facts = {
         "reading": table.attrs["reading"],
         "protocol": found.protocol,
         "balanced": found.balanced,
         "models": scores.to_dict("index"),
+        "unfinished": found.names[len(scores) :],
         "gaps": [{"of": b, "over": a, **found.gap(b, a)._asdict()} for a, b in combinations(scores.index, 2)],
         "recommended": found.recommended,
         "conclusion": found.conclusion,
@@ -44,6 +59,8 @@ def main(arguments: Namespace) -> None:
 def _fit(arguments: Namespace, model: str) -> str:
     words = ["untrained", "fit", str(arguments.file), "--model", model, "--out", "MODEL"]
     words += ["--balanced"] * arguments.balanced
-    for name, value in given(arguments, *READING, *["embeddings"] * (arguments.embeddings != "minilm")).items():
-        words += [word for one in (value if name == "text" else [value]) for word in (f"--{name}", str(one))]
+    usual = {"embeddings": "minilm", "seed": 0, "device": "cpu"}
+    for name, value in given(arguments, *READING, *usual).items():
+        for one in value if name == "text" else [] if name in usual and value == usual[name] else [value]:
+            words += [f"--{name}", "tab" if one == "\t" else str(one)]
     return shlex.join(words)

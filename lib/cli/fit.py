@@ -26,7 +26,7 @@ def _classifier(table: pd.DataFrame, arguments: Namespace) -> tuple[Any, dict[st
     if wrong := given(arguments, "encoder", "epochs", "checkpoint"):
         raise ValueError(f"--{next(iter(wrong))} is for a summariser, and this file was read as labels. See --summary.")
     model = quick_fit(table, **given(arguments, "model", "balanced", "embeddings", "device", "seed"))
-    return model, {}, f"It has seen all {len(table):,} rows. For its accuracy on unseen ones, use `untrained compare`."
+    return model, {}, "It has seen every text of the file. For its accuracy on unseen ones, use `untrained compare`."
 
 
 def _summariser(table: pd.DataFrame, arguments: Namespace) -> tuple[Any, dict[str, Any], str]:

@@ -40,8 +40,8 @@ def _compare(add: Any, command: argparse.ArgumentParser) -> None:
     The majority class, TF-IDF + SVM, the mean embedding, a frozen Bi-ESN and a trained Bi-GRU are scored on the
     same held-out rows. Each row of the table is shown as soon as it is ready.
     """
-    add("file", type=Path, metavar="FILE", help="CSV, TSV, xlsx, JSON, JSON Lines, parquet or labelled lines")
-    add("--test", type=Path, metavar="FILE", help="score on this file, in place of held-out rows")
+    add("file", type=_path, metavar="FILE", help="CSV, TSV, xlsx, JSON, JSON Lines, parquet or labelled lines")
+    add("--test", type=_path, metavar="FILE", help="score on this file, in place of held-out rows")
     add("--models", type=lambda names: names.split(","), default="tfidf,mean,esn,gru", help="default: %(default)s")
     _fitting(add)
     _reading(command, "label")
@@ -50,11 +50,11 @@ def _compare(add: Any, command: argparse.ArgumentParser) -> None:
 def _fit(add: Any, command: argparse.ArgumentParser) -> None:
     """Fit a classifier or a summariser to a file, and save it.
 
-    A classifier's settings come from a quick search, and it is fitted on every row. A file with a summary column
-    trains a summariser, which is scored on held-out rows.
+    A classifier's settings come from a quick search, and it is fitted on every distinct row. A file with a summary
+    column trains a summariser, which is scored on held-out rows.
     """
-    add("file", type=Path, metavar="FILE", help="CSV, TSV, xlsx, JSON, JSON Lines, parquet or labelled lines")
-    add("--out", type=Path, required=True, metavar="MODEL", help="the folder to save it in")
+    add("file", type=_path, metavar="FILE", help="CSV, TSV, xlsx, JSON, JSON Lines, parquet or labelled lines")
+    add("--out", type=_path, required=True, metavar="MODEL", help="the folder to save it in")
     add("--force", action="store_true", help="replace a model that is already there")
     add("--model", choices=["esn", "tfidf", "mean", "attention", "gru"], help="the classifier (default: esn)")
     _fitting(add)
@@ -70,8 +70,8 @@ def _predict(add: Any, command: argparse.ArgumentParser) -> None:
 
     Every row and column is kept, and the prediction and its probability are added at the right.
     """
-    add("model", type=Path, metavar="MODEL", help="a folder made by `untrained fit`")
-    add("file", type=Path, metavar="FILE", help="a table, or a text on each line; - is standard input")
+    add("model", type=_path, metavar="MODEL", help="a folder made by `untrained fit`")
+    add("file", type=_path, metavar="FILE", help="a table, or a text on each line; - is standard input")
     _writing(add, "default: CSV on standard output")
     add("--probabilities", action="store_true", help="add a column for each class")
     add("--embeddings", metavar="FILE", help="where the model's vectors file is, if it has moved")
@@ -85,8 +85,13 @@ def _summarize(add: Any, command: argparse.ArgumentParser) -> None:
     A file is one document, unless --text or its suffix (.csv, .tsv, .xlsx, .json, .jsonl, .parquet) makes it a table.
     The shipped models are small, know only English news, and often splice true phrases into false sentences.
     """
-    add("file", type=Path, nargs="?", default=Path("-"), metavar="FILE", help="default: standard input")
-    add("--model", default="trained", help="a saved folder, or a shipped model's name (default: %(default)s)")
+    add("file", type=_path, nargs="?", default=Path("-"), metavar="FILE", help="default: standard input")
+    add(
+        "--model",
+        type=_path,
+        default="trained",
+        help="a saved folder, or a shipped model's name (default: %(default)s)",
+    )
     _writing(add, "default: standard output")
     for name, meaning in {"beam-size": "", "min-length": ", in tokens", "max-length": ", in tokens"}.items():
         add(f"--{name}", type=int, metavar="N", help=f"default: the model's own{meaning}")
@@ -100,7 +105,7 @@ def _run(add: Any, command: argparse.ArgumentParser) -> None:
     Each run takes one thread. Finished runs are skipped, so it is safe to interrupt.
     """
     add("names", nargs="*", metavar="NAME", help="leave out to list the experiments")
-    add("--out", type=Path, metavar="DIR", help="where records go (default: data/results)")
+    add("--out", type=_path, metavar="DIR", help="where records go (default: data/results)")
     add("--device", default="cpu", help="such as cuda; times are then not comparable (default: cpu)")
     add("--jobs", type=int, default=1, metavar="N", help="local processes to share the runs (default: 1)")
     add("--scheduler", metavar="ADDRESS", help="a Dask cluster that you trust, such as tcp://HOST:8786")
@@ -113,7 +118,7 @@ def _data(add: Any, command: argparse.ArgumentParser) -> None:
     UNTRAINED_DATA to it there.
     """
     add("names", nargs="*", metavar="NAME", help="what to download; with --to alone, trec, sms, snli and minilm")
-    add("--to", type=Path, metavar="DIR", help="copy them into this folder, as well as the cache")
+    add("--to", type=_path, metavar="DIR", help="copy them into this folder, as well as the cache")
     add("--force", action="store_true", help="replace files in that folder that differ")
 
 
@@ -122,7 +127,7 @@ def _init(add: Any, command: argparse.ArgumentParser) -> None:
 
     Files that you have changed there are kept.
     """
-    add("folder", type=Path, metavar="DIR")
+    add("folder", type=_path, metavar="DIR")
     add("--force", action="store_true", help="replace changed files too")
 
 
@@ -134,7 +139,7 @@ def _fitting(add: Any) -> None:
 
 
 def _writing(add: Any, default: str) -> None:
-    add("--out", type=Path, metavar="FILE", help=f"its suffix decides the format ({default})")
+    add("--out", type=_path, metavar="FILE", help=f"its suffix decides the format ({default})")
     add("--force", action="store_true", help="replace that file if it exists")
 
 
@@ -149,6 +154,10 @@ def _reading(command: argparse.ArgumentParser, *roles: str) -> None:
     add("--quoting", choices=["double", "backslash", "none"])
     add("--header", type=_header, help="yes, no, or its line")
     add("--sheet", help="a sheet's name, or a JSON key")
+
+
+def _path(typed: str) -> Path:
+    return Path(typed).expanduser()  # a shell leaves the ~ of --out=~/file alone
 
 
 def _header(typed: str) -> bool | int:

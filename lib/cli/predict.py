@@ -4,7 +4,7 @@ from argparse import Namespace
 
 import numpy as np
 
-from lib.cli.common import READING, as_file, check_out, given, write_beside
+from lib.cli.common import as_file, check_out, reading, write_beside
 from lib.corpora.reading import read_rows
 from lib.storage import load_model
 
@@ -20,7 +20,7 @@ def main(arguments: Namespace) -> None:
         check_device(arguments.device)
         model.set_params(device=arguments.device)
     with as_file(arguments.file) as path:
-        rows = read_rows(path, pairs=model.paired_, **given(arguments, *READING))
+        rows = read_rows(path, pairs=model.paired_, **reading(arguments, path, {"text": model.columns_}))
     texts = rows.table.iloc[:, rows.text].map(str.strip)
     filled, chances = (texts != "").all(axis=1).to_numpy(), model.predict_proba(texts)
     columns = {"prediction": model.classes_[chances.argmax(1)], "probability": chances.max(1).round(4)}

@@ -19,7 +19,7 @@ def main(arguments: Namespace) -> None:
     check_out(arguments, is_table)
     with as_file(arguments.file) as path:
         read: Any = read_rows(path, **options) if is_table else read_document(path, arguments.encoding)
-    model, decoding = _model(arguments.model), given(arguments, "beam_size", "min_length", "max_length")
+    model, decoding = _model(str(arguments.model)), given(arguments, "beam_size", "min_length", "max_length")
     model.device = arguments.device
     if is_table:
         if len(read.text) > 1:

@@ -53,7 +53,8 @@ def adjusted_mean(values: np.ndarray, weights: np.ndarray, padding: tuple[int, .
 
     Padding (0, 0, 1, 1) is Agresti and Coull's interval for a share, and (-1, 1) Bonett and Price's for a paired gap.
     """
-    padded, shares = np.append(values, padding), np.append(weights, np.full(len(padding), weights.mean()))
+    usual = weights @ weights / weights.sum()  # heavy values decide the mean, so the made-up ones are as heavy
+    padded, shares = np.append(values, padding), np.append(weights, np.full(len(padding), usual))
     shares, mean = shares / shares.sum(), np.average(values, weights=weights)
     margin = 1.96 * np.linalg.norm(shares * (padded - shares @ padded))
     low, high = np.clip(shares @ padded + [-margin, margin], min(padding), max(padding))

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch.nn.utils import clip_grad_norm_
 
-from lib.devices import release_memory
+from lib.devices import Heap
 from lib.hred.batches import Examples
 from lib.hred.checkpoints import read_checkpoint, write_checkpoint
 from lib.hred.monitor import Monitor
@@ -20,7 +20,6 @@ from lib.hred.network import HRED
 from lib.progress import track
 
 SAVE_EVERY = 30  # seconds
-RELEASE_EVERY = 16  # updates
 
 
 class Trainer:
@@ -36,7 +35,7 @@ class Trainer:
             if s.optimizer == "adam"
             else torch.optim.Adagrad(self.trained, s.learning_rate, initial_accumulator_value=0.1)
         )
-        self.monitor = Monitor(network)
+        self.monitor, self._heap = Monitor(network), Heap()
         self.updates, self.articles, self.seconds = 0, 0, 0.0
         per_epoch = math.ceil(len(train.usable) / s.batch_size)
         epochs = s.epochs or np.clip(math.ceil(1000 / per_epoch), 1, 30)
@@ -80,8 +79,7 @@ class Trainer:
             with torch.no_grad():
                 torch._foreach_lerp_(self.averaged, self.trained, max(1 - s.averaging, 10 / (self.updates + 9)))
         self.monitor.add(surprise, len(batch.steps))
-        if self.updates % RELEASE_EVERY == 0:
-            release_memory()
+        self._heap.tidy()
         self.seconds += time.process_time() - started
 
     def _validates(self, update: int) -> bool:

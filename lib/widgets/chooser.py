@@ -1,6 +1,7 @@
 """A control for choosing a file and confirming its columns."""
 
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ class FileChooser(widgets.Box):
     """`target` is "label" or "summary". `value` changes only when the button is pressed."""
 
     value = traitlets.Instance(Chosen)
+    on_confirm: Callable[[Any], None] | None = None  # for a press that leaves `value` as it was
 
     def __init__(self, path: str | Path, target: str, action: str, **columns: str) -> None:
         self.target, self._uploaded, self._setting = target, dict[str, bytes](), False
@@ -45,7 +47,7 @@ class FileChooser(widgets.Box):
         more = widgets.Accordion([_wrapped(*self.options.values())], titles=["If the file is misread"])
         rows = [widgets.HBox([self.path, self.upload]), _wrapped(*self.menus), more, self.report, self.button]
         super().__init__(rows, layout={"flex_flow": "column", "width": "100%"})
-        self._worker = Worker(self._read)
+        self._worker = Worker(lambda ask: self._confirm() if ask == "confirm" else self._read(ask))
         self._read(columns)
         if self.button.disabled:
             raise ValueError(self._error)
@@ -56,15 +58,15 @@ class FileChooser(widgets.Box):
             box.observe(lambda _: self._ask({}), "value")
         for menu in self.menus:
             menu.observe(lambda _: self._ask(None), "value")
-        self.button.on_click(lambda _: setattr(self, "value", self._found))
+        self.button.on_click(lambda _: self._ask("confirm"))
 
     def wait(self, timeout: float | None = None) -> None:
         self._worker.wait(timeout)
 
     def _upload(self, change: Any) -> None:
         if change.new:
-            name = f"(uploaded) {Path(change.new[0].name).name}"
-            self._uploaded = {name: bytes(change.new[0].content)}
+            name = f"(uploaded) {Path(change.new[0]['name']).name}"
+            self._uploaded = {name: bytes(change.new[0]["content"])}
             self._new_file(None) if self.path.value == name else setattr(self.path, "value", name)
 
     def _new_file(self, _: Any) -> None:
@@ -72,10 +74,19 @@ class FileChooser(widgets.Box):
             box.value = ""
         self._ask({})
 
-    def _ask(self, columns: dict[str, Any] | None) -> None:
+    def _ask(self, columns: Any) -> None:
         if columns is not None or not self._setting:
             self.button.disabled = True
             self._worker.submit(columns)
+
+    def _confirm(self) -> None:
+        self._read(None)  # the file may have been edited since
+        if self.button.disabled:
+            return
+        if self._found.name != self.value.name or not self._found.table.equals(self.value.table):
+            self.value = self._found
+        elif self.on_confirm:
+            self.on_confirm(None)
 
     def _read(self, columns: dict[str, Any] | None) -> None:
         """With the columns of the menus if `columns` is None; else with those given, and the rest worked out."""

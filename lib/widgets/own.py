@@ -41,12 +41,13 @@ class ComparisonPanel(Panel):
         self.saver = Saver(self._fit, "my-classifier", self.model)
         super().__init__({"file": self.chooser, "balanced": balanced}, {})
         self.children += (self.saver,)
-        self.chooser.button.on_click(self._changed)
+        self.chooser.on_confirm = self._changed
 
     @property
     def table(self) -> pd.DataFrame:
-        """The rows of the file that was last compared."""
-        return self.chooser.value.table
+        """The rows of the file whose result is shown."""
+        assert self.shown is not None
+        return self.shown["file"].table
 
     def compute(self, **settings: Any) -> Comparison:
         return Comparison(settings["file"].table, balanced=settings["balanced"], embeddings=self.embeddings)
@@ -55,7 +56,7 @@ class ComparisonPanel(Panel):
         with suppress(_Halted):
             for _ in result.running():
                 self.preview(*self._so_far(result, settings))
-                self.details.value = ""
+                self.shown, self.details.value = settings, ""
         if result.scores.empty:
             return None, self.summary.value, self.details.value
         first, *rest = result.conclusion.splitlines()
@@ -84,9 +85,11 @@ class ComparisonPanel(Panel):
         picture = plots.intervals(scores, caption, f"{found.measure} (%)", over="the rows scored")
         return picture, html.table(found.described())
 
-    def _fit(self) -> Any:
-        balanced = self.settings["balanced"].value
-        return quick_fit(self.table, self.model.value, balanced=balanced, embeddings=self.embeddings)
+    def _fit(self) -> tuple[Any, str]:
+        assert self.shown is not None
+        file, kind, balanced = self.shown["file"], self.model.value, self.shown["balanced"]
+        model = quick_fit(file.table, kind, balanced=balanced, embeddings=self.embeddings)
+        return model, f"{MODELS[kind]}, fitted to {file.name}"
 
 
 class SummariserPanel(Panel):
@@ -103,10 +106,10 @@ class SummariserPanel(Panel):
         }
         document = widgets.Textarea(rows=2, continuous_update=False, layout={"width": "99%"})
         document.placeholder = "Paste a document to summarise, then click outside the box."
-        self.saver = Saver(lambda: self.trial.model, "my-summariser")
+        self.saver = Saver(lambda: (self.trial.model, self._about), "my-summariser")
         super().__init__(settings, {"document": document})
         self.children += (self.saver,)
-        self.chooser.button.on_click(self._changed)
+        self.chooser.on_confirm = self._changed
 
     def compute(self, **settings: Any) -> tuple[SummaryTrial, Picture, str]:
         file: Chosen = settings.pop("file")
@@ -125,5 +128,6 @@ class SummariserPanel(Panel):
 
     def show(self, result: Any, settings: Values, **queries: Any) -> tuple[Picture, str, str]:
         self.trial, picture, scores = result
+        self._about = f"A summariser with a {settings['encoder']} encoder, trained on {settings['file'].name}"
         typed = queries["document"] if any(map(str.isalnum, queries["document"])) else None
         return picture, scores, html.table(self.trial.samples(typed), "Yours" if typed else "Held-out documents")

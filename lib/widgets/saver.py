@@ -14,9 +14,9 @@ from lib.widgets.worker import Worker
 
 
 class Saver(widgets.Box):
-    """`make` gives the model, off the main thread. `before` are controls that it reads."""
+    """`make` gives the model and says what it is, off the main thread. `before` are controls that it reads."""
 
-    def __init__(self, make: Callable[[], Any], folder: str, *before: Any) -> None:
+    def __init__(self, make: Callable[[], tuple[Any, str]], folder: str, *before: Any) -> None:
         self.make, self.folder, self.status = make, controls.text_box("Save in folder", folder), widgets.HTML()
         self.replace = widgets.Checkbox(description="Replace", indent=False, layout={"width": "90px"})
         self.button = widgets.Button(description="Save", layout={"width": "70px"})
@@ -36,8 +36,9 @@ class Saver(widgets.Box):
                 raise ValueError("Name a folder.")
             check_target(folder := Path(typed).expanduser(), None if self.replace.value else "tick Replace")
             with watched_by(lambda label, *_: setattr(self.status, "value", html.note(f"{label}…"))):
-                self.make().save(folder)
-            self.status.value = html.note(f"Open it with lib.load_model({str(folder)!r}).", "Saved.")
+                model, about = self.make()
+            model.save(folder)
+            self.status.value = html.note(f"{about}. Open it with lib.load_model({str(folder)!r}).", "Saved.")
         except Exception as error:  # nothing else would ever see it
             self.status.value = html.note(str(error), "Not saved.", alert=True)
         self.button.disabled = False

@@ -53,6 +53,28 @@ def test_balanced_scores_are_scikit_learns(toy):
     assert row.f1 == pytest.approx(100 * f1_score(*pair, average="macro"))
 
 
+def test_a_stray_label_is_not_balanced_as_a_class(toy):
+    table = pd.concat([toy, pd.DataFrame({"text": ["new new iron zinc"], "label": "meatl"})])
+    found = lib.Comparison(table, models=["tfidf"], balanced=True).run()
+    assert "left out: 'meatl'" in found.protocol and found.scores.accuracy.iloc[1] == 100
+    assert lib.quick_fit(table, "tfidf", balanced=True).class_weight["meatl"] == 1
+
+
+def test_a_balanced_interval_covers_the_truth_when_a_class_is_rare():
+    rng, weights = np.random.default_rng(0), np.repeat([1 / 500, 1 / 5], [500, 5])
+    draws = rng.random((500, 505)) < np.repeat([0.95, 0.75], [500, 5])
+    found = [adjusted_mean(right.astype(float), weights, (0, 0, 1, 1)) for right in draws]
+    assert np.mean([low <= 85 <= high for _, low, high in found]) > 0.92
+
+
+@pytest.mark.parametrize("model", ["tfidf", "esn"])
+def test_repeats_do_not_make_a_model_sure_of_noise(model):
+    words = np.random.default_rng(0).integers(60, size=(300, 4)).astype(str)
+    table = pd.DataFrame({"text": list(map(" ".join, words)), "label": [0, 1] * 150})
+    fitted = lib.quick_fit(pd.concat([table[:200]] * 3), model, embeddings="random")
+    assert fitted.predict_proba(table.text[200:]).max(1).mean() < 0.6
+
+
 def test_an_interrupted_comparison_goes_on(toy):
     def stop(label, *_):
         if label == "Mean embedding":
@@ -84,7 +106,7 @@ def test_the_intervals_are_the_published_ones():
         ([50, 80, 80, 85, 90], 2, "Bi-GRU", "Training the encoder pays here"),
         ([50, 90, 80, 85, 85], 2, "TF-IDF + SVM", "does not pay here"),
         ([50, 90, 80, 85, 90.5], 2, "TF-IDF + SVM", "a gain of up to 2.5 points"),
-        ([50, 70, 70, 80, 84], 9, "Bi-GRU", "its lead over Bi-ESN may be luck"),
+        ([50, 70, 70, 80, 84], 9, "Bi-ESN", "its lead of +4.0 (-5.0 to +13.0) points may be luck"),
         ([50, 80, 80, 90, 90.5], 0.1, "Bi-GRU", "gains a little"),
         ([50, 52, 49, 51, 50], 5, None, "No model is clearly better"),
     ],

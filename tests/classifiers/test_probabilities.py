@@ -77,6 +77,11 @@ def test_tfidf_is_scikit_learns_and_takes_pairs(toy):
         ours.fit(["", " "], [0, 1])
 
 
+def test_tfidf_reads_unspaced_scripts_and_either_form_of_an_accent():
+    model = lib.TfidfClassifier().fit(["今天下雨了", "我喜欢苹果", "pâté", "pate"], ["rain", "fruit", "meat", "head"])
+    assert list(model.predict(["明天下雨", "苹果很甜", "pa\u0302te\u0301"])) == ["rain", "fruit", "meat"]
+
+
 def test_the_default_reads_all_of_a_long_text(make, toy, tmp_path):
     long = "old " * 150 + toy.text + " new" * 150
     assert make().fit(toy.text, toy.label).pooling_ == "final"

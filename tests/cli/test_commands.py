@@ -73,13 +73,28 @@ def test_predict_keeps_every_row_and_column_and_writes_no_formula(run):
     assert [row["prediction"] for row in piped] == ["metal", "fruit"]
 
 
-def test_nothing_is_overwritten_unless_asked(run):
+def test_predict_and_a_test_file_use_the_column_that_was_fitted(run, toy):
+    table = toy.drop_duplicates().rename(columns={"text": "note"}).assign(text="the same long words in every row")
+    table[:100].to_csv("train.csv", index=False)
+    table[100:].to_csv("test.csv", index=False)
+    run("fit train.csv --text note --out model --model tfidf")
+    assert all(row["label"] == row["prediction"] for row in json.loads(run("predict model test.csv --json")))
+    assert "100.0 (" in run("compare train.csv --text note --test test.csv --models tfidf")
+
+
+def test_a_model_that_fails_does_not_cost_the_finished_ones(run):
+    facts = json.loads(run("compare toy.csv --json", fails="minilm is not on this machine"))
+    assert facts["recommended"] == "tfidf" and facts["unfinished"] == ["Mean embedding", "Bi-ESN", "Bi-GRU"]
+
+
+def test_nothing_is_overwritten_unless_asked(run, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
     run("fit toy.csv --out model --model tfidf")
     run("fit toy.csv --out model --model mean --embeddings random", fails="add --force")
     assert isinstance(lib.load_model("model"), lib.TfidfClassifier)
     run("fit toy.csv --out model --model mean --embeddings random --force")
     before = Path("toy.csv").read_bytes()
-    run("predict model toy.csv --out toy.csv", fails="add --force")
+    run("predict model toy.csv --out=~/toy.csv", fails="add --force")
     run("fit toy.csv --out toy.csv --force", fails="is a file")
     assert Path("toy.csv").read_bytes() == before
     run("predict model toy.csv --out toy.csv --force")

@@ -28,10 +28,20 @@ def test_a_file_counts_only_once_its_columns_are_confirmed(toy):
     chooser.wait(60)
     assert "&lt;b&gt;" in chooser.report.value and chooser.value.name == TICKETS.name
     chooser.button.click()
+    chooser.wait(60)
     assert chooser.value.name == "mine.csv" and set(chooser.value.table.label) == {"big", "small"}
     chooser.path.value = "nowhere.csv"
     chooser.wait(60)
     assert chooser.button.disabled and "There is no file" in chooser.report.value
+
+
+def test_an_edited_file_is_read_again(toy, tmp_path):
+    toy.to_csv(path := tmp_path / "toy.csv", index=False)
+    chooser = FileChooser(path, "label", "Go")
+    toy[:50].to_csv(path, index=False)
+    chooser.button.click()
+    chooser.wait(60)
+    assert len(chooser.value.table) == 50
 
 
 def test_stop_keeps_finished_models_and_saving_overwrites_nothing(toy, tmp_path, monkeypatch):
@@ -55,10 +65,18 @@ def test_stop_keeps_finished_models_and_saving_overwrites_nothing(toy, tmp_path,
     assert "Stopped" in panel.details.value and "Bi-ESN" in panel.summary.value and "Bi-GRU" not in panel.summary.value
     hold.clear()
     panel.chooser.button.click()
+    panel.chooser.wait(60)
     panel.wait(60)
     assert "Stopped" not in panel.details.value and "Bi-GRU" in panel.summary.value
+    toy[:10].to_csv(tmp_path / "few.csv", index=False)
+    panel.chooser.path.value = str(tmp_path / "few.csv")
+    panel.chooser.wait(60)
+    panel.chooser.button.click()
+    panel.chooser.wait(60)
+    panel.wait(60)
+    assert "needs 20 different texts" in panel.status.value and len(panel.table) == len(toy)
     panel.saver.folder.value = str(tmp_path / "kept")
-    for expected in ("Saved.", "tick Replace"):
+    for expected in ("fitted to toy.csv", "tick Replace"):
         panel.saver.button.click()
         panel.saver.wait(60)
         assert expected in panel.saver.status.value

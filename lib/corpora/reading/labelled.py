@@ -81,7 +81,7 @@ def read_labelled(
     with opened(path, options) as grid:
         columns = choose_columns(grid, texts, label, summary)
         if train is not None and not (isinstance(train, pd.DataFrame) and set(columns) <= set(train.columns)):
-            raise ValueError(f"train= must be a DataFrame with the columns that this file gives: {', '.join(columns)}.")
+            raise ValueError(f"The training table must be a DataFrame with this file's columns: {', '.join(columns)}.")
         examples = collect(grid, columns)
         if quoting is None:
             check_quotations(grid, columns, examples)

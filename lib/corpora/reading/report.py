@@ -7,7 +7,7 @@ from typing import Any
 
 FORM = ("format", "encoding", "sheet", "separator", "quoting", "header")
 _OF_LINES = {
-    "duplicates": "Duplicates of an earlier text were kept in {}. A comparison counts each once; a split by row would not.",
+    "duplicates": "Duplicates of an earlier text were kept in {}. Count each once, as `compare` and `fit` do.",
     "conflicts": "A duplicate has another label than its first copy in {}.",
     "overlap": "The text also occurs in the training data in {}, so a score on these rows will be too high.",
     "textless": "There is no text in {}.",
