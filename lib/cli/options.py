@@ -89,7 +89,7 @@ def _summarize(add: Any, command: argparse.ArgumentParser) -> None:
     add(
         "--model",
         type=_path,
-        default="trained",
+        default="random",
         help="a saved folder, or a shipped model's name (default: %(default)s)",
     )
     _writing(add, "default: standard output")

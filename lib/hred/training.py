@@ -12,7 +12,6 @@ import numpy as np
 import torch
 from torch.nn.utils import clip_grad_norm_
 
-from lib.devices import Heap
 from lib.hred.batches import Examples
 from lib.hred.checkpoints import read_checkpoint, write_checkpoint
 from lib.hred.monitor import Monitor
@@ -35,7 +34,7 @@ class Trainer:
             if s.optimizer == "adam"
             else torch.optim.Adagrad(self.trained, s.learning_rate, initial_accumulator_value=0.1)
         )
-        self.monitor, self._heap = Monitor(network), Heap()
+        self.monitor = Monitor(network)
         self.updates, self.articles, self.seconds = 0, 0, 0.0
         per_epoch = math.ceil(len(train.usable) / s.batch_size)
         epochs = s.epochs or np.clip(math.ceil(1000 / per_epoch), 1, 30)
@@ -79,7 +78,6 @@ class Trainer:
             with torch.no_grad():
                 torch._foreach_lerp_(self.averaged, self.trained, max(1 - s.averaging, 10 / (self.updates + 9)))
         self.monitor.add(surprise, len(batch.steps))
-        self._heap.tidy()
         self.seconds += time.process_time() - started
 
     def _validates(self, update: int) -> bool:

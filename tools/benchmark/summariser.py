@@ -109,7 +109,7 @@ def memory() -> None:
 def _fit(rows: int) -> tuple[list[float], float]:
     torch.set_num_threads(1)
     train = lib.load_dataset("cnn_dailymail").train[:rows]
-    model = lib.Summarizer("trained", encoder_size=256, epochs=200 * STUDY.batch_size / rows, record_every=50)
+    model = lib.Summarizer("trained", encoder_size=256, epochs=199.5 * STUDY.batch_size / rows, record_every=50)
     peaks, mapped = [], 0.0
     for _ in model.fitting(train.article, train.summary):
         peaks.append(peak_gigabytes())
