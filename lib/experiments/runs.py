@@ -133,6 +133,7 @@ def machine(device: str = "cpu") -> dict[str, Any]:
     names = [line for line in info.read_text().splitlines() if line.startswith("model name")] if info.exists() else []
     return {
         "processor": names[0].split(":")[1].strip() if names else platform.processor(),
+        "instructions": torch.backends.cpu.get_cpu_capability(),  # a virtual machine may hide its model
         "device": torch.cuda.get_device_name(device) if device.startswith("cuda") else device,
         "system": f"{platform.system()} {platform.machine()}",
         "versions": {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}},
