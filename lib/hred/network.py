@@ -9,15 +9,15 @@ from typing import Self
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, linear, logsigmoid, pad
+from torch.nn.functional import linear, logsigmoid, pad
 
 from lib.hred.attention import Memory, coverage_cost
 from lib.hred.batches import PAD, START, UNKNOWN, Batch
 from lib.hred.decoder import Decoder, State, Steps
 from lib.hred.encoders import DocumentESN, Encoder, make_identity
 from lib.hred.settings import Settings
+from lib.hred.softmax import log_p_vocab
 
-BLOCK = 2**22  # scores in one array on a CPU; larger arrays are fetched from the system anew at every update
 NEVER = -1e4  # the log of a probability of 0, kept finite so that no gradient is NaN
 
 
@@ -49,7 +49,7 @@ class HRED(nn.Module):
             return values.flatten(0, 1).index_select(0, batch.steps)
 
         target = real(batch.target)
-        log_p = self._log_p_vocab(real(steps.output), self._known(target))
+        log_p = log_p_vocab(real(steps.output), self.embeddings, self.word_bias, self._known(target))
         if self.settings.copying:
             pointed, gate = real(self.pointed(steps, batch)), real(steps.gate)
             generated = logsigmoid(gate) + log_p.masked_fill(target >= len(self.embeddings), NEVER)
@@ -74,13 +74,6 @@ class HRED(nn.Module):
         p_gen = steps.gate.sigmoid()[..., None]
         generated = pad(p_gen * linear(steps.output, self.embeddings, self.word_bias).softmax(2), (0, extra))
         return generated.scatter_add_(2, source[:, None].expand_as(steps.alpha), (1 - p_gen) * steps.alpha)
-
-    def _log_p_vocab(self, outputs: Tensor, targets: Tensor) -> Tensor:
-        """The costliest step of training, so padding is left out of it."""
-        rows = len(targets) if outputs.is_cuda else max(64, BLOCK // len(self.embeddings))
-        scores = (linear(block, self.embeddings, self.word_bias) for block in outputs.split(rows))
-        blocks = zip(scores, targets.split(rows), strict=True)
-        return -torch.cat([cross_entropy(*block, reduction="none") for block in blocks])
 
     def _known(self, ids: Tensor) -> Tensor:
         return ids.masked_fill(ids >= len(self.embeddings), UNKNOWN)

@@ -19,7 +19,7 @@ from lib.hred.network import HRED
 from lib.hred.training import Trainer
 from lib.text.tokenised import tokenise
 from tools.benchmark.measuring import alone, peak_gigabytes, timed
-from tools.benchmark.usual_port import WholeDistributions, packed
+from tools.benchmark.usual_port import WholeDistributions, by_autograd, packed
 
 STUDY = replace(PRESETS["study"], encoder="trained")
 BATCHES, ROUNDS = 4, 8  # a round gives each rival the same new articles, so that no shape is seen twice
@@ -40,11 +40,11 @@ def rounds(by_length: bool = True) -> list[list[np.ndarray]]:
     return [batches[start : start + BATCHES] for start in range(0, len(batches), BATCHES)]
 
 
-def trains(network: HRED, by_length: bool = True, blocks: bool = True) -> Callable[[], None]:
+def trains(network: HRED, by_length: bool = True, by_hand: bool = True) -> Callable[[], None]:
     trainer, coming = Trainer(network, examples(), None, "cpu"), iter(rounds(by_length))
 
     def one_round() -> None:
-        with nullcontext() if blocks else patch("lib.hred.network.BLOCK", 2**40):
+        with nullcontext() if by_hand else patch("lib.hred.network.log_p_vocab", by_autograd):
             for rows in next(coming):
                 trainer.update(rows)
 
@@ -60,10 +60,10 @@ def training() -> None:
     ladder = {
         "the usual port": trains(packed(drawn("additive", WholeDistributions)), by_length=False),
         "batches of like length": trains(packed(drawn("additive", WholeDistributions))),
-        "the vocabulary scored once, at the targets": trains(packed(drawn("additive")), blocks=False),
-        "bilinear attention, no decoder loop": trains(packed(drawn("bilinear")), blocks=False),
-        "fused LSTMs, on sentences of like length": trains(drawn("bilinear"), blocks=False),
-        "the softmax in blocks": trains(drawn("bilinear")),
+        "the vocabulary scored once, at the targets": trains(packed(drawn("additive")), by_hand=False),
+        "bilinear attention, no decoder loop": trains(packed(drawn("bilinear")), by_hand=False),
+        "fused LSTMs, on sentences of like length": trains(drawn("bilinear"), by_hand=False),
+        "the softmax in blocks, its gradient by hand": trains(drawn("bilinear")),
     }
     *seconds, floor = timed(*ladder.values(), _products(), repeats=ROUNDS, rest=0)
     for name, taken in zip(ladder, seconds, strict=True):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad
+from torch.nn.functional import cross_entropy, linear, pad
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from lib.hred.batches import PAD, START, Batch
@@ -51,6 +51,10 @@ class WholeDistributions(HRED):
             steps, state = self.decoder.step(x, state, memory, self.covering)
             found.append(self.distribution(steps, batch.source, extra)[:, 0].gather(1, target))
         return (torch.cat(found, 1) + 1e-12).log() * (batch.target != PAD), steps
+
+
+def by_autograd(outputs: Tensor, embeddings: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
+    return -cross_entropy(linear(outputs, embeddings, bias), targets, reduction="none")
 
 
 def packed(network: HRED) -> HRED:
