@@ -33,7 +33,8 @@ class SummaryTrial:
         if epochs is not None:
             check_number("epochs", epochs)
         updates = (epochs or 1) * len(self.train) // Settings.batch_size
-        often = {"record_every": int(np.clip(updates // 200, 1, 100)), "validate_every": int(max(10, updates // 10))}
+        often: dict[str, Any] = {"record_every": int(np.clip(updates // 200, 1, 100))}
+        often["validate_every"] = int(max(10, updates // 10))
         self.model = Summarizer(random_state=seed, **often | settings)
 
     def fitting(self, checkpoint: str | None = None) -> Iterator[pd.DataFrame]:

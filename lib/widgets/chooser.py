@@ -47,7 +47,7 @@ class FileChooser(widgets.Box):
         more = widgets.Accordion([_wrapped(*self.options.values())], titles=["If the file is misread"])
         rows = [widgets.HBox([self.path, self.upload]), _wrapped(*self.menus), more, self.report, self.button]
         super().__init__(rows, layout={"flex_flow": "column", "width": "100%"})
-        self._worker = Worker(lambda ask: self._confirm() if ask == "confirm" else self._read(ask))
+        self._worker: Worker[Any] = Worker(lambda ask: self._confirm() if ask == "confirm" else self._read(ask))
         self._read(columns)
         if self.button.disabled:
             raise ValueError(self._error)

@@ -24,7 +24,7 @@ class ClassifierPanel(Panel):
         self._tries: dict[tuple, dict[str, Any]] = {}
         self._drawn = 0  # tries in the picture
         self._figure = plots.FitSummary(sorted(live.data.train.label.unique()), f"{live.source}; one seed.")
-        settings = controls.reservoir(SIZES, 256, BiESNClassifier.input_scaling, "spread")  # type: ignore[arg-type]
+        settings = controls.reservoir(SIZES, 256, BiESNClassifier.input_scaling, "spread")
         settings["pooling"] = controls.menu("Pooling", ["final", "mean", "max"])
         settings["ridge"] = controls.slider("Ridge penalty", (BY_SIZE, "auto", 0.01, 1, 100, 10_000, 1e6), BY_SIZE)
         chosen = {name: settings[name] for name in only or settings}
