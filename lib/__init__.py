@@ -22,6 +22,7 @@ _HOMES = {
     "rouge": "hred.scores",
     "quick_fit": "advice.quick",
     "Comparison": "advice.comparison",
+    "Ablation": "ablation",
 }
 __all__ = list(_HOMES)
 __getattr__ = on_first_use(__name__, _HOMES)

@@ -5,7 +5,7 @@ import lib
 
 ORDER = (
     "lazy checks devices progress files storage corpora text reservoirs readouts classifiers hred experiments "
-    "advice plots widgets cli __main__"
+    "advice ablation plots widgets cli __main__"
 )
 
 

@@ -69,15 +69,17 @@ class Run:
             fit, held = (table.drop(columns="premise").rename(columns={"hypothesis": "text"}) for table in (fit, held))
         if self.view == "shuffled":
             rng = np.random.default_rng(self.seed)
-            fit, held = (
-                table.assign(text=[" ".join(rng.permutation(text.split())) for text in table.text])
-                for table in (fit, held)
-            )
+            fit, held = shuffled_words(fit, rng), shuffled_words(held, rng)
         if self.scored_on == "leave-one-out":  # a row is not left out while its twin stays in
             fit = fit.drop_duplicates(list(fit.columns.drop("label")))
         if self.rows and self.rows < len(fit):
             fit = fit.sample(self.rows, random_state=0)
         return fit, fit if self.scored_on == "leave-one-out" else held
+
+
+def shuffled_words(table: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    columns = table.columns.drop("label")
+    return table.assign(**{name: [" ".join(rng.permutation(text.split())) for text in table[name]] for name in columns})
 
 
 @lru_cache(maxsize=4)

@@ -1,6 +1,7 @@
 """Data in; a Figure or escaped HTML out. No pyplot and no global style, so worker threads can draw too."""
 
 from lib.plots import html, summaries
+from lib.plots.grids import ablation
 from lib.plots.panels import FitSummary, attention_summary, dynamics, score_histogram
 from lib.plots.results import accuracy_by_size, attention_shares, frontier, heat_maps, intervals, source_of
 from lib.plots.style import Picture
@@ -8,6 +9,7 @@ from lib.plots.style import Picture
 __all__ = [
     "FitSummary",
     "Picture",
+    "ablation",
     "accuracy_by_size",
     "attention_shares",
     "attention_summary",

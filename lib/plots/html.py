@@ -1,5 +1,6 @@
 """Small pieces of HTML. Every string that comes in is escaped, and colours suit light and dark themes."""
 
+import base64
 from collections.abc import Iterable, Sequence
 from html import escape as _escape
 
@@ -33,6 +34,16 @@ def note(text: str, strong: str = "", alert: bool = False) -> Html:
     border = ";border-left:4px solid #D55E00;padding-left:8px" if alert else ""
     lead = f"<b>{escape(strong)}</b> " if strong else ""
     return Html(f'<div style="{_WRAP};margin:3px 0{border}">{lead}{escape(text)}</div>')
+
+
+def code(text: str) -> Html:
+    return Html(f'<pre style="{_WRAP};margin:6px 0;font-family:monospace">{escape(text)}</pre>')
+
+
+def download(name: str, content: bytes) -> Html:
+    address = f"data:application/octet-stream;base64,{base64.b64encode(content).decode()}"
+    style = "color:var(--jp-content-link-color,#0072B2);text-decoration:underline;margin-right:2em"
+    return Html(f'<a download="{_escape(name)}" href="{address}" style="{style}">Download {escape(name)}</a>')
 
 
 def table(rows: pd.DataFrame, title: str = "") -> Html:

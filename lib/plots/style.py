@@ -58,6 +58,12 @@ class Picture(Figure):
             self.canvas.print_png(buffer, pil_kwargs={"compress_level": 1})  # type: ignore[attr-defined]
         return buffer.getvalue()
 
+    def svg(self) -> bytes:
+        buffer = io.BytesIO()
+        with _drawing:
+            self.savefig(buffer, format="svg")
+        return buffer.getvalue()
+
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         return self.png(), {"width": 100 * WIDTH}
 

@@ -44,8 +44,8 @@ class FileChooser(widgets.Box):
         for menu in self.menus:
             menu.layout.width = "285px"
         self.report, self.button = widgets.HTML(), widgets.Button(description=action, button_style="primary")
-        more = widgets.Accordion([_wrapped(*self.options.values())], titles=["If the file is misread"])
-        rows = [widgets.HBox([self.path, self.upload]), _wrapped(*self.menus), more, self.report, self.button]
+        more = widgets.Accordion([controls.wrapped(*self.options.values())], titles=["If the file is misread"])
+        rows = [widgets.HBox([self.path, self.upload]), controls.wrapped(*self.menus), more, self.report, self.button]
         super().__init__(rows, layout={"flex_flow": "column", "width": "100%"})
         self._worker: Worker[Any] = Worker(lambda ask: self._confirm() if ask == "confirm" else self._read(ask))
         self._read(columns)
@@ -127,10 +127,6 @@ class FileChooser(widgets.Box):
             menu.options = [("(none)", None), *((own, own) for own in dict.fromkeys([*titles, *filter(None, [title])]))]
             menu.index = [value for _, value in menu.options].index(title)
         self._setting = False
-
-
-def _wrapped(*parts: Any) -> widgets.Box:
-    return widgets.Box(parts, layout={"flex_flow": "row wrap"})
 
 
 def _described(table: pd.DataFrame) -> html.Html:

@@ -33,6 +33,19 @@ def text_box(name: str, value: str) -> widgets.Text:
     return widgets.Text(value, description=name, style=_STYLE, layout={"width": "98%"})
 
 
+def entry(name: str) -> widgets.Text:
+    """A short box that reports on Enter, or when it is left."""
+    return widgets.Text(description=name, continuous_update=False, style=_STYLE, layout={"width": "400px"})
+
+
+def wrapped(*parts: Any) -> widgets.Box:
+    return widgets.Box(parts, layout={"flex_flow": "row wrap"})
+
+
+def column(*parts: Any) -> widgets.Box:
+    return widgets.Box(parts, layout={"flex_flow": "column"})
+
+
 def reservoir(sizes: Sequence[int], size: int, scaling: float, leak: float | str) -> dict[str, Any]:
     """Keyed by the names of the classifiers' parameters."""
     return {

@@ -1,7 +1,6 @@
 """The panels of notebook 10: a comparison of classifiers, and a summariser, each on the reader's own file."""
 
 import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,22 +16,19 @@ from lib.plots import Picture, html
 from lib.widgets import controls
 from lib.widgets.chooser import Chosen, FileChooser
 from lib.widgets.panel import Panel, Request, Values
+from lib.widgets.resumable import ResumablePanel
 from lib.widgets.saver import Saver
 
 REDRAW = 2  # seconds
 
 
-class _Halted(Exception):
-    pass
-
-
-class ComparisonPanel(Panel):
+class ComparisonPanel(ResumablePanel):
     """Models appear as they finish. Stop keeps those, and Compare goes on with the rest."""
 
     CACHED = 4
 
     def __init__(self, path: str | Path, embeddings: str = "minilm", **columns: str) -> None:
-        self.embeddings, self._halted, self._fitting = embeddings, False, ""
+        self.embeddings, self._fitting = embeddings, ""
         self.chooser = FileChooser(path, "label", "Compare", **columns)
         balanced = widgets.Checkbox(description="Every class counts the same, however rare", indent=False)
         balanced.layout.width = "auto"
@@ -53,7 +49,7 @@ class ComparisonPanel(Panel):
         return Comparison(settings["file"].table, balanced=settings["balanced"], embeddings=self.embeddings)
 
     def show(self, result: Comparison, settings: Values, **queries: Any) -> tuple[Picture | None, str, str]:
-        with suppress(_Halted):
+        with self.until_stopped():
             for _ in result.running():
                 self.preview(*self._so_far(result, settings))
                 self.shown, self.details.value = settings, ""
@@ -66,18 +62,9 @@ class ComparisonPanel(Panel):
         self.model.value = result.recommended or self.model.value
         return *self._so_far(result, settings), html.join(*notes)
 
-    def stop(self) -> None:
-        self._halted = True
-
-    def _changed(self, change: Any) -> None:
-        self._halted = False
-        super()._changed(change)
-
     def _report(self, request: Request, label: str, done: int, total: int | None) -> None:
         self._fitting = label if label in MODELS.values() else self._fitting
         super()._report(request, label if label == self._fitting else f"{self._fitting}: {label}", done, total)
-        if self._halted:
-            raise _Halted
 
     def _so_far(self, found: Comparison, settings: Values) -> tuple[Picture, str]:
         caption = f"{settings['file'].name}: {found.protocol} Embeddings: {Path(self.embeddings).name}. One seed."

@@ -1,0 +1,152 @@
+"""The ablation bench: design a grid, watch it fill, pin two settings, export, and at last score the test set."""
+
+import io
+import time
+from typing import Any
+
+import ipywidgets as widgets
+
+from lib import plots
+from lib.ablation import Ablation, factors
+from lib.corpora.reading import write_rows
+from lib.experiments.live import live_data
+from lib.plots import Picture, html
+from lib.plots.grids import level_name
+from lib.widgets import controls
+from lib.widgets.design import Design
+from lib.widgets.panel import Request, Values
+from lib.widgets.resumable import ResumablePanel
+
+REDRAW = 1  # seconds
+
+
+class AblationPanel(ResumablePanel):
+    """Starts from `study`, or else on TREC. A change to the design only plans; Run computes what is missing."""
+
+    CACHED = 1
+
+    def __init__(self, study: Ablation | None = None) -> None:
+        notices: tuple[str, ...] = ()
+        if study is None:
+            live = live_data("trec")
+            levels = {"leak_rate": factors.FACTORS["leak_rate"].levels}
+            study, notices = Ablation(live.data, "Bi-ESN", levels, embeddings=live.embeddings), live.notices
+        self.study, self.design, self._goal, self._doing = study, Design(study), "", ""
+        self.pins = [controls.menu(name, []) for name in ("Pin A", "Pin B")]
+        self.gap, self.tested, self.exports = widgets.HTML(), widgets.HTML(), widgets.HTML()
+        self.run_button = widgets.Button(description="Run", button_style="primary", layout={"width": "70px"})
+        self.test_button = widgets.Button(description="Score A and B on the test set", layout={"width": "240px"})
+        super().__init__({"design": self.design}, {}, notices)
+        self.children[2].children += (self.run_button,)
+        advice = (
+            "Choose on validation data first. This refits both pinned settings on the training and validation rows."
+        )
+        final = controls.column(widgets.HTML(html.note(advice)), self.test_button, self.tested)
+        folded = widgets.Accordion([self.exports, final], titles=["Export", "The test set"])
+        self.children += (controls.wrapped(*self.pins), self.gap, folded)
+        self.run_button.on_click(lambda _: self._start("run"))
+        self.test_button.on_click(lambda _: self._start("test"))
+        for pin in self.pins:
+            pin.observe(lambda _: self._compare(), "value")
+
+    def compute(self, **settings: Any) -> Ablation:
+        return self.design.build(settings["design"])
+
+    def show(self, result: Ablation, settings: Values, **queries: Any) -> tuple[Picture, str, str]:
+        goal, self._goal = self._goal, ""
+        result.refresh()
+        self._adopt(result)
+        work = result.on_test(*(pin.value for pin in self.pins)) if goal == "test" else result
+        with self.until_stopped():
+            drawn, self._doing = time.monotonic(), _progress(work)
+            for _ in work.running() if goal else ():
+                self._doing = _progress(work)
+                if work is result and time.monotonic() - drawn > REDRAW:
+                    self.preview(*self._so_far(result))
+                    drawn = time.monotonic()
+        picture, summary = self._so_far(result)
+        self.exports.value = _exports(result, picture)
+        return picture, summary, ""
+
+    def _start(self, goal: str) -> None:
+        with self._lock:
+            if self._latest is None or self._latest.settings != self.shown or self._halted:
+                self._changed(None, goal)
+
+    def _changed(self, change: Any, goal: str = "") -> None:
+        self._goal = goal
+        super()._changed(change)
+
+    def _announce(self, label: str) -> None:
+        super()._announce(self._doing or label)
+
+    def _finish(self, status: str) -> None:
+        self._doing = ""
+        super()._finish(status)
+
+    def _report(self, request: Request, label: str, done: int, total: int | None) -> None:
+        """The bar is that of the whole grid, not of one fit's inner loop."""
+        planned = len(self.study.fits)
+        super()._report(request, label, planned - len(self.study.missing), planned)
+
+    def _adopt(self, study: Ablation) -> None:
+        """Keep each pin where it is, if that setting is still there."""
+        self.study, options = study, [(_name(study, cell), cell) for cell in study.cells]
+        for pin, default in zip(self.pins, (0, len(options) - 1), strict=True):
+            if list(pin.options) != options:
+                kept = options.index((pin.label, pin.value)) if (pin.label, pin.value) in options else default
+                pin.options = options
+                pin.index = kept
+
+    def _so_far(self, study: Ablation) -> tuple[Picture, str]:
+        self._compare()
+        titles = {name: factors.title(name) for name in study.factors}
+        cautions = " ".join(factors.FACTORS[name].caution for name in study.factors if name in factors.FACTORS)
+        picture = plots.ablation(study.table, titles, study.model, study.caption)
+        return picture, html.note(cautions, _progress(study) + ".")
+
+    def _compare(self) -> None:
+        study, cells = self.study, [pin.value for pin in self.pins]
+        if not set(cells) <= set(study.cells):
+            return
+        self.gap.value = _gap(study, *cells)
+        final, count = study.on_test(*cells), study.tested
+        final.refresh()
+        used = f"Settings scored on this test set so far: {count}. Choosing among them would make it a validation set."
+        if final.missing:
+            result = html.note(f"Not scored: {_progress(final)}.")
+        else:
+            scores = (f"{row.accuracy:.1f}% ({row.low:.1f} to {row.high:.1f})" for row in final.table.itertuples())
+            both = "; ".join(f"{pin} {score}" for pin, score in zip("AB", scores, strict=False))
+            result = html.join(html.note(f"{both}.", "Test accuracy:"), _gap(final, *cells), html.note(final.caption))
+        self.tested.value = html.join(result, html.note(used * (count > 0), alert=count > 2))
+
+
+def _name(study: Ablation, cell: tuple) -> str:
+    return ", ".join(f"{n.replace('_', ' ')} {level_name(level)}" for n, level in zip(study.factors, cell, strict=True))
+
+
+def _progress(study: Ablation) -> str:
+    planned, left, seconds = len(study.fits), len(study.missing), study.seconds_left
+    rough = f"{max(1, seconds):.0f} s" if seconds < 90 else f"{seconds / 60:,.0f} minutes"
+    return f"{planned - left} of {planned} fits done" + f", roughly {rough} to go" * (left > 0)
+
+
+def _gap(study: Ablation, first: tuple, second: tuple) -> html.Html:
+    if first == second:
+        return html.note("Pin two different settings to compare them.")
+    try:
+        gap = study.difference(first, second)
+    except LookupError as error:
+        return html.note(str(error))
+    reading = "A is ahead." if gap.low > 0 else "B is ahead." if gap.high < 0 else "This cannot tell them apart."
+    caveat = " With one seed, the luck of the draw is not in the interval." * (len(study.seeds) == 1)
+    return html.note(f"{reading} Paired by row and seed, with a 95% interval.{caveat}", f"A less B: {gap} points.")
+
+
+def _exports(study: Ablation, picture: Picture) -> html.Html:
+    """Links that carry their content, so that nothing is written until the reader says where."""
+    table = io.BytesIO()
+    write_rows(study.table.round(3).assign(source=study.caption), table, "csv")
+    files = {"ablation.csv": table.getvalue(), "ablation.svg": picture.svg(), "ablation.py": study.code.encode()}
+    return html.join(*(html.download(name, content) for name, content in files.items()), html.code(study.code))

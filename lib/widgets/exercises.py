@@ -1,0 +1,24 @@
+"""Checking a reader's answer to an exercise."""
+
+from typing import Any
+
+import numpy as np
+
+from lib.plots import html
+
+
+def check(answer: Any, expected: Any, tolerance: float = 1e-3) -> html.Html:
+    """Say whether numbers agree, and if not, how they differ. It never raises, so Run All goes on past it."""
+    if answer is None or answer is Ellipsis:
+        return html.note("Write your lines in place of the dots, and run the cell again.", "Not tried yet.")
+    try:
+        ours, theirs = (np.asarray(v.detach() if hasattr(v, "detach") else v, float) for v in (expected, answer))
+    except (TypeError, ValueError):
+        return html.note(f"The answer should be numbers, not a {type(answer).__name__}.", "Not yet.", alert=True)
+    if theirs.shape != ours.shape:
+        return html.note(f"Your answer has shape {theirs.shape}; it should have {ours.shape}.", "Not yet.", alert=True)
+    wrong = ~np.isclose(theirs, ours, tolerance, tolerance * np.abs(ours).max(initial=0))
+    if not wrong.any():
+        return html.note("", "Correct.")
+    where = f"{wrong.sum():,} of {wrong.size:,} numbers differ. The first" if ours.ndim else "Your answer"
+    return html.note(f"{where} is {theirs[wrong][0]:.4g}; it should be {ours[wrong][0]:.4g}.", "Not yet.", alert=True)
