@@ -15,13 +15,25 @@ NO_LOSS = -1.0  # points: our reading of "no significant loss"
 
 @dataclass(frozen=True)
 class Claim:
-    """It holds if the interval of what `measure` returns lies above `bar`."""
+    """It holds if the interval of what `measure` returns lies above `bar`. `reported` is the paper's own evidence."""
 
     topic: str
     says: str
     measured: str
     measure: Callable[[], Estimate]
     bar: float
+    reported: str = ""
+
+    def judged(self) -> tuple[str, str]:
+        """What was found, and the verdict."""
+        try:
+            estimate = self.measure()
+            return f"{estimate}, against a bar of {self.bar:g}", self._verdict(estimate)
+        except FileNotFoundError:
+            return "", "not run yet"
+
+    def _verdict(self, estimate: Estimate) -> str:
+        return estimate.verdict(self.bar)
 
 
 def finished(name: str) -> pd.DataFrame:
@@ -32,14 +44,7 @@ def finished(name: str) -> pd.DataFrame:
 
 def verdicts(topic: str) -> pd.DataFrame:
     """For "attention", "spam", "pairs" or "cost"."""
-    rows = []
-    for claim in (claim for claim in CLAIMS if claim.topic == topic):
-        try:
-            estimate = claim.measure()
-            found = f"{estimate}, against a bar of {claim.bar:g}", estimate.verdict(claim.bar)
-        except FileNotFoundError:
-            found = "", "not run yet"
-        rows.append((claim.says, claim.measured, *found))
+    rows = [(claim.says, claim.measured, *claim.judged()) for claim in CLAIMS if claim.topic == topic]
     return pd.DataFrame(rows, columns=["The paper's claim", "We measure", "Mean (95% interval)", "With MiniLM vectors"])
 
 
@@ -70,9 +75,8 @@ def _on_question_words() -> Estimate:
 
 def _no_loss(topic: str, corpus: str) -> Claim:
     measure = partial(_gap, f"{corpus}-table", "Bi-ESN", "Bi-GRU")
-    return Claim(
-        topic, f"The Bi-ESN loses nothing to a Bi-GRU on {corpus.upper()}", "Bi-ESN less Bi-GRU", measure, NO_LOSS
-    )
+    says = f"The Bi-ESN loses nothing to a Bi-GRU on {corpus.upper()}"
+    return Claim(topic, says, "Bi-ESN less Bi-GRU", measure, NO_LOSS, "no significant loss")
 
 
 def _transfers(topic: str, corpus: str) -> list[Claim]:
@@ -83,6 +87,7 @@ def _transfers(topic: str, corpus: str) -> list[Claim]:
             "Transferred less tuned",
             partial(_transfer, corpus, label),
             NO_LOSS,
+            "a slight gain" if corpus == "snli" and "ESN" in label else "no loss",
         )
         for label in ("Bi-ESN", "Bi-ESN ensemble", "Bi-ESN-Att", "Bi-GRU")
     ]
@@ -97,6 +102,7 @@ def _costs(corpus: str) -> list[Claim]:
             ratio,
             partial(_speed_up, corpus, "Bi-ESN"),
             60,
+            "over 60 times",
         ),
         Claim(
             "cost",
@@ -104,6 +110,7 @@ def _costs(corpus: str) -> list[Claim]:
             ratio,
             partial(_speed_up, corpus, "Bi-ESN ensemble"),
             1,
+            "competitive",
         ),
     ]
 
@@ -116,14 +123,23 @@ CLAIMS = [
         "Bi-ESN-Att less Bi-ESN",
         partial(_gap, "trec-table", "Bi-ESN-Att", "Bi-ESN"),
         0,
+        "a small gain",
     ),
-    Claim("attention", "Attention goes to the question word", "Its share less an even share", _on_question_words, 0),
+    Claim(
+        "attention",
+        "Attention goes to the question word",
+        "Its share less an even share",
+        _on_question_words,
+        0,
+        "a few examples",
+    ),
     Claim(
         "attention",
         "The backward direction matters most",
         "Backward only less forward only",
         partial(_gap, "trec-controls", "Backward only", "Forward only"),
         0,
+        "a hint in those examples",
     ),
     _no_loss("spam", "sms"),
     *_transfers("spam", "sms"),
@@ -133,6 +149,7 @@ CLAIMS = [
         "Its accuracy",
         lambda: bootstrap(correctness(_runs("snli-table", "Bi-ESN"))),
         34,
+        "well above",
     ),
     Claim(
         "pairs",
@@ -140,6 +157,15 @@ CLAIMS = [
         "Bi-GRU less Bi-ESN",
         partial(_gap, "snli-table", "Bi-GRU", "Bi-ESN"),
         0,
+        "well below",
+    ),
+    Claim(
+        "pairs",
+        "With TREC's settings, attention gains a little on SNLI",
+        "Bi-ESN-Att less Bi-ESN",
+        partial(_gap, "snli-transferred", "Bi-ESN-Att", "Bi-ESN"),
+        0,
+        "a small gain",
     ),
     *_transfers("pairs", "snli"),
     *_costs("trec"),

@@ -1,4 +1,4 @@
-"""The summariser's records as scores with intervals, and gaps between runs that are paired by article."""
+"""The summariser's records as tables: scores with intervals, and gaps between runs that are paired by article."""
 
 import numpy as np
 import pandas as pd
@@ -6,10 +6,50 @@ from scipy import stats
 
 from lib.experiments.statistics import RESAMPLES, Estimate
 
+NAMES = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeLsum": "ROUGE-Lsum"}
+OUTLETS = {"cnn": "CNN", "daily_mail": "Daily Mail"}
+
+
+def history(run: pd.Series) -> pd.DataFrame:
+    return pd.DataFrame(run.history, dtype=float)
+
+
+def histories(runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    if runs.encoder.duplicated().any():
+        raise ValueError("These runs repeat an encoder. Select one run of each.")
+    return {run.encoder: history(run) for _, run in runs.iterrows()}
+
 
 def score(run: pd.Series, kind: str = "perplexity") -> Estimate:
     """Perplexity or a ROUGE score, with its interval over articles."""
     return _estimate(_resampled(run, kind))
+
+
+def scores(runs: pd.DataFrame, kind: str) -> pd.DataFrame:
+    return pd.DataFrame([score(run, kind) for _, run in runs.iterrows()], runs.label)
+
+
+def rouge_table(runs: pd.DataFrame) -> pd.DataFrame:
+    """As text, with half the width of each 95% interval."""
+
+    def row(run: pd.Series) -> dict[str, str]:
+        cells = {name: _with_margin(score(run, kind)) for kind, name in NAMES.items()}
+        cells |= {f"ROUGE-1, {name}": f"{run[f'{outlet}_rouge1']:.1f}" for outlet, name in OUTLETS.items()}
+        shares = {f"{name.capitalize()} trigrams": f"{run[name][2]:.0f}%" for name in ("copied", "repeated")}
+        return cells | shares | {"Tokens": f"{run.tokens:.0f}"}
+
+    return pd.DataFrame([row(run) for _, run in runs.iterrows()], list(runs.label))
+
+
+def perplexity_table(runs: pd.DataFrame) -> pd.DataFrame:
+    """As text, with each run's gap to the first."""
+
+    def row(run: pd.Series) -> dict[str, str]:
+        cells = {"Perplexity": _with_margin(score(run)), "Gap (%)": str(perplexity_gap(run, runs.iloc[0]))}
+        cells |= {name: f"{run[f'{outlet}_perplexity']:.1f}" for outlet, name in OUTLETS.items()}
+        return cells | {"Trained weights": f"{run.trained_parameters:,}"}
+
+    return pd.DataFrame([row(run) for _, run in runs.iterrows()], list(runs.label))
 
 
 def rouge_gap(first: pd.Series, second: pd.Series, kind: str = "rouge1") -> Estimate:
@@ -52,6 +92,22 @@ def seed_noise(runs: pd.DataFrame) -> tuple[float, int]:
     return float(np.sqrt(((logs - logs.groupby(settings).transform("mean")) ** 2).sum() / freedom)), freedom
 
 
+def gaps_by_size(runs: pd.DataFrame, varied: str, fixed: str) -> pd.DataFrame:
+    """Each frozen encoder's gap along one size, with the other size at 64."""
+    ladder = runs[(runs[fixed] == 64) & (runs.seed == 0)].set_index(["encoder", varied]).sort_index(level=1)
+    keys = [(encoder, size) for encoder in ("random", "esn") for size in ladder.loc[encoder].index]
+    found = [perplexity_gap(ladder.loc[key], ladder.loc["trained", key[1]], runs) for key in keys]
+    return pd.DataFrame(found, pd.MultiIndex.from_tuples(keys))
+
+
+def gaps_by_articles(runs: pd.DataFrame) -> pd.DataFrame:
+    """The percentage by which each frozen encoder's validation perplexity is above the trained one's."""
+    curves = pd.DataFrame(
+        {n: h.set_index("articles").validation_perplexity for n, h in histories(runs).items()}
+    ).dropna()
+    return 100 * (curves.drop(columns="trained").div(curves.trained, axis=0) - 1)
+
+
 def _resampled(run: pd.Series, kind: str) -> np.ndarray:
     """The score itself, then on each resampling of the blocks of articles, which is the same for all runs."""
     names = ("surprise", "words") if kind == "perplexity" else (kind, "rows")
@@ -63,6 +119,10 @@ def _resampled(run: pd.Series, kind: str) -> np.ndarray:
 
 def _estimate(resampled: np.ndarray) -> Estimate:
     return Estimate(float(resampled[0]), *np.percentile(resampled[1:], [2.5, 97.5]).tolist())
+
+
+def _with_margin(estimate: Estimate) -> str:
+    return f"{estimate.mean:.2f} ± {(estimate.high - estimate.low) / 2:.2f}"
 
 
 def _check_paired(*runs: pd.Series) -> None:

@@ -1,4 +1,4 @@
-"""What the summariser's panels run on: our example articles, and a small live race."""
+"""What the summariser's panels run on: the shipped models, our example articles, and a small live race."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,12 +9,18 @@ from lib.corpora import load_dataset, news
 from lib.experiments.live import Live
 from lib.files import study_folder
 from lib.hred import Summarizer
+from lib.hred.settings import ENCODERS
 from lib.progress import watched_by
+from lib.storage import load_model
 
 # Short texts, few words and large steps, so that a difference shows in a minute or two.
 SMALL: dict[str, Any] = {"decoder_size": 32, "embedding_size": 32, "vocabulary_size": 2000, "learning_rate": 0.016}
 SMALL |= {"article_tokens": 120, "summary_tokens": 30, "record_every": 1, "validate_every": 20}
 RACE = 6400  # articles that each model sees
+
+
+def shipped_models() -> dict[str, Summarizer]:
+    return {encoder: load_model(study_folder() / "data" / "checkpoints" / encoder) for encoder in ENCODERS}
 
 
 def example_articles() -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Small pieces of HTML. Every string that comes in is escaped, and colours suit light and dark themes."""
+"""Small pieces of HTML. Every plain string that comes in is escaped, and colours suit light and dark themes."""
 
 import base64
 from collections.abc import Iterable, Sequence
@@ -22,6 +22,8 @@ class Html(str):
 
 def escape(value: object) -> str:
     """A dollar sign or backslash gets an element of its own, so that nothing reads it as the start of a formula."""
+    if isinstance(value, Html):
+        return value
     text = _escape(str(value))
     return text.replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
 
@@ -44,6 +46,10 @@ def download(name: str, content: bytes) -> Html:
     address = f"data:application/octet-stream;base64,{base64.b64encode(content).decode()}"
     style = "color:var(--jp-content-link-color,#0072B2);text-decoration:underline;margin-right:2em"
     return Html(f'<a download="{_escape(name)}" href="{address}" style="{style}">Download {escape(name)}</a>')
+
+
+def link(text: str, address: str) -> Html:
+    return Html(f'<a href="{_escape(address)}">{escape(text)}</a>')
 
 
 def table(rows: pd.DataFrame, title: str = "") -> Html:

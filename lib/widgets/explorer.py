@@ -1,4 +1,4 @@
-"""A panel with each encoder's summary of one article, and the attention behind each word."""
+"""The first panel of notebook 07: each encoder's summary of one article, and the attention behind each word."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""A panel with a small trained and frozen pair, trained while you watch."""
+"""The second panel of notebook 07: a small trained and frozen pair, trained while you watch."""
 
 import time
 from typing import Any

@@ -65,3 +65,36 @@ def test_an_uploaded_file_is_compared_and_a_model_is_saved(lab, toy, tmp_path):
     panel.get_by_role("button", name="Save").click()
     expect(panel).to_contain_text("Saved.")
     assert lib.load_model(tmp_path / "model").predict(["old zinc"]) == ["metal"]
+
+
+def test_pointing_at_a_summary_needs_no_kernel_and_a_live_pair_trains_and_stops(lab):
+    sent = []
+    lab.page.on("websocket", lambda socket: socket.on("framesent", sent.append))
+    panel = lab.run("07_random_summarizer", 0)
+    said, read = panel.locator(".ue-said"), panel.locator(".ue-read")
+    for word in (said.nth(3), said.last):
+        sent.clear()
+        word.hover()
+        expect(panel.locator(".ue-status")).to_contain_text(f"“{word.inner_text()}”")
+        opacities = read.evaluate_all(
+            "all => all.map(w => +(w.style.backgroundColor.split(',')[3] ?? '1').replace(')', ''))"
+        )
+        assert opacities[int(word.get_attribute("data-peak"))] == max(opacities) > 0.1 and min(opacities) == 0
+        shares = [int(share.rstrip("%")) for share in panel.locator(".ue-share").all_inner_texts()]
+        assert sum(shares) == pytest.approx(100, abs=len(shares) / 2) and not sent
+
+    panel.locator("textarea").fill(TYPED + " Nobody did.")
+    panel.locator("textarea").blur()
+    expect(panel.locator(".ue-article")).to_contain_text("Nobody")
+    assert "".join(read.all_inner_texts()) == TYPED.replace(" ", "") + "Nobodydid."
+
+    panel = lab.page.locator(".widget-vbox").last
+    seen = panel.get_by_text("articles seen")
+    first, source = seen.inner_text(), panel.locator("img").get_attribute("src")
+    panel.get_by_role("button", name="Train").click()
+    expect(seen).not_to_have_text(first)
+    panel.get_by_role("button", name="Stop").click()
+    expect(panel.get_by_role("button", name="Stop")).to_be_disabled()
+    expect(panel).to_contain_text("Validation perplexity: trained")
+    assert int(first.split()[0]) < int(seen.inner_text().split()[0].replace(",", "")) < 6400
+    assert panel.locator("img").get_attribute("src") != source

@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from lib.experiments import gaps
+from lib.experiments import gaps, load_results
+from lib.experiments.live_summaries import shipped_models
+from lib.experiments.summary_claims import drift, rouge_runs
 from lib.hred import Settings
 
 
@@ -39,3 +41,17 @@ def test_noise_between_seeds_widens_a_gap_by_students_t():
     assert gaps.seed_noise(seeds) == pytest.approx((0.01, 4))
     margin = stats.t.ppf(0.975, 4) * 2**0.5
     assert gaps.perplexity_gap(run([30] * 9), run([30] * 9), seeds) == pytest.approx((0, -margin, margin), abs=0.4)
+
+
+def test_drift_is_the_change_over_the_last_third():
+    curves = {"trained": [10] * 6, "random": [30, 20, 15, 13, 12.5, 12]}
+    rows = [(name, {"articles": [1, 2, 3, 4, 5, 6], "validation_perplexity": curve}) for name, curve in curves.items()]
+    assert drift(pd.DataFrame(rows, columns=["encoder", "history"])) == pytest.approx(-10)
+
+
+def test_the_shipped_models_are_those_of_the_records():
+    table, chosen = load_results("news-table").set_index("label"), rouge_runs()
+    for name, model in shipped_models().items():
+        assert vars(model.settings) == table.all_settings[name] and vars(model.decoding_) == chosen.decoding[name]
+        recorded = table.history[name]["validation_perplexity"][-1]
+        assert model.history_.validation_perplexity.iloc[-1] == pytest.approx(recorded, rel=1e-3)

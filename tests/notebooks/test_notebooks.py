@@ -9,7 +9,7 @@ import pytest
 from tools.notebooks import NOTEBOOKS, ROOT, WIDGET, execute
 
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-CORPUS = {"04": "sms", "05": "snli"}
+CORPUS = {"04": "sms", "05": "snli"} | dict.fromkeys(["07", "08", "09"], "cnn_dailymail")
 
 
 @pytest.fixture(scope="session")
@@ -64,7 +64,8 @@ def test_it_runs_from_a_wheel_with_no_corpus_and_no_network_and_says_so(path, in
     check_links(book, copy)
     check_readable_without_a_kernel(book)
     first = str(outputs(book)[0])
-    assert "NOT MiniLM" in first and "Live cells run on" in first
+    missing = "NOT CNN" if CORPUS.get(path.name[:2]) == "cnn_dailymail" else "NOT MiniLM"
+    assert missing in first and "Live cells run on" in first
     assert path.name.startswith(("01", "10")) or "Built-in docstrings" in first
 
 
@@ -82,4 +83,4 @@ def test_it_runs_on_the_real_corpus_and_shows_no_line_of_it(path, real):
     check_readable_without_a_kernel(book)
     text = str([{**o, "data": {k: v for k, v in o.get("data", {}).items() if k != "image/png"}} for o in outputs(book)])
     assert "used instead" not in text
-    assert not [line for line in data.validation.iloc[:, 0] if len(line) > 20 and line in text]
+    assert not [line for line in data.validation.iloc[:, 0] if len(line) > 20 and line[:80] in text]

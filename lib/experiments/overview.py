@@ -1,0 +1,28 @@
+"""Every claim of both papers in one table, built from the records."""
+
+import pandas as pd
+
+from lib.experiments import claims, summary_claims
+
+NOTEBOOKS = {
+    "attention": "03_attention_readout",
+    "spam": "04_spam_and_transfer",
+    "pairs": "05_sentence_pairs",
+    "cost": "06_cost_of_training",
+    "table": "07_random_summarizer",
+    "capacity": "08_capacity",
+    "training": "09_gradient_flow",
+}
+# The figures behind this claim could not be obtained, so there is nothing to measure against.
+_UNCHECKED = ("The models beat comparable published ones on SMS", "slightly", "", "no verdict: no figures to compare")
+
+
+def every_claim() -> pd.DataFrame:
+    rows = [("Di Sarli", *_UNCHECKED, NOTEBOOKS["spam"])]
+    for paper, listed in (("Di Sarli", claims.CLAIMS), ("Pilault", summary_claims.CLAIMS)):
+        for claim in listed:
+            found, verdict = claim.judged()
+            measured = found and f"{claim.measured}: {found}"
+            rows.append((paper, claim.says, claim.reported, measured, verdict, NOTEBOOKS[claim.topic]))
+    table = pd.DataFrame(rows, columns=["Paper", "Claim", "It reports", "We measured", "Verdict", "Notebook"])
+    return table.sort_values("Notebook", kind="stable", ignore_index=True)
