@@ -1,10 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: lab test study notebooks benchmark downloads browser
+.PHONY: lab class test study notebooks benchmark downloads browser
 
 lab: .venv/installed
 	$(BIN)/jupyter lab notebooks/00_start_here.ipynb --ServerApp.root_dir=. $(if $(filter 0,$(shell id -u)),--allow-root)
+
+# All that a lab with no network needs.
+class: .venv/installed
+	$(BIN)/untrained data trec sms snli minilm
 
 test: .venv/installed-dev browser
 	$(BIN)/ruff check .

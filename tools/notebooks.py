@@ -1,21 +1,33 @@
 """Execute notebooks without a browser: into HTML, or with --save into their own saved outputs."""
 
 import argparse
+import re
 from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
 from nbconvert import HTMLExporter
 from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("[0-9]*.ipynb"))
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
-def execute(path: Path) -> NotebookNode:
-    """A clean run, in the form that renders without a kernel: each panel is its picture."""
+def solutions(cell: NotebookNode) -> list[str]:
+    """The code that is folded away in a cell of text."""
+    return re.findall(r"<details>.*?```python\n(.*?)```\s*</details>", cell.source, re.S)
+
+
+def execute(path: Path, solved: bool = False) -> NotebookNode:
+    """A clean run, in the form that renders without a kernel: each panel is its picture.
+
+    With `solved`, each exercise's solution is run where it stands, in a cell tagged "solution".
+    """
     book = nbformat.read(path, as_version=4)
+    for place, cell in reversed(list(enumerate(book.cells, 1)) if solved else []):
+        book.cells[place:place] = [new_code_cell(code, metadata={"tags": ["solution"]}) for code in solutions(cell)]
     resources = {"metadata": {"path": path.parent}}
     NotebookClient(book, timeout=600, resources=resources, record_timing=False, store_widget_state=False).execute()
     book.metadata.pop("widgets", None)

@@ -28,7 +28,8 @@ class Claim:
         """What was found, and the verdict."""
         try:
             estimate = self.measure()
-            return f"{estimate}, against a bar of {self.bar:g}", self._verdict(estimate)
+            figures = str(estimate).replace("+", "") if self.bar > 0 else estimate  # a ratio or a level has no sign
+            return f"{figures}, against a bar of {self.bar:g}", self._verdict(estimate)
         except FileNotFoundError:
             return "", "not run yet"
 

@@ -10,19 +10,17 @@ NOTEBOOKS = {
     "pairs": "05_sentence_pairs",
     "cost": "06_cost_of_training",
     "table": "07_random_summarizer",
-    "capacity": "08_capacity",
-    "training": "09_gradient_flow",
 }
 # The figures behind this claim could not be obtained, so there is nothing to measure against.
 _UNCHECKED = ("The models beat comparable published ones on SMS", "slightly", "", "no verdict: no figures to compare")
 
 
 def every_claim() -> pd.DataFrame:
-    rows = [("Di Sarli", *_UNCHECKED, NOTEBOOKS["spam"])]
+    rows = []
     for paper, listed in (("Di Sarli", claims.CLAIMS), ("Pilault", summary_claims.CLAIMS)):
         for claim in listed:
             found, verdict = claim.judged()
             measured = found and f"{claim.measured}: {found}"
-            rows.append((paper, claim.says, claim.reported, measured, verdict, NOTEBOOKS[claim.topic]))
-    table = pd.DataFrame(rows, columns=["Paper", "Claim", "It reports", "We measured", "Verdict", "Notebook"])
-    return table.sort_values("Notebook", kind="stable", ignore_index=True)
+            rows.append((paper, claim.says, claim.reported, measured, verdict, NOTEBOOKS.get(claim.topic, "")))
+    rows.insert(len(claims.CLAIMS), ("Di Sarli", *_UNCHECKED, NOTEBOOKS["spam"]))
+    return pd.DataFrame(rows, columns=["Paper", "Claim", "It reports", "We measured", "Verdict", "Notebook"])

@@ -140,7 +140,7 @@ CLAIMS = [
         )
         for says, first, second, how, bar in (
             ("A random encoder loses only 1.2 points", "random", "trained", "paper's decoding", -1.5),
-            ("It loses no more with trigram blocking", "random", "trained", "chosen decoding", -1.5),
+            ("That still holds with trigram blocking", "random", "trained", "chosen decoding", -1.5),
             ("An ESN encoder loses only 1.1 points", "esn", "trained", "paper's decoding", -1.5),
             ("Random weights beat identity ones by far", "random", "identity", "paper's decoding", 3),
         )

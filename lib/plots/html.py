@@ -48,10 +48,6 @@ def download(name: str, content: bytes) -> Html:
     return Html(f'<a download="{_escape(name)}" href="{address}" style="{style}">Download {escape(name)}</a>')
 
 
-def link(text: str, address: str) -> Html:
-    return Html(f'<a href="{_escape(address)}">{escape(text)}</a>')
-
-
 def table(rows: pd.DataFrame, title: str = "") -> Html:
     def line(cells: Iterable[object], tag: str) -> str:
         style = "text-align:left;vertical-align:top;padding:1px 14px 1px 0;line-height:1.4"
@@ -62,6 +58,13 @@ def table(rows: pd.DataFrame, title: str = "") -> Html:
 
     body = line(rows.columns, "th") + "".join(line(row, "td") for row in rows.itertuples(index=False))
     return join(note("", title) if title else Html(), Html(f'<table style="table-layout:auto;margin:0">{body}</table>'))
+
+
+def claims(rows: pd.DataFrame) -> Html:
+    """The table of `every_claim`, with its verdicts in bold and its notebooks as links."""
+    links = [Html(f'<a href="{_escape(name)}.ipynb">{escape(name[:2])}</a>' if name else "") for name in rows.Notebook]
+    verdicts = [Html(f"<b>{escape(verdict)}</b>") for verdict in rows.Verdict]
+    return table(rows.assign(Verdict=pd.Series(verdicts, dtype=object), Notebook=pd.Series(links, dtype=object)))
 
 
 def shaded(name: str, words: Sequence[str], values: Iterable[float], full: float = 1.0) -> Html:

@@ -1,5 +1,7 @@
 import os
+import re
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -21,8 +23,8 @@ def lab():
         pytest.skip(str(error))
 
 
-def test_moving_a_slider_refits_the_classifier(lab):
-    panel = lab.run("02_bi_esn")
+def test_moving_a_slider_refits_the_classifier_and_the_bench_runs_a_grid(lab):
+    panel = lab.run("02_bi_esn", 0)
     expect(panel).to_contain_text("NOT TREC")
     picture, result = panel.locator("img"), panel.get_by_text("Validation accuracy")
     source, box, accuracy = picture.get_attribute("src"), picture.bounding_box(), result.inner_text()
@@ -33,6 +35,7 @@ def test_moving_a_slider_refits_the_classifier(lab):
     assert [picture.bounding_box()[side] for side in ("width", "height")] == [box["width"], box["height"]]
     panel.get_by_label("Your own text").fill("")
     expect(panel).to_contain_text("Type a text to classify it.")
+    check_the_bench(lab, lab.page.locator(".widget-vbox").last)
 
 
 def test_attention_shows_text_as_typed_and_training_can_be_stopped(lab):
@@ -66,6 +69,12 @@ def test_an_uploaded_file_is_compared_and_a_model_is_saved(lab, toy, tmp_path):
     expect(panel).to_contain_text("Saved.")
     assert lib.load_model(tmp_path / "model").predict(["old zinc"]) == ["metal"]
 
+    panel = lab.page.locator(".widget-vbox").last
+    panel.locator("textarea").fill(TYPED)
+    panel.locator("textarea").blur()
+    expect(panel).to_contain_text("Yours")
+    lab.drag(panel, "Passes", 0)
+
 
 def test_pointing_at_a_summary_needs_no_kernel_and_a_live_pair_trains_and_stops(lab):
     sent = []
@@ -98,3 +107,53 @@ def test_pointing_at_a_summary_needs_no_kernel_and_a_live_pair_trains_and_stops(
     expect(panel).to_contain_text("Validation perplexity: trained")
     assert int(first.split()[0]) < int(seen.inner_text().split()[0].replace(",", "")) < 6400
     assert panel.locator("img").get_attribute("src") != source
+
+
+def test_the_dynamics_panel_follows_its_sliders_and_its_sentence(lab):
+    panel = lab.run("01_reservoir_dynamics")
+    lab.drag(panel, "Spectral radius", 1)
+    expect(panel).to_contain_text("Measured radius 5.00")
+    panel.get_by_label("Your sentence").fill("zebra crossing")
+    expect(panel).to_contain_text("zebra")
+    solution = lab.page.get_by_text("Only the last token.")
+    expect(solution).to_be_hidden()
+    lab.page.locator("summary").first.click()
+    expect(solution).to_be_visible()
+
+
+def test_the_lowest_threshold_catches_more_of_the_rare_class(lab):
+    panel = lab.run("04_spam_and_transfer")
+
+    def caught():
+        return int(re.search(r"It catches (\d+)", panel.inner_text())[1])
+
+    before = caught()
+    lab.drag(panel, "Threshold", 0)
+    expect(panel).not_to_contain_text(f"It catches {before} ")
+    assert caught() > before
+
+
+def test_a_typed_pair_gets_attention_on_both_sides(lab):
+    panel = lab.run("05_sentence_pairs")
+    panel.get_by_label("Premise").fill("Walruses doze")
+    panel.get_by_label("Hypothesis").fill("Penguins march")
+    rows = panel.locator("div:has(> span:text-matches('Attention'))")
+    expect(rows.first).to_contain_text("Walruses")
+    expect(rows.last).to_contain_text("Penguins")
+
+
+def check_the_bench(lab, panel):
+    expect(panel).to_contain_text("12 of 12 fits done")
+    panel.get_by_label("Its levels").fill("0.1, 0.5")
+    panel.get_by_label("Its levels").press("Enter")
+    expect(panel).to_contain_text("3 of 6 fits done, roughly")
+    panel.get_by_role("button", name="Run").click()
+    expect(panel).to_contain_text("6 of 6 fits done")
+    expect(panel).to_contain_text("A less B:")
+    panel.get_by_text("Export", exact=True).click()
+    with lab.page.expect_download() as download:
+        panel.get_by_text("Download ablation.csv").click()
+    assert pd.read_csv(download.value.path()).leak_rate.tolist() == [0.1, 0.5]
+    panel.get_by_text("The test set", exact=True).click()
+    panel.get_by_role("button", name="Score A and B").click()
+    expect(panel).to_contain_text("Test accuracy:")

@@ -6,7 +6,7 @@ import sys
 import nbformat
 import pytest
 
-from tools.notebooks import NOTEBOOKS, ROOT, WIDGET, execute
+from tools.notebooks import NOTEBOOKS, ROOT, WIDGET, execute, solutions
 
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 CORPUS = {"04": "sms", "05": "snli"} | dict.fromkeys(["07", "08", "09"], "cnn_dailymail")
@@ -37,6 +37,16 @@ def check_links(book, path):
         assert (path.parent / link).exists()
 
 
+def check_solutions(book):
+    """An exercise starts untried, and its solution passes the same check."""
+    for cell in book.cells:
+        if cell.cell_type == "code":
+            is_solution = "solution" in cell.metadata.get("tags", [])
+            assert cell.outputs or not is_solution
+            if "\ncheck(" in cell.source:
+                assert ("Correct." if is_solution else "Not tried yet.") in cell.outputs[-1].data["text/html"]
+
+
 def check_readable_without_a_kernel(book):
     assert "widgets" not in book.metadata
     assert [o for o in outputs(book) if o.output_type == "error" or o.get("name") == "stderr"] == []
@@ -57,10 +67,21 @@ def test_the_saved_notebook_is_a_clean_run_on_real_data(path):
     check_links(book, path)
 
 
+@pytest.mark.parametrize(
+    "path", [path for path in NOTEBOOKS if path.name[:2] not in ("00", "10")], ids=lambda p: p.stem
+)
+def test_a_lesson_opens_with_its_question_and_has_exercises_with_solutions(path):
+    cells = nbformat.read(path, as_version=4).cells
+    assert re.match(r"# .*\?\n.*\*\*You will learn\*\*.*\*\*Running time:", cells[0].source, re.S)
+    numbers = re.findall(r"\*\*(\d)\. (?:Write it|Predict, then try)", " ".join(cell.source for cell in cells))
+    assert numbers in (["1", "2"], ["1", "2", "3"]) and sum(len(solutions(cell)) for cell in cells) == len(numbers)
+
+
 @each_notebook
 def test_it_runs_from_a_wheel_with_no_corpus_and_no_network_and_says_so(path, installed, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(installed / "site"))
-    book = execute(copy := installed / "study" / "notebooks" / path.name)
+    book = execute(copy := installed / "study" / "notebooks" / path.name, solved=True)
+    check_solutions(book)
     check_links(book, copy)
     check_readable_without_a_kernel(book)
     first = str(outputs(book)[0])
@@ -79,7 +100,8 @@ def test_an_installed_package_has_the_records_and_never_adds_to_them(installed):
 @each_notebook
 def test_it_runs_on_the_real_corpus_and_shows_no_line_of_it(path, real):
     data, _ = real(CORPUS.get(path.name[:2], "trec")), real("minilm")
-    book = execute(path)
+    book = execute(path, solved=True)
+    check_solutions(book)
     check_readable_without_a_kernel(book)
     text = str([{**o, "data": {k: v for k, v in o.get("data", {}).items() if k != "image/png"}} for o in outputs(book)])
     assert "used instead" not in text

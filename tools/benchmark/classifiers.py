@@ -107,7 +107,7 @@ def sliders() -> None:
     with open_lab() as lab:
         for notebook, auto in (("02_bi_esn", False), ("02_bi_esn", True), ("01_reservoir_dynamics", False)):
             if not auto:
-                panel = lab.run(notebook)
+                panel = lab.run(notebook, 0)
             else:
                 lab.drag(panel, "Ridge penalty", 1 / 6)
             if "used instead" in panel.inner_text():

@@ -1,0 +1,100 @@
+import base64
+import io
+import re
+import threading
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+import torch
+
+import lib
+from lib.ablation.fits import Fit
+from lib.progress import report
+from lib.widgets import AblationPanel, check
+
+
+@pytest.fixture
+def panel(toy):
+    return AblationPanel(lib.Ablation(toy, "Bi-ESN", {"leak_rate": [0.2, 1]}, 2, hidden_size=8, embeddings="random"))
+
+
+def press(panel, button):
+    button.click()
+    panel.wait(60)
+
+
+def choose(panel, control, value):
+    control.value = value
+    panel.wait(60)
+
+
+def exported(panel, name):
+    return base64.b64decode(re.search(f'download="{name}" href="[^,]*,([^"]*)', panel.exports.value)[1])
+
+
+def test_a_design_only_plans_and_run_fills_it_in(panel):
+    choose(panel, panel.design.factors[1], "pooling")
+    assert "0 of 12 fits done, roughly" in panel.summary.value and "no finished seed" in panel.gap.value
+    press(panel, panel.run_button)
+    choose(panel, panel.pins[0], (1, "mean"))
+    assert "12 of 12" in panel.summary.value and str(panel.study.difference((1, "mean"), (1, "max"))) in panel.gap.value
+    table = pd.read_csv(io.BytesIO(exported(panel, "ablation.csv")))
+    assert table.accuracy.tolist() == pytest.approx(panel.study.table.accuracy.tolist(), abs=1e-3)
+    assert ElementTree.fromstring(exported(panel, "ablation.svg")).tag.endswith("svg")
+    assert exported(panel, "ablation.py").decode() == panel.study.code and panel.study.tested == 0
+    press(panel, panel.test_button)
+    assert "Test accuracy" in panel.tested.value and "so far: 2" in panel.tested.value
+
+
+def test_stop_keeps_the_finished_fits_and_run_goes_on(panel, monkeypatch):
+    execute, fits, reached, go_on = Fit.execute, [], threading.Event(), threading.Event()
+
+    def held_up(fit, data):
+        if len(fits) == 3:
+            reached.set()
+            go_on.wait(60)
+            report("Waiting", 0)
+        fits.append(fit)
+        return execute(fit, data)
+
+    monkeypatch.setattr(Fit, "execute", held_up)
+    panel.run_button.click()
+    assert reached.wait(60)
+    panel.stop()
+    go_on.set()
+    panel.wait(60)
+    assert "3 of 4 fits done" in panel.summary.value
+    press(panel, panel.run_button)
+    assert "4 of 4" in panel.summary.value and len(fits) == 4
+
+
+def test_another_model_keeps_the_factors_that_it_has(panel):
+    choose(panel, panel.design.factors[1], "training_size")
+    choose(panel, panel.design.model, "Mean embedding")
+    assert list(panel.study.factors) == ["training_size"] and panel.study.fixed == {"embeddings": "random"}
+    assert max(panel.study.factors["training_size"]) == len(panel.study.data.train)
+
+
+def test_typed_levels_may_be_words_and_pairs_and_a_slip_is_named(panel):
+    choose(panel, panel.design.levels[0], "spread, (0.1, 1),0.5,")
+    assert panel.study.factors == {"leak_rate": ["spread", (0.1, 1), 0.5]}
+    choose(panel, panel.design.levels[0], "<b>")
+    assert "leak_rate must" in panel.status.value and "<b>'" not in panel.status.value
+    choose(panel, panel.design.fixed, "hidden_size")
+    assert "name=value" in panel.status.value
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [
+        (..., "Not tried yet"),
+        (torch.tensor([1.0, 2.0], requires_grad=True), "Correct"),
+        ([1, 2, 3], "shape (3,)"),
+        ([1, 2.1], "is 2.1; it should be 2"),
+        ([1, float("nan")], "1 of 2 numbers differ"),
+        ("two", "not a str"),
+    ],
+)
+def test_an_exercise_says_how_an_answer_is_wrong(answer, said):
+    assert said in check(answer, [1, 2])
