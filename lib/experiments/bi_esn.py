@@ -13,15 +13,15 @@ _RECORDED = (
     "spectral_radius",
     "input_scaling",
     "leak_rate",
-    "pooling",
     "standardize",
     "embeddings",
 )
+_ON_QUESTIONS = {"pooling": "final"}  # what "auto" comes to on texts as short as TREC's
 
 
 def esn_settings(**changes: Any) -> dict[str, Any]:
     """The defaults written out, so that a record says what it ran and a changed default is a new run."""
-    return {name: getattr(BiESNClassifier, name) for name in _RECORDED} | changes
+    return {name: getattr(BiESNClassifier, name) for name in _RECORDED} | _ON_QUESTIONS | changes
 
 
 def defaults(record: Recorder) -> None:
