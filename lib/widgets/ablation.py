@@ -47,7 +47,7 @@ class AblationPanel(ResumablePanel):
         self.run_button.on_click(lambda _: self._start("run"))
         self.test_button.on_click(lambda _: self._start("test"))
         for pin in self.pins:
-            pin.observe(lambda _: self._compare(), "value")
+            pin.observe(lambda _: self._show_pins(), "value")
 
     def compute(self, **settings: Any) -> Ablation:
         return self.design.build(settings["design"])
@@ -99,13 +99,13 @@ class AblationPanel(ResumablePanel):
                 pin.index = kept
 
     def _so_far(self, study: Ablation) -> tuple[Picture, str]:
-        self._compare()
+        self._show_pins()
         titles = {name: factors.title(name) for name in study.factors}
         cautions = " ".join(factors.FACTORS[name].caution for name in study.factors if name in factors.FACTORS)
         picture = plots.ablation(study.table, titles, study.model, study.caption)
         return picture, html.note(cautions, _progress(study) + ".")
 
-    def _compare(self) -> None:
+    def _show_pins(self) -> None:
         study, cells = self.study, [pin.value for pin in self.pins]
         if not set(cells) <= set(study.cells):
             return
