@@ -82,8 +82,9 @@ def gap_by_articles(histories: Histories, gaps: pd.DataFrame, caption: str) -> P
 
 def gap_by_size(panels: Mapping[tuple[str, str], pd.DataFrame], caption: str) -> Picture:
     """Keyed by title and axis name. A table is indexed by encoder and size; `doubtful` rows are drawn hollow."""
-    picture = Picture(5.2, caption, layout="constrained")
-    axes = picture.grid(2, len(panels) // 2, sharey=True)
+    rows = len(panels) // 2
+    picture = Picture(1 + 2.1 * rows, caption, layout="constrained")
+    axes = picture.grid(rows, 2, sharey=True)
     for ax, ((title, axis), table) in zip(axes, panels.items(), strict=True):
         for shift, (name, gap) in zip((0.97, 1.03), table.groupby(level=0, sort=False), strict=True):
             sizes, hue = gap.index.get_level_values(1).to_numpy(), colour(str(name))
@@ -124,27 +125,22 @@ def weight_change(histories: Histories, caption: str) -> Picture:
     return picture
 
 
-def distributions(histograms: Histories, level: str, caption: str) -> Picture:
-    """Weights above gradients, a column for each size, and a line for each moment of training."""
+def distributions(histograms: Histories, caption: str) -> Picture:
+    """Weights above gradients, a column for each encoder's histograms, and a line for each moment of training."""
     picture = Picture(
         4.6, caption + " Each line leaves out its two outer bins, which hold the tails.", layout="constrained"
     )
     axes = np.reshape(np.array(picture.grid(2, len(histograms))), (2, -1))
     for pair, (title, table) in zip(axes.T, histograms.items(), strict=True):
         for ax, kind in zip(pair, ("weights", "gradients"), strict=True):
-            rows = table[(table.level == level) & (table["of"] == kind)]
+            rows = table[table["of"] == kind]
             for shade, row in zip(_shades(len(rows)), rows.itertuples(), strict=True):
                 edges = np.linspace(-row.limit, row.limit, len(row.counts) + 1)
                 density = np.array(row.counts) / sum(row.counts) / np.diff(edges)
                 ax.stairs(density[1:-1], edges[1:-1], color=shade, baseline=None, label=f"update {row.update:,}")
             ax.set_yscale("log" if kind == "gradients" else "linear")
             ax.xaxis.set_major_locator(ticker.MaxNLocator(3, symmetric=True))
-            name_axes(
-                ax,
-                title * (kind == "weights"),
-                f"{level.capitalize()} encoder's {kind}",
-                "Density" * (ax in axes[:, 0]),
-            )
+            name_axes(ax, title * (kind == "weights"), kind.capitalize()[:-1], "Density" * (ax in axes[:, 0]))
     picture.legend(*ax.get_legend_handles_labels(), frameon=False, fontsize=9, loc="outside upper right", ncols=4)
     return picture
 

@@ -21,6 +21,16 @@ def test_the_gru_equals_torchs_bidirectional_one(make, toy):
     assert np.allclose(model.transform(["some old iron", "rain " * 9])[0], expected, atol=1e-5)
 
 
+def test_the_gru_reads_each_side_of_a_pair_as_it_would_alone(make, toy):
+    texts = ["rain " * n + "old iron" for n in (5, 0, 9, 2, 7, 1, 30, 3, 4, 6, 8)]
+    pairs = list(zip(texts, texts[::-1], strict=True))
+    model = make(GRU).fit(list(zip(toy.text, toy.text, strict=True)), toy.label)
+    with torch.no_grad():
+        vectors = (8 * torch.from_numpy(text)[None] for text in load_embeddings("random").embed(texts))
+        alone = torch.cat([model.network_.encoder(v, torch.ones(v.shape[:2], dtype=bool)) for v in vectors])
+    assert np.allclose(model.transform(pairs)[:, :32], np.hstack([alone, alone.flip(0)]), atol=1e-5)
+
+
 def test_frozen_and_trained_start_alike_and_only_one_moves(make, toy):
     trained, frozen = (make(GRU, frozen=flag, weight_decay=0.01).fit(toy.text, toy.label) for flag in (False, True))
     start = drawn(lambda: trained._network(300), seed=0)
