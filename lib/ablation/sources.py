@@ -38,7 +38,8 @@ def _split(table: pd.DataFrame) -> Dataset:
     """Repeats count once, and the copies of a text stay in one split."""
     title, rows = table.attrs.get("reading", {}).get("file", "Your table"), distinct(checked(table))
     folds = fold_numbers(rows, 0)
-    parts = [rows[part].reset_index(drop=True) for part in (folds < FOLDS - 2, folds == FOLDS - 2, folds == FOLDS - 1)]
+    # The last fold validates, as in the attention panel, which would otherwise tune on the test rows.
+    parts = [rows[part].reset_index(drop=True) for part in (folds < FOLDS - 2, folds == FOLDS - 1, folds == FOLDS - 2)]
     if any(part.empty for part in parts):
         raise ValueError(f"{title} needs {FOLDS} different texts to be split, and hundreds to tell settings apart.")
     return Dataset("own", title, parts[0], parts[1], parts[2])
@@ -52,4 +53,4 @@ def _reading(table: pd.DataFrame) -> str:
     options = {"text": texts[0] if len(texts) == 1 else texts, "label": label}
     options |= {name: report[name] for name in FORM if report[name] is not None}
     listed = ", ".join(f"{name}={value!r}" for name, value in options.items())
-    return f"data = lib.read_labelled({report['file']!r}, {listed})"
+    return f"data = lib.read_labelled({report['file']!r}, {listed})  # add its folder, and any edits that you made"

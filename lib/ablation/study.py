@@ -14,7 +14,7 @@ from lib.ablation import factors as known
 from lib.ablation.fits import Fit, fitted_on, guess
 from lib.ablation.sources import Source
 from lib.checks import check_choice, check_count
-from lib.experiments.statistics import Estimate, bootstrap, correctness
+from lib.experiments.statistics import Estimate, adjusted_mean, bootstrap, correctness
 from lib.experiments.store import Record, add_record, read_records
 from lib.files import cache_folder
 from lib.progress import report, track
@@ -50,7 +50,10 @@ class Ablation:
             raise ValueError(f"{both.pop()} is both varied and fixed. Choose one.")
         self.factors = {name: _listed(f"The levels of {name}", levels) for name, levels in factors.items()}
         self.fixed = {name: _plain(value) for name, value in fixed.items()}
-        self.seeds = _listed("The seeds", range(seeds) if isinstance(seeds, int) else seeds)
+        if not isinstance(seeds, Iterable):
+            check_count("The number of seeds", seeds)
+            seeds = range(seeds)
+        self.seeds = _listed("The seeds", seeds)
         for seed in self.seeds:
             check_count("A seed", seed, least=0)
         self.cells: list[Cell] = list(product(*self.factors.values()))
@@ -68,9 +71,9 @@ class Ablation:
 
     def running(self) -> Iterator[None]:
         """Yield after each fit. Every cell gets its first seed before any gets its second."""
-        self._path.parent.mkdir(parents=True, exist_ok=True)
+        (claims := self._path.with_name(".claims")).mkdir(parents=True, exist_ok=True)
         for fit in self.missing:
-            claim = FileLock(self._path.with_name(f".{fit.key}.lock"), timeout=0.5)
+            claim = FileLock(claims / f"{fit.key}.lock", timeout=0.5)
             while not claim.is_locked:  # another notebook may be at this very fit
                 report("Fitting", 0)
                 try:
@@ -124,7 +127,7 @@ class Ablation:
             done, due = self._done(cell), len({fit.key for fit in self._fits[cell]})
             keys = tuple(dict.fromkeys(record["key"] for record in done.values()))
             if keys and keys not in self._estimates:
-                self._estimates[keys] = bootstrap(self._correct(self._records[key] for key in keys))
+                self._estimates[keys] = _interval(self._correct(self._records[key] for key in keys), (0, 0, 1, 1))
             seconds = np.mean([self._records[key]["results"]["seconds"] for key in keys] or np.nan)
             rows.append((*self._estimates.get(keys, [np.nan] * 3), len(keys), due, seconds))
         figures = pd.DataFrame(rows, columns=["accuracy", "low", "high", "seeds", "seeds_due", "seconds"])
@@ -135,11 +138,18 @@ class Ablation:
 
         A cell is a level, or with two factors a pair of levels.
         """
-        ones, others = self._done(self._cell(first)), self._done(self._cell(second))
-        if not (seeds := [seed for seed in ones if seed in others]):
+        if not (seeds := self.shared_seeds(first, second)):
             raise LookupError("These two settings have no finished seed in common yet.")
-        one, other = (self._correct(done[seed] for seed in seeds) for done in (ones, others))
-        return bootstrap(one - other)
+        one, other = (self._correct(self._done(self._cell(cell))[s] for s in seeds) for cell in (first, second))
+        return _interval(one - other, (-1, 1))
+
+    def shared_seeds(self, first: Any, second: Any) -> list[int]:
+        """Those that are finished in both cells."""
+        return [seed for seed in self._done(self._cell(first)) if seed in self._done(self._cell(second))]
+
+    def is_random(self, cell: Any) -> bool:
+        """Whether the seed makes any difference to it."""
+        return known.is_random(self.model, self._fits[self._cell(cell)][0].settings)
 
     def on_test(self, *cells: Any) -> Self:
         """The chosen cells, to be fitted on the training and validation rows and scored on the test set."""
@@ -161,7 +171,8 @@ class Ablation:
         held, rows = getattr(self.data, self.scored_on), len(fitted_on(self.data, self.scored_on))
         base = known.MODELS[self.model][1] | {name: self._base[name] for name in self._base.keys() & {"embeddings"}}
         kept = (f"{n.replace('_', ' ')} {value}" for n, value in (base | self.fixed).items() if n not in self.factors)
-        scale = f"{rows:,} to fit, {len(held):,} to score ({self.scored_on})"
+        sampled = "training_size" in self.factors or self.fixed.get("training_size")
+        scale = f"{rows:,} to {'sample from' if sampled else 'fit'}, {len(held):,} to score ({self.scored_on})"
         commonest = f"The commonest class is {held.label.value_counts(normalize=True).max():.1%} of the scored rows."
         parts = [f"{self.data.title}: {scale}", self.data.shortfall, ", ".join([self.model, *kept])]
         return f"{'; '.join(filter(None, parts))}; seeds {', '.join(map(str, self.seeds))}. {commonest}"
@@ -173,7 +184,8 @@ class Ablation:
         arguments += [f"{name}={value!r}" for name, value in self.fixed.items()]
         final = f".on_test({', '.join(map(repr, self.cells))})" * (self.scored_on == "test")
         call = f"study = lib.Ablation({', '.join(arguments)}){final}"
-        return f"import lib\n\n{self.source.code}\n{call}\nprint(study.run().table)\n"
+        same = f'assert study.data.fingerprint == {self.data.fingerprint!r}, "These are not the same rows."'
+        return f"import lib\n\n{self.source.code}\n{call}\n{same}\nprint(study.run().table)\n"
 
     def _plan(self, cell: Cell) -> list[Fit]:
         settings = self._base | self.fixed | dict(zip(self.factors, cell, strict=True))
@@ -197,6 +209,12 @@ class Ablation:
     def _correct(self, records: Iterable[Record]) -> np.ndarray:
         rows = [{"seed": place, **record["results"], **record["data"]} for place, record in enumerate(records)]
         return correctness(pd.DataFrame(rows))
+
+
+def _interval(values: np.ndarray, padding: tuple[int, ...]) -> Estimate:
+    """The wider of two: a bootstrap knows the luck of the seeds, but is too sure of itself on few rows."""
+    drawn, padded = bootstrap(values), adjusted_mean(values.mean(0), np.ones(values.shape[1]), padding)
+    return Estimate(drawn.mean, min(drawn.low, padded.low), max(drawn.high, padded.high))
 
 
 def _listed(name: str, values: Any) -> list[Any]:

@@ -1,6 +1,7 @@
 """The picture of an ablation: a curve for one factor, a heat map for two. Cells still to come keep their place."""
 
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,8 @@ def ablation(table: pd.DataFrame, titles: Mapping[str, str], model: str, caption
         _curve(ax, table, model, *titles.values())
     else:
         _heat_map(picture, ax, table, *titles.values())
-        ax.set_title(model, loc="left", fontsize=10, fontweight="bold")
+        unfinished = " (in brackets: seeds done of seeds due)" * _is_part_done(table)
+        ax.set_title(model + unfinished, loc="left", fontsize=10, fontweight="bold")
     if table.accuracy.isna().all():
         ax.text(0.5, 0.5, "Nothing has been run yet", transform=ax.transAxes, ha="center", color="#444444")
     return picture
@@ -34,7 +36,7 @@ def level_name(level: Any) -> str:
 
 
 def _curve(ax: Axes, table: pd.DataFrame, model: str, title: str) -> None:
-    levels, hue = table.iloc[:, 0].tolist(), colour(model)
+    levels = table.iloc[:, 0].tolist()
     is_numeric = len(levels) > 1 and all(map(_is_number, levels))
     x = np.array(levels if is_numeric else range(len(levels)), float)
     if is_numeric and x.min() > 0 and x.max() > 10 * x.min():
@@ -43,9 +45,10 @@ def _curve(ax: Axes, table: pd.DataFrame, model: str, title: str) -> None:
         title = f"{title[:-1]}, log scale)" if title.endswith(")") else f"{title} (log scale)"
     ax.update_datalim([(place, 0) for place in x], updatey=False)
     if is_numeric:
-        ax.plot(np.sort(x), table.accuracy.to_numpy()[x.argsort()], color=hue)
-    for place, row in zip(x, table.itertuples(), strict=True):
+        ax.plot(np.sort(x), table.accuracy.to_numpy()[x.argsort()], color=colour(model))
+    for place, level, row in zip(x, levels, table.itertuples(), strict=True):
         if row.seeds:
+            hue = colour(f"Frozen {model}" if level == "frozen" else model)
             ax.plot([place] * 2, [row.low, row.high], color=hue)
             ax.plot(place, row.accuracy, "o", color=hue, mfc=hue if row.seeds == row.seeds_due else "white")
             ax.annotate(
@@ -57,7 +60,7 @@ def _curve(ax: Axes, table: pd.DataFrame, model: str, title: str) -> None:
     if table.accuracy.isna().all():
         ax.set_yticks([])
     ax.grid(alpha=0.3)
-    unfinished = " (hollow: seeds still to come)" * bool(table.seeds.between(1, table.seeds_due - 1).any())
+    unfinished = " (hollow: seeds still to come)" * _is_part_done(table)
     name_axes(ax, model + unfinished, title, "Validation accuracy (%)")
 
 
@@ -82,7 +85,16 @@ def _heat_map(picture: Picture, ax: Axes, table: pd.DataFrame, across: str, down
 
 
 def _names(levels: list[Any]) -> list[str]:
-    return [printable(level_name(level).rsplit("/")[-1], 13) for level in levels]
+    """Long names lose the start that they share, since their ends tell them apart."""
+    names = [level_name(level) for level in levels]
+    long = [name for name in names if len(name) > 13]
+    shared = len([*takewhile(lambda letters: len(set(letters)) == 1, zip(*long, strict=False))])
+    shared = long[0].rfind("/") + 1 if len(long) == 1 else shared
+    return [printable("…" + name[shared:] if shared and name in long else name, 13) for name in names]
+
+
+def _is_part_done(table: pd.DataFrame) -> bool:
+    return bool(table.seeds.between(1, table.seeds_due - 1).any())
 
 
 def _is_number(level: Any) -> bool:

@@ -38,9 +38,7 @@ class AblationPanel(ResumablePanel):
         self.test_button = widgets.Button(description="Score A and B on the test set", layout={"width": "240px"})
         super().__init__({"design": self.design}, {}, notices)
         self.children[2].children += (self.run_button,)
-        advice = (
-            "Choose on validation data first. This refits both pinned settings on the training and validation rows."
-        )
+        advice = "Run both pinned settings on validation data first. This refits them on training and validation rows."
         final = controls.column(widgets.HTML(html.note(advice)), self.test_button, self.tested)
         folded = widgets.Accordion([self.exports, final], titles=["Export", "The test set"])
         self.children += (controls.wrapped(*self.pins), self.gap, folded)
@@ -56,17 +54,22 @@ class AblationPanel(ResumablePanel):
         goal, self._goal = self._goal, ""
         result.refresh()
         self._adopt(result)
-        work = result.on_test(*(pin.value for pin in self.pins)) if goal == "test" else result
-        with self.until_stopped():
-            drawn, self._doing = time.monotonic(), _progress(work)
-            for _ in work.running() if goal else ():
-                self._doing = _progress(work)
-                if work is result and time.monotonic() - drawn > REDRAW:
-                    self.preview(*self._so_far(result))
-                    drawn = time.monotonic()
-        picture, summary = self._so_far(result)
-        self.exports.value = _exports(result, picture)
-        return picture, summary, ""
+        cells = [pin.value for pin in self.pins]
+        if goal == "test" and not result.shared_seeds(*cells):  # an edit may have moved the pins under the click
+            goal = ""
+        work = result.on_test(*cells) if goal == "test" else result
+        try:
+            with self.until_stopped():
+                drawn, self._doing = time.monotonic(), _progress(work)
+                for _ in work.running() if goal else ():
+                    self._doing = _progress(work)
+                    if work is result and time.monotonic() - drawn > REDRAW:
+                        self.preview(*self._so_far(result))
+                        drawn = time.monotonic()
+        except (ValueError, OSError, MemoryError):  # a fit that fails does not hide the finished ones
+            self.preview(*self._so_far(result, export=True))
+            raise
+        return *self._so_far(result, export=True), ""
 
     def _start(self, goal: str) -> None:
         with self._lock:
@@ -98,18 +101,20 @@ class AblationPanel(ResumablePanel):
                 pin.options = options
                 pin.index = kept
 
-    def _so_far(self, study: Ablation) -> tuple[Picture, str]:
+    def _so_far(self, study: Ablation, export: bool = False) -> tuple[Picture, str]:
         self._show_pins()
         titles = {name: factors.title(name) for name in study.factors}
         cautions = " ".join(factors.FACTORS[name].caution for name in study.factors if name in factors.FACTORS)
         picture = plots.ablation(study.table, titles, study.model, study.caption)
+        if export:
+            self.exports.value = _exports(study, picture)
         return picture, html.note(cautions, _progress(study) + ".")
 
     def _show_pins(self) -> None:
         study, cells = self.study, [pin.value for pin in self.pins]
         if not set(cells) <= set(study.cells):
             return
-        self.gap.value = _gap(study, *cells)
+        self.gap.value, self.test_button.disabled = _gap(study, *cells), not study.shared_seeds(*cells)
         final, count = study.on_test(*cells), study.tested
         final.refresh()
         used = f"Settings scored on this test set so far: {count}. Choosing among them would make it a validation set."
@@ -140,7 +145,8 @@ def _gap(study: Ablation, first: tuple, second: tuple) -> html.Html:
     except LookupError as error:
         return html.note(str(error))
     reading = "A is ahead." if gap.low > 0 else "B is ahead." if gap.high < 0 else "This cannot tell them apart."
-    caveat = " With one seed, the luck of the draw is not in the interval." * (len(study.seeds) == 1)
+    is_lucky = len(study.shared_seeds(first, second)) == 1 and any(map(study.is_random, (first, second)))
+    caveat = " With one seed, the luck of the draw is not in the interval." * is_lucky
     return html.note(f"{reading} Paired by row and seed, with a 95% interval.{caveat}", f"A less B: {gap} points.")
 
 

@@ -9,6 +9,7 @@ import traitlets
 
 from lib.ablation import Ablation, factors
 from lib.ablation.sources import CORPORA
+from lib.checks import check_choice
 from lib.widgets import controls
 
 MOST_LEVELS = 12  # what a picture has room for
@@ -20,15 +21,15 @@ class Design(widgets.Box):
     value = traitlets.Tuple()
 
     def __init__(self, study: Ablation) -> None:
-        self._given, self._setting, self.rows = study, False, len(study.data.train)
+        self._given, self._setting, self._labels = study, False, study.data.train.label
         named = [(name.upper() if name != "docstrings" else "Built-in docstrings", name) for name in CORPORA]
         own = next((name for name in CORPORA if study.source.code == f"data = {name!r}"), "")
         self.corpus = controls.menu("Corpus", named if own else [(study.data.title, ""), *named])
         self.model = controls.menu("Base model", list(factors.MODELS))
         self.corpus.value, self.model.value = own, study.model
         self.factors = [controls.menu(name, []) for name in ("Factor", "Second factor")]
-        self.levels = [controls.entry(name) for name in ("Its levels", "Their levels")]
-        self.seeds, self.fixed = controls.entry("Seeds"), controls.entry("Held fixed")
+        self.levels = [controls.entry(name) for name in ("Its levels", "Second levels")]
+        self.seeds, self.fixed = controls.entry("Seeds (a list)"), controls.entry("Held fixed")
         self.seeds.value, self.fixed.placeholder = _typed(study.seeds), "such as hidden_size=500, leak_rate=1"
         self._offer(list(study.factors), study.fixed)
         for box, levels in zip(self.levels, study.factors.values(), strict=False):
@@ -48,8 +49,10 @@ class Design(widgets.Box):
         if max(map(len, varied.values())) > MOST_LEVELS:
             raise ValueError(f"The picture has room for {MOST_LEVELS} levels. `lib.Ablation` takes any number.")
         held = {name: level for name, level in _assignments(fixed).items() if name not in varied}
+        for name in held:
+            check_choice("What is held fixed", name, factors.defaults(model))
         study = Ablation(corpus or self._given.source, model, varied, _values(seeds), **held)
-        self.rows = len(study.data.train)
+        self._labels = study.data.train.label
         return study
 
     def _edited(self, change: Any) -> None:
@@ -85,7 +88,9 @@ class Design(widgets.Box):
         name, box = self.factors[side].value, self.levels[side]
         box.disabled = name is None
         if name == "training_size":
-            box.value = _typed(sorted({max(10, self.rows // share) for share in (27, 9, 3, 1)}))
+            rows = len(self._labels)
+            least = min(rows, 10 * self._labels.nunique())  # so that a network can hold some out for early stopping
+            box.value = _typed(sorted({max(least, rows // share) for share in (27, 9, 3, 1)}))
         elif name in factors.FACTORS:
             box.value = _typed(factors.FACTORS[name].levels)
         else:
@@ -93,7 +98,7 @@ class Design(widgets.Box):
 
 
 def _typed(values: Any) -> str:
-    plain = (isinstance(value, str) and _values(value) == [value] for value in values)
+    plain = (isinstance(value, str) and "," not in value and _values(value) == [value] for value in values)
     return ", ".join(value if bare else repr(value) for value, bare in zip(values, plain, strict=True))
 
 
@@ -110,6 +115,9 @@ def _values(typed: str) -> list[Any]:
         except (ValueError, SyntaxError, TypeError):
             return part
 
+    if unclear := re.search(r"(?<![\d.,])\d{1,3},\d{3}(?![\d.])", typed):
+        one, two = unclear[0].replace(",", ""), unclear[0].replace(",", ", ")
+        raise ValueError(f"Is {unclear[0]} one number or two? Write {one}, or {two}.")
     return [value(part) for part in _parts(typed)]
 
 

@@ -13,11 +13,12 @@ def check(answer: Any, expected: Any, tolerance: float = 1e-3) -> html.Html:
         return html.note("Write your lines in place of the dots, and run the cell again.", "Not tried yet.")
     try:
         ours, theirs = (np.asarray(v.detach() if hasattr(v, "detach") else v, float) for v in (expected, answer))
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, RuntimeError):
         return html.note(f"The answer should be numbers, not a {type(answer).__name__}.", "Not yet.", alert=True)
     if theirs.shape != ours.shape:
         return html.note(f"Your answer has shape {theirs.shape}; it should have {ours.shape}.", "Not yet.", alert=True)
-    wrong = ~np.isclose(theirs, ours, tolerance, tolerance * np.abs(ours).max(initial=0))
+    rounding = 1e-5 * np.abs(ours[np.isfinite(ours)]).max(initial=0)  # of float32, for entries near zero
+    wrong = ~np.isclose(theirs, ours, tolerance, rounding)
     if not wrong.any():
         return html.note("", "Correct.")
     where = f"{wrong.sum():,} of {wrong.size:,} numbers differ. The first" if ours.ndim else "Your answer"

@@ -34,5 +34,5 @@ class ResumablePanel(Panel):
 
     def _report(self, request: Request, label: str, done: int, total: int | None) -> None:
         super()._report(request, label, done, total)
-        if self._halted and self._stoppable:
+        if self._stoppable and (self._halted or request is not self._latest):  # Stop, perhaps then a new start
             raise _Halted

@@ -9,6 +9,8 @@ import pytest
 import lib
 from lib.ablation.factors import FACTORS, MODELS, defaults
 from lib.ablation.fits import Fit
+from lib.ablation.sources import Source
+from lib.advice.own import live_table
 from lib.corpora import Dataset
 from lib.files import cache_folder
 
@@ -40,7 +42,8 @@ def test_a_grid_gives_what_the_classifier_gives_by_hand(data):
     assert study.table.accuracy.tolist() == pytest.approx([100 * share for share in by_hand.values()])
     gap = study.difference((0.2, "max"), (1, "final"))
     assert gap.low < gap.mean == pytest.approx(100 * (by_hand[0.2, "max"] - by_hand[1, "final"]))
-    assert study.difference((1, "max"), (1.0, "max")) == (0, 0, 0)  # as only a paired interval is
+    margin = 196 * 2**0.5 / 62  # Bonett and Price's, when 60 paired rows all agree
+    assert study.difference((1, "max"), (1.0, "max")) == pytest.approx((0, -margin, margin))
 
 
 def test_no_fit_is_computed_twice_whatever_grid_asks_for_it(data, executed):
@@ -117,6 +120,11 @@ def test_the_exported_code_gives_the_table_again_from_nothing(toy, tmp_path, mon
     assert again["study"].table.drop(columns="seconds").equals(study.table.drop(columns="seconds"))
 
 
+def test_the_attention_panel_never_validates_on_the_benchs_test_rows(toy):
+    table = toy.drop_duplicates("text")
+    assert not set(live_table(table).data.validation.text) & set(Source.of(table).data.test.text)
+
+
 def test_a_store_of_version_1_is_still_used(data):
     (folder := cache_folder() / "ablations").mkdir(parents=True)
     shutil.copy(FIXTURE, folder / f"{data.fingerprint}.jsonl")
@@ -136,6 +144,7 @@ def test_a_store_of_version_1_is_still_used(data):
         ({"training_size": [91]}, {}, "has 90 training rows"),
         ({"word_order": ["reversed"]}, {}, "shuffled"),
         ({"leak_rate": [1]}, {"seeds": [0.5]}, "A seed"),
+        ({"leak_rate": [1]}, {"seeds": np.int64(0)}, "number of seeds"),
     ],
 )
 def test_a_wrong_design_is_refused_before_anything_runs(data, factors, more, cause):

@@ -73,7 +73,9 @@ def test_an_uploaded_file_is_compared_and_a_model_is_saved(lab, toy, tmp_path):
     panel.locator("textarea").fill(TYPED)
     panel.locator("textarea").blur()
     expect(panel).to_contain_text("Yours")
+    source = panel.locator("img").get_attribute("src")
     lab.drag(panel, "Passes", 0)
+    expect(panel.locator("img")).not_to_have_attribute("src", source)
 
 
 def test_pointing_at_a_summary_needs_no_kernel_and_a_live_pair_trains_and_stops(lab):

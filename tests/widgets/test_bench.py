@@ -64,9 +64,21 @@ def test_stop_keeps_the_finished_fits_and_run_goes_on(panel, monkeypatch):
     panel.stop()
     go_on.set()
     panel.wait(60)
-    assert "3 of 4 fits done" in panel.summary.value
+    assert "3 of 4 fits done" in panel.summary.value and "With one seed" in panel.gap.value
     press(panel, panel.run_button)
     assert "4 of 4" in panel.summary.value and len(fits) == 4
+
+
+def test_settings_with_no_validation_result_are_not_tested(panel):
+    press(panel, panel.test_button)
+    assert panel.test_button.disabled and panel.study.tested == 0
+
+
+def test_a_fit_that_fails_leaves_the_finished_ones_in_view(panel):
+    choose(panel, panel.design.factors[0], "embeddings")
+    choose(panel, panel.design.levels[0], "random, minlm")
+    press(panel, panel.run_button)
+    assert "minlm" in panel.status.value and "1 of 4 fits done" in panel.summary.value
 
 
 def test_another_model_keeps_the_factors_that_it_has(panel):
@@ -81,6 +93,9 @@ def test_typed_levels_may_be_words_and_pairs_and_a_slip_is_named(panel):
     assert panel.study.factors == {"leak_rate": ["spread", (0.1, 1), 0.5]}
     choose(panel, panel.design.levels[0], "<b>")
     assert "leak_rate must" in panel.status.value and "<b>'" not in panel.status.value
+    choose(panel, panel.design.levels[0], "1,500")
+    assert "Write 1500, or 1, 500" in panel.status.value
+    choose(panel, panel.design.levels[0], "1")
     choose(panel, panel.design.fixed, "hidden_size")
     assert "name=value" in panel.status.value
 
@@ -94,6 +109,7 @@ def test_typed_levels_may_be_words_and_pairs_and_a_slip_is_named(panel):
         ([1, 2.1], "is 2.1; it should be 2"),
         ([1, float("nan")], "1 of 2 numbers differ"),
         ("two", "not a str"),
+        ([torch.tensor(1.0, requires_grad=True)] * 2, "not a list"),
     ],
 )
 def test_an_exercise_says_how_an_answer_is_wrong(answer, said):

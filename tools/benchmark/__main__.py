@@ -2,7 +2,7 @@ import argparse
 
 from lib.experiments.runs import machine
 from tools import benchmark
-from tools.benchmark import classifiers, reading, summariser
+from tools.benchmark import classifiers, commands, reading, summariser
 
 BENCHMARKS = {
     "reservoirpy": classifiers.against_reservoirpy,
@@ -13,6 +13,7 @@ BENCHMARKS = {
     "freezing": summariser.freezing,
     "beam": summariser.beam,
     "memory": summariser.memory,
+    "compare": commands.compare,
     "reading": reading.growth,
 }
 
