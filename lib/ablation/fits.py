@@ -36,7 +36,7 @@ class Fit:
 
     def tables(self, data: Dataset) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The rows to fit on and the rows to score."""
-        fit, held = fitted_on(data, self.scored_on), getattr(data, self.scored_on)
+        fit, held = data.before(self.scored_on), getattr(data, self.scored_on)
         if rows := self.settings["training_size"]:
             fit = fit.sample(rows, random_state=self.seed)
         if self.settings["word_order"] == "shuffled":
@@ -59,10 +59,6 @@ class Fit:
             "data": {"fingerprint": data.fingerprint, "fitted_rows": len(fit), "scored_rows": len(held)},
             "machine": machine(),
         }
-
-
-def fitted_on(data: Dataset, scored_on: str) -> pd.DataFrame:
-    return data.train if scored_on == "validation" else pd.concat([data.train, data.validation], ignore_index=True)
 
 
 def guess(model: str, settings: dict[str, Any], rows: int, tokens_a_row: float, paired: bool) -> float:

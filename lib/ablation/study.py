@@ -11,7 +11,7 @@ import pandas as pd
 from filelock import FileLock
 
 from lib.ablation import factors as known
-from lib.ablation.fits import Fit, fitted_on, guess
+from lib.ablation.fits import Fit, guess
 from lib.ablation.sources import Source
 from lib.checks import check_choice, check_count
 from lib.experiments.statistics import Estimate, adjusted_mean, bootstrap, correctness
@@ -113,7 +113,7 @@ class Ablation:
             r["results"]["seconds"] / guess(self.model, r["run"]["settings"], r["data"]["fitted_rows"], tokens, paired)
             for r in latest
         ]
-        rows = len(fitted_on(self.data, self.scored_on))
+        rows = len(self.data.before(self.scored_on))
         each = (
             guess(self.model, f.settings, f.settings["training_size"] or rows, tokens, paired) for f in self.missing
         )
@@ -168,7 +168,7 @@ class Ablation:
 
     @property
     def caption(self) -> str:
-        held, rows = getattr(self.data, self.scored_on), len(fitted_on(self.data, self.scored_on))
+        held, rows = getattr(self.data, self.scored_on), len(self.data.before(self.scored_on))
         base = known.MODELS[self.model][1] | {name: self._base[name] for name in self._base.keys() & {"embeddings"}}
         kept = (f"{n.replace('_', ' ')} {value}" for n, value in (base | self.fixed).items() if n not in self.factors)
         sampled = "training_size" in self.factors or self.fixed.get("training_size")

@@ -41,6 +41,15 @@ class Dataset:
         digest.update(b"]]")
         return digest.hexdigest()[:16]
 
+    @property
+    def described(self) -> dict[str, object]:
+        """What a record says of it."""
+        return {name: getattr(self, name) for name in ("title", "fingerprint", "sizes", "shortfall")}
+
+    def before(self, scored_on: str) -> pd.DataFrame:
+        """The rows to fit on: the training split for validation, and otherwise both."""
+        return self.train if scored_on == "validation" else pd.concat([self.train, self.validation], ignore_index=True)
+
     def __repr__(self) -> str:
         sizes = ", ".join(f"{n:,} {split}" for split, n in self.sizes.items())
         return f"{self.title}: {sizes}" + (f" ({self.shortfall})" if self.shortfall else "")

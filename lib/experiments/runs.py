@@ -63,7 +63,7 @@ class Run:
     def tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The rows to fit on and the rows to score."""
         data = corpus(self.corpus)
-        fit = data.train if self.scored_on == "validation" else pd.concat([data.train, data.validation])
+        fit = data.before(self.scored_on)
         held = data.test if self.scored_on == "test" else data.validation
         if self.view == "hypothesis":
             fit, held = (table.drop(columns="premise").rename(columns={"hypothesis": "text"}) for table in (fit, held))
@@ -108,10 +108,7 @@ def execute(run: Run, device: str = "cpu") -> Record:
     if hasattr(model, "attention") and run.corpus == "trec":
         results |= attention_shares(model.attention(held.text))
     described = {
-        "title": data.title,
-        "fingerprint": data.fingerprint,
-        "sizes": data.sizes,
-        "shortfall": data.shortfall,
+        **data.described,
         "fitted_rows": len(fit),
         "scored_rows": len(held),
         "table": table.fingerprint if table else None,

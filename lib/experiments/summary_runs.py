@@ -88,14 +88,13 @@ def execute_summary_run(run: SummaryRun, device: str = "cpu") -> Record:
     else:
         with warnings.catch_warnings(action="ignore", category=CutWarning):  # the cut is the paper's protocol
             results = _rouge(run.model(device).summarize(held.article, **run.decoding), held)
-    described = {"title": data.title, "fingerprint": data.fingerprint, "sizes": data.sizes, "shortfall": data.shortfall}
     rows = {"fitted_rows": len(data.train), "scored_rows": len(held)}
     trained_on = json.loads((run.folder / "machine.json").read_text()) if run.settings else machine()
     return {
         "key": run.key,
         "run": asdict(run),
         "results": results,
-        "data": {**described, **rows},
+        "data": data.described | rows,
         "machine": trained_on,
     }
 

@@ -1,7 +1,6 @@
 """The ablation bench: design a grid, watch it fill, pin two settings, export, and at last score the test set."""
 
 import io
-import time
 from typing import Any
 
 import ipywidgets as widgets
@@ -17,13 +16,11 @@ from lib.widgets.design import Design
 from lib.widgets.panel import Request, Values
 from lib.widgets.resumable import ResumablePanel
 
-REDRAW = 1  # seconds
-
 
 class AblationPanel(ResumablePanel):
     """Starts from `study`, or else on TREC. A change to the design only plans; Run computes what is missing."""
 
-    CACHED = 1
+    CACHED = REDRAW = 1
 
     def __init__(self, study: Ablation | None = None) -> None:
         notices: tuple[str, ...] = ()
@@ -60,12 +57,11 @@ class AblationPanel(ResumablePanel):
         work = result.on_test(*cells) if goal == "test" else result
         try:
             with self.until_stopped():
-                drawn, self._doing = time.monotonic(), _progress(work)
+                self._doing = _progress(work)
                 for _ in work.running() if goal else ():
                     self._doing = _progress(work)
-                    if work is result and time.monotonic() - drawn > REDRAW:
+                    if work is result and self.preview_is_due:
                         self.preview(*self._so_far(result))
-                        drawn = time.monotonic()
         except (ValueError, OSError, MemoryError):  # a fit that fails does not hide the finished ones
             self.preview(*self._so_far(result, export=True))
             raise
@@ -128,7 +124,7 @@ class AblationPanel(ResumablePanel):
 
 
 def _name(study: Ablation, cell: tuple) -> str:
-    return ", ".join(f"{n.replace('_', ' ')} {level_name(level)}" for n, level in zip(study.factors, cell, strict=True))
+    return controls.describe(dict(zip(study.factors, map(level_name, cell), strict=True)))
 
 
 def _progress(study: Ablation) -> str:

@@ -11,11 +11,11 @@ import pandas as pd
 import traitlets
 
 from lib.corpora.reading import columns_of, read_labelled
+from lib.corpora.reading.report import FORM
 from lib.plots import html
 from lib.widgets import controls
 from lib.widgets.worker import Worker
 
-OPTIONS = ("format", "encoding", "separator", "quoting", "header", "sheet")
 _WORDS = {"yes": True, "true": True, "no": False, "false": False, "tab": "\t"}
 
 
@@ -38,7 +38,7 @@ class FileChooser(widgets.Box):
         self.path.continuous_update = False
         roles = ("Text", "Second text", "Label") if target == "label" else ("Document", "Summary")
         self.menus = [controls.menu(role, []) for role in roles]
-        self.options = {name: controls.text_box(name, "") for name in OPTIONS}
+        self.options = {name: controls.text_box(name, "") for name in FORM}
         for box in self.options.values():
             box.continuous_update, box.placeholder, box.layout.width = False, "worked out", "270px"
         for menu in self.menus:

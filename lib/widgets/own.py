@@ -1,6 +1,5 @@
 """The panels of notebook 10: a comparison of classifiers, and a summariser, each on the reader's own file."""
 
-import time
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +17,6 @@ from lib.widgets.chooser import Chosen, FileChooser
 from lib.widgets.panel import Panel, Request, Values
 from lib.widgets.resumable import ResumablePanel
 from lib.widgets.saver import Saver
-
-REDRAW = 2  # seconds
 
 
 class ComparisonPanel(ResumablePanel):
@@ -100,16 +97,15 @@ class SummariserPanel(Panel):
 
     def compute(self, **settings: Any) -> tuple[SummaryTrial, Picture, str]:
         file: Chosen = settings.pop("file")
-        trial, drawn = SummaryTrial(file.table, **settings), time.monotonic()
+        trial = SummaryTrial(file.table, **settings)
         caption = f"{file.name}: {trial.protocol} One seed; {controls.describe(settings)}."
 
         def curves(history: pd.DataFrame) -> Picture:
             return plots.summaries.race({settings["encoder"]: history}, settings["epochs"] * len(trial.train), caption)
 
         for history in trial.fitting():
-            if self.shown and time.monotonic() - drawn > REDRAW:
+            if self.preview_is_due:
                 self.preview(curves(history), html.note("Training…"))
-                drawn = time.monotonic()
         scores = html.join(html.table(trial.described()), html.note("", trial.conclusion))
         return trial, curves(trial.model.history_), scores
 

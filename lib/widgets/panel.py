@@ -35,6 +35,7 @@ class Panel(widgets.VBox):
     """
 
     CACHED = 32
+    REDRAW = 2  # seconds between previews
     shown: Values | None = None  # the settings behind the picture
     _by_cell: ClassVar[dict[str, tuple[int, list["Panel"]]]] = {}
 
@@ -74,9 +75,14 @@ class Panel(widgets.VBox):
         """A new picture (None keeps the last), and the HTML above and below the queries."""
         raise NotImplementedError
 
+    @property
+    def preview_is_due(self) -> bool:
+        return self.shown is not None and time.monotonic() - self._drawn > self.REDRAW
+
     def preview(self, picture: Picture, summary: str) -> None:
         """For a `show` that takes long: put up a picture of the work so far."""
         self.picture.value, self.summary.value = picture.png(), summary
+        self._drawn: float = time.monotonic()
 
     def stop(self) -> None:
         """Abandon the computation, and put the controls back to the settings of the picture."""
@@ -121,6 +127,7 @@ class Panel(widgets.VBox):
         # A quick job is not announced: the browser's repaint would flicker, and compete with it for the cores.
         announcement = threading.Timer(PATIENCE, self._announce, ["Computing"])
         announcement.start()
+        self._drawn = time.monotonic()
         try:
             with watched_by(lambda *step: self._report(request, *step)):
                 result = self._result(request.settings)

@@ -1,6 +1,5 @@
 """The second panel of notebook 07: a small trained and frozen pair, trained while you watch."""
 
-import time
 from typing import Any
 
 import ipywidgets as widgets
@@ -13,7 +12,6 @@ from lib.widgets import controls
 from lib.widgets.panel import Panel, Values
 
 FIRST = 320  # articles behind the picture that is there from the start
-REDRAW = 3  # seconds
 
 
 class TrainingPanel(Panel):
@@ -34,13 +32,11 @@ class TrainingPanel(Panel):
         return Race(self.live, **settings)
 
     def show(self, result: Race, settings: Values, **queries: Any) -> tuple[Picture, str, str]:
-        drawn = time.monotonic() - REDRAW / 2
         while result.articles < max(self._goal, 1) and not result.finished:
             report("Training", result.articles, RACE)
             result.step()
-            if self.shown and time.monotonic() - drawn > REDRAW:
+            if self.preview_is_due:
                 self.preview(*self._so_far(result, settings))
-                drawn = time.monotonic()
         return *self._so_far(result, settings), ""
 
     def stop(self) -> None:
