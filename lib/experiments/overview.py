@@ -10,6 +10,8 @@ NOTEBOOKS = {
     "pairs": "05_sentence_pairs",
     "cost": "06_cost_of_training",
     "table": "07_random_summarizer",
+    "capacity": "08_capacity",
+    "training": "09_gradient_flow",
 }
 # The figures behind this claim could not be obtained, so there is nothing to measure against.
 _UNCHECKED = ("The models beat comparable published ones on SMS", "slightly", "", "no verdict: no figures to compare")
@@ -21,6 +23,6 @@ def every_claim() -> pd.DataFrame:
         for claim in listed:
             found, verdict = claim.judged()
             measured = found and f"{claim.measured}: {found}"
-            rows.append((paper, claim.says, claim.reported, measured, verdict, NOTEBOOKS.get(claim.topic, "")))
+            rows.append((paper, claim.says, claim.reported, measured, verdict, NOTEBOOKS[claim.topic]))
     rows.insert(len(claims.CLAIMS), ("Di Sarli", *_UNCHECKED, NOTEBOOKS["spam"]))
     return pd.DataFrame(rows, columns=["Paper", "Claim", "It reports", "We measured", "Verdict", "Notebook"])

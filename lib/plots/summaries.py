@@ -118,9 +118,8 @@ def weight_change(histories: Histories, caption: str) -> Picture:
                 ax.plot(rows["update"], rows[f"{level}_{column}"], dashes, color=shade, label=name)
             ax.grid(alpha=0.3)
             _log_y(ax)
-            name_axes(
-                ax, f"{level.capitalize()} encoder", "Update" * (column != "change"), formula * (level == "sentence")
-            )
+            measure = f"{formula} (log scale)" * (level == "sentence")
+            name_axes(ax, f"{level.capitalize()} encoder", "Update" * (column != "change"), measure)
     picture.legend(*ax.get_legend_handles_labels(), frameon=False, fontsize=9, loc="outside upper right", ncols=5)
     return picture
 
@@ -140,7 +139,8 @@ def distributions(histograms: Histories, caption: str) -> Picture:
                 ax.stairs(density[1:-1], edges[1:-1], color=shade, baseline=None, label=f"update {row.update:,}")
             ax.set_yscale("log" if kind == "gradients" else "linear")
             ax.xaxis.set_major_locator(ticker.MaxNLocator(3, symmetric=True))
-            name_axes(ax, title * (kind == "weights"), kind.capitalize()[:-1], "Density" * (ax in axes[:, 0]))
+            measure = "Density" + " (log scale)" * (kind == "gradients")
+            name_axes(ax, title * (kind == "weights"), kind.capitalize()[:-1], measure * (ax in axes[:, 0]))
     picture.legend(*ax.get_legend_handles_labels(), frameon=False, fontsize=9, loc="outside upper right", ncols=4)
     return picture
 
@@ -159,4 +159,4 @@ def _log_y(ax: Axes) -> None:
 
 
 def _shades(count: int) -> np.ndarray:
-    return colormaps["viridis"](np.linspace(0.85, 0, count))
+    return colormaps["viridis"](np.linspace(0, 0.85, count)[::-1])
