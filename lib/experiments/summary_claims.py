@@ -155,6 +155,15 @@ CLAIMS = [
         )
     ),
     GapClaim(
+        "table",
+        "A random encoder loses only 1.2 points, if both models have coverage",
+        "ROUGE-1, random less trained, paper's decoding",
+        partial(_rouge, "random + coverage", "trained + coverage"),
+        -1.5,
+        "it does not say if they have",
+        _long,
+    ),
+    GapClaim(
         "capacity",
         "A wider random encoder lowers perplexity",
         "% by which 16 units are above 256",
