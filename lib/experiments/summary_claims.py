@@ -14,6 +14,7 @@ from lib.experiments.statistics import Estimate, over_seeds
 from lib.experiments.store import load_results
 
 MOVING = 2.0  # points by which a perplexity gap may change over the last third of training, and count as settled
+RUNS = {"news-longer": 2, "news-sizes": 21, "news-ablations": 17}
 
 # The paper's Tables 1 and 2. Table 2 is by (encoder size, decoder size), with the gaps as printed.
 TABLE_1 = pd.DataFrame(
@@ -73,7 +74,7 @@ def table_runs() -> pd.DataFrame:
 
 def at_size(encoder_size: int, decoder_size: int) -> pd.DataFrame:
     """The size study's runs with seed 0, by encoder."""
-    runs = load_results("news-sizes")
+    runs = _whole("news-sizes")
     own = runs[(runs.encoder_size == encoder_size) & (runs.decoder_size == decoder_size) & (runs.seed == 0)]
     return own.set_index("label", drop=False).rename_axis(None).loc[["trained", "random", "esn"]]
 
@@ -88,23 +89,30 @@ def papers_gaps(varied: str, fixed: str) -> pd.DataFrame:
     return pd.concat(found)
 
 
+def _whole(name: str) -> pd.DataFrame:
+    """An experiment that was stopped half way gives no verdicts yet."""
+    if len(runs := load_results(name)) < RUNS[name]:
+        raise FileNotFoundError(f"{name} has {len(runs)} of its {RUNS[name]} runs. `untrained run {name}` goes on.")
+    return runs
+
+
 def _rouge(first: str, second: str, papers_decoding: bool = True) -> Estimate:
     runs = rouge_runs(papers_decoding=papers_decoding)
     return gaps.rouge_gap(runs.loc[first], runs.loc[second])
 
 
 def _footnote() -> Estimate:
-    runs = load_results("news-ablations").set_index(["label", "encoder"]).sort_index()
+    runs = _whole("news-ablations").set_index(["label", "encoder"]).sort_index()
     frozen = runs.loc["frozen embeddings"]
     above = [frozen.loc["identity"], at_size(64, 64).loc["random"]]
-    return gaps.contrast(above, [frozen.loc["random"], runs.loc["as it is", "identity"]], load_results("news-sizes"))
+    return gaps.contrast(above, [frozen.loc["random"], runs.loc["as it is", "identity"]], _whole("news-sizes"))
 
 
 def _narrows(small: tuple[int, int], large: tuple[int, int]) -> GapClaim:
     def measure() -> Estimate:
         first, second = at_size(*small), at_size(*large)
         above, below = [first.loc["random"], second.loc["trained"]], [first.loc["trained"], second.loc["random"]]
-        return gaps.contrast(above, below, load_results("news-sizes"))
+        return gaps.contrast(above, below, _whole("news-sizes"))
 
     side = int(small[0] == large[0])
     says = f"The gap narrows as the {('encoder', 'decoder')[side]} grows (ours: {small[side]} to {large[side]})"
@@ -115,7 +123,7 @@ def _narrows(small: tuple[int, int], large: tuple[int, int]) -> GapClaim:
 
 
 def _grows(small: tuple[int, int], large: tuple[int, int]) -> Estimate:
-    return gaps.perplexity_gap(at_size(*small).loc["random"], at_size(*large).loc["random"], load_results("news-sizes"))
+    return gaps.perplexity_gap(at_size(*small).loc["random"], at_size(*large).loc["random"], _whole("news-sizes"))
 
 
 def _change_ratio(level: str) -> Estimate:
@@ -131,7 +139,7 @@ def _deviation_ratio(kind: str) -> Estimate:
 def _long() -> list[pd.DataFrame]:
     """The longest training that has records."""
     try:
-        return [load_results("news-longer")]
+        return [_whole("news-longer")]
     except FileNotFoundError:
         return [table_runs()]
 

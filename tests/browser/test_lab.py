@@ -117,7 +117,7 @@ def test_the_dynamics_panel_follows_its_sliders_and_its_sentence(lab):
     expect(panel).to_contain_text("Measured radius 5.00")
     panel.get_by_label("Your sentence").fill("zebra crossing")
     expect(panel).to_contain_text("zebra")
-    solution = lab.page.get_by_text("Only the last token.")
+    solution = lab.page.locator("details p", has_text="Only the last token.")
     expect(solution).to_be_hidden()
     lab.page.locator("summary").first.click()
     expect(solution).to_be_visible()

@@ -37,6 +37,13 @@ def run(capsys, monkeypatch, tmp_path, toy):
     return command
 
 
+def test_summarize_needs_no_model_of_ones_own(run):
+    article, shipped = TICKETS.with_name("article-1-flood.txt"), files.shipped_study() / "data" / "checkpoints"
+    for name, option in (("random", ""), ("trained", "--model trained")):
+        (expected,) = lib.load_model(shipped / name).summarize(article.read_text())
+        assert run(f"summarize {option}", article) == f"{expected}\n" and "hospital" in expected
+
+
 def test_help_and_the_tfidf_row_need_no_torch(run):
     code = f"""import contextlib, sys, lib.cli
 for words in {[[], *([name] for name in COMMANDS)]}:

@@ -6,11 +6,12 @@ from filelock import FileLock
 
 import lib
 from lib.corpora import Dataset
-from lib.experiments import load_results, pilault, recorder, runs
+from lib.experiments import load_results, pilault, recorder, runs, summary_claims
 from lib.experiments.catalogue import EXPERIMENTS
 from lib.experiments.recorder import Recorder
 from lib.experiments.summary_runs import SummaryRun, from_cnn
 
+SIZES = pilault.SIZES
 TINY = {"encoder_size": 4, "decoder_size": 4, "epochs": 1}
 
 
@@ -49,6 +50,25 @@ def test_the_study_runs_and_chooses_on_validation_data(tmp_path):
     # Lead-3 has 7 words, which hold all 3 of the summary's.
     assert rouge.rouge1.iloc[-1] == pytest.approx(100 * 2 * 3 / (7 + 3))
     assert len(load_results("news-sizes", tmp_path)) == 6
+
+
+def test_verdicts_wait_for_the_whole_of_an_experiment(tmp_path, monkeypatch):
+    monkeypatch.setattr(pilault, "SIZES", SIZES)
+    monkeypatch.setattr(pilault, "SHORT", pilault.SHORT | {"encoder_size": 64, "decoder_size": 64, "epochs": 2})
+    monkeypatch.setitem(pilault.SHORT, "record_every", 1)
+    monkeypatch.setitem(pilault.SHORT, "validate_every", 1)
+    monkeypatch.setattr(summary_claims, "load_results", lambda name: load_results(name, tmp_path))
+    for name, count in summary_claims.RUNS.items():
+        EXPERIMENTS[name](Recorder(tmp_path, name))
+        assert len(load_results(name, tmp_path)) == count
+
+    def waiting():
+        return [claim.judged()[1] == "not run yet" for claim in summary_claims.CLAIMS if claim.topic != "table"]
+
+    assert not any(waiting())
+    path = tmp_path / "news-sizes.jsonl"
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:-1]))
+    assert all(waiting())
 
 
 def test_a_record_describes_the_model_that_is_kept(tmp_path, news):
