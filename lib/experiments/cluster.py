@@ -1,5 +1,6 @@
 """joblib's Dask back end, made to use a cluster of any size and to report its failures."""
 
+import gc
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ PATIENCE = 5  # seconds for the scheduler to answer, and then for a first worker
 
 @contextmanager
 def connected(address: str) -> Iterator["Cluster"]:
+    gc.collect()  # a client that failed earlier would deadlock this one, if its new thread were the one to collect it
     try:
         client = Client(address, timeout=PATIENCE, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
