@@ -1,9 +1,11 @@
 """Classifiers that are trained by gradient descent: Adam, cross-entropy and early stopping."""
 
 import copy
+import math
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
+from itertools import count
 from typing import Any, Self
 
 import numpy as np
@@ -116,9 +118,11 @@ class NeuralClassifier(TextClassifier):
 
         weight = sent((by_class / by_class[codes].mean()).astype(np.float32), self.device)
         lengths = np.sum([texts.lengths for texts in inputs], axis=0)
+        # One bar for all epochs, since each may be too short to get its own.
+        updates = track(count(), "Training", self.max_epochs * math.ceil(len(codes) / self.batch_size))
         for epoch in range(1, self.max_epochs + 1):
             total = torch.zeros((), device=self.device)
-            for rows in track(_shuffled_batches(lengths, self.batch_size, rng), f"Epoch {epoch}"):
+            for rows, _ in zip(_shuffled_batches(lengths, self.batch_size, rng), updates, strict=False):
                 features, penalty = network.features(feed(rows), drop)
                 logits, truth = network.output(drop(features)), sent(codes[rows], self.device)
                 loss = cross_entropy(logits, truth, weight, reduction="sum") / len(rows) + penalty

@@ -87,17 +87,17 @@ def test_word_pieces_are_merged_for_both_texts_of_a_pair(make, toy, real):
     assert np.allclose(premise.sum(), [1, 1])
 
 
-def test_training_stops_within_a_batch(make, toy):
+def test_progress_spans_all_epochs_and_training_stops_within_a_batch(make, toy):
     seen = []
 
     def watcher(label, done, total):
         seen.append((label, done, total))
-        if (label, done) == ("Epoch 2", 1):
+        if done == 4:
             raise Stopped
 
     with watched_by(watcher), pytest.raises(Stopped):
         make(GRU).fit(toy.text, toy.label)
-    assert seen == [("Epoch 1", 0, 3), ("Epoch 1", 1, 3), ("Epoch 1", 2, 3), ("Epoch 2", 0, 3), ("Epoch 2", 1, 3)]
+    assert seen == [("Training", done, 12 * 3) for done in range(5)]  # 12 epochs of 3 batches
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
