@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import lib
 from lib.checks import check_choice, check_count
 from lib.reservoirs.topologies import TOPOLOGIES
+from lib.text.embeddings import check_embeddings
 
 # Small enough to sweep while you wait. Any of these settings can be fixed at another value, or varied.
 MODELS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -59,6 +60,8 @@ def build(model: str, settings: dict[str, Any], seed: int) -> Any:
     check_choice("word_order", arguments.pop("word_order"), FACTORS["word_order"].levels)
     if (rows := arguments.pop("training_size")) is not None:
         check_count("training_size", rows, least=2)
+    if "embeddings" in arguments:
+        check_embeddings(arguments["embeddings"])
     if "encoder" in arguments:
         check_choice("encoder", arguments["encoder"], FACTORS["encoder"].levels)
         arguments["frozen"] = arguments.pop("encoder") == "frozen"

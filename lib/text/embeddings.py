@@ -36,8 +36,7 @@ def load_embeddings(name: str | os.PathLike, *, scaled: bool = True) -> Embeddin
     scaled : bool
         Make a typical vector's length 1, so that `input_scaling` means the same for every table.
     """
-    if not isinstance(name, str | os.PathLike):
-        raise ValueError(f"embeddings must be a name or the path of a vectors file; got {name!r}.")
+    check_embeddings(name)
     if name == "minilm":
         return _minilm(scaled)
     if isinstance(name, str) and name.startswith(CONTEXTUAL):
@@ -45,13 +44,20 @@ def load_embeddings(name: str | os.PathLike, *, scaled: bool = True) -> Embeddin
     if name == "random":
         return WordTable("random", WordVectors([], np.empty((0, 300), np.float32), "shake128-300"), scaled)
     path = obtain("fasttext", [FASTTEXT])[0] if name == "fasttext" else Path(name).expanduser().absolute()
-    if not path.is_file():
-        raise FileNotFoundError(
-            f"embeddings must be 'minilm', 'fasttext', 'random' or a vectors file; there is no file {path}."
-        )
     status = path.stat()
     name = "fasttext" if name == "fasttext" else str(path)
     return _word_table(name, path, scaled, (status.st_size, status.st_mtime_ns))
+
+
+def check_embeddings(name: object) -> None:
+    """Refuse a wrong name without reading or downloading anything."""
+    if not isinstance(name, str | os.PathLike):
+        raise ValueError(f"embeddings must be a name or the path of a vectors file; got {name!r}.")
+    known = isinstance(name, str) and (name in ("minilm", "fasttext", "random") or name.startswith(CONTEXTUAL))
+    if not known and not (path := Path(name).expanduser().absolute()).is_file():
+        raise FileNotFoundError(
+            f"embeddings must be 'minilm', 'fasttext', 'random' or a vectors file; there is no file {path}."
+        )
 
 
 def minilm_files() -> list[Remote]:

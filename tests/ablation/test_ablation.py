@@ -150,3 +150,8 @@ def test_a_store_of_version_1_is_still_used(data):
 def test_a_wrong_design_is_refused_before_anything_runs(data, factors, more, cause):
     with pytest.raises(ValueError, match=cause):
         lib.Ablation(data, "Bi-ESN", factors, **more)
+
+
+def test_misspelt_embeddings_are_refused_before_anything_runs(data):
+    with pytest.raises(FileNotFoundError, match=r"no file .*minlm"):
+        lib.Ablation(data, "Bi-ESN", {"embeddings": ["random", "minlm"]})

@@ -74,11 +74,12 @@ def test_settings_with_no_validation_result_are_not_tested(panel):
     assert panel.test_button.disabled and panel.study.tested == 0
 
 
-def test_a_fit_that_fails_leaves_the_finished_ones_in_view(panel):
+def test_a_fit_that_fails_leaves_the_finished_ones_in_view(panel, tmp_path):
+    (empty := tmp_path / "empty.vec").touch()
     choose(panel, panel.design.factors[0], "embeddings")
-    choose(panel, panel.design.levels[0], "random, minlm")
+    choose(panel, panel.design.levels[0], f"random, {empty}")
     press(panel, panel.run_button)
-    assert "minlm" in panel.status.value and "1 of 4 fits done" in panel.summary.value
+    assert "empty.vec" in panel.status.value and "1 of 4 fits done" in panel.summary.value
 
 
 def test_another_model_keeps_the_factors_that_it_has(panel):
