@@ -10,6 +10,7 @@ from lib.experiments.di_sarli import SEEDS
 from lib.experiments.statistics import Estimate, bootstrap, compare, correctness, over_seeds
 from lib.experiments.store import load_results
 
+_RIDGES = ("Bi-ESN", "Bi-ESN ensemble")
 NO_LOSS = -1.0  # points: our reading of "no significant loss"
 
 
@@ -85,7 +86,7 @@ def _transfers(topic: str, corpus: str) -> list[Claim]:
         Claim(
             topic,
             f"TREC's settings lose nothing on {corpus.upper()}: {label}",
-            "Transferred less tuned",
+            "Transferred less tuned" + ", at a twentieth of TREC's units" * (corpus == "snli" and label in _RIDGES),
             partial(_transfer, corpus, label),
             NO_LOSS,
             "a slight gain" if corpus == "snli" and "ESN" in label else "no loss",
@@ -118,6 +119,14 @@ def _costs(corpus: str) -> list[Claim]:
 
 CLAIMS = [
     _no_loss("attention", "trec"),
+    Claim(
+        "attention",
+        "Whatever it loses on TREC is within chance",
+        "Bi-ESN less Bi-GRU",
+        partial(_gap, "trec-table", "Bi-ESN", "Bi-GRU"),
+        0,
+        "no significant loss",
+    ),
     Claim(
         "attention",
         "Attention gains a little on TREC",
@@ -163,7 +172,7 @@ CLAIMS = [
     Claim(
         "pairs",
         "With TREC's settings, attention gains a little on SNLI",
-        "Bi-ESN-Att less Bi-ESN",
+        "Bi-ESN-Att less a Bi-ESN with a twentieth of TREC's units",
         partial(_gap, "snli-transferred", "Bi-ESN-Att", "Bi-ESN"),
         0,
         "a small gain",

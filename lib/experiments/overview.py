@@ -13,8 +13,11 @@ NOTEBOOKS = {
     "capacity": "08_capacity",
     "training": "09_gradient_flow",
 }
-# The figures behind this claim could not be obtained, so there is nothing to measure against.
-_UNCHECKED = ("The models beat comparable published ones on SMS", "slightly", "", "no verdict: no figures to compare")
+# The figures behind these claims could not be obtained, so there is nothing to measure against.
+_UNCHECKED = (
+    ("The models compete with published ones on TREC", "its figure 6", "attention"),
+    ("The models beat comparable published ones on SMS", "slightly", "spam"),
+)
 
 
 def every_claim() -> pd.DataFrame:
@@ -24,5 +27,7 @@ def every_claim() -> pd.DataFrame:
             found, verdict = claim.judged()
             measured = found and f"{claim.measured}: {found}"
             rows.append((paper, claim.says, claim.reported, measured, verdict, NOTEBOOKS[claim.topic]))
-    rows.insert(len(claims.CLAIMS), ("Di Sarli", *_UNCHECKED, NOTEBOOKS["spam"]))
+    for says, reported, topic in reversed(_UNCHECKED):
+        row = "Di Sarli", says, reported, "", "no verdict: no figures to compare", NOTEBOOKS[topic]
+        rows.insert(len(claims.CLAIMS), row)
     return pd.DataFrame(rows, columns=["Paper", "Claim", "It reports", "We measured", "Verdict", "Notebook"])

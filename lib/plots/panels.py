@@ -128,6 +128,6 @@ def _confusion(ax: Axes, classes: Sequence[str]) -> Callable[[pd.DataFrame], Non
         shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
         mesh.set_array(shares)
         for cell, count, share in zip(cells, counts.flat, shares.flat, strict=True):
-            cell.set(text=str(count or ""), color="white" if share > 0.55 else "black")
+            cell.set(text=str(count if count or size == 2 else ""), color="white" if share > 0.55 else "black")
 
     return fill

@@ -117,16 +117,18 @@ def frontier(points: pd.DataFrame, caption: str, floor: float) -> Picture:
     Accuracies below `floor` are cut off.
     """
     caption += (
-        " Means over seeds. Ridge models have a dot for each size. Networks have a line for each size, epoch by "
-        "epoch, and on the right their best epoch. Upright lines: 95% sampling error."
+        " Means over seeds. Ridge models have a dot for each size. Networks have a line for each size (the smaller "
+        "dotted), epoch by epoch, and on the right their best epoch. Upright lines: 95% sampling error."
     )
+    caption += f" Points below {floor:g}% are cut off." * bool((points.accuracy < floor).any())
     picture = Picture(4.8, caption, layout="constrained")
     by_time, by_weights = picture.grid(1, 2, sharey=True, width_ratios=(3, 2))
     for (label, model), marker in zip(points.groupby("label", sort=False), "sDo^vP*X", strict=False):
         is_network, hue = model.epoch.notna().all(), colour(label)
         best = model.loc[model.groupby("units", dropna=False).accuracy.idxmax()]
-        for _, line in model.groupby("units") if is_network else [(0, model)]:
-            by_time.plot(line.seconds, line.accuracy, marker=marker, ms=3 if is_network else 6, lw=1.2, color=hue)
+        for units, line in model.groupby("units") if is_network else [(np.inf, model)]:
+            dashes, size = ":" if units < model.units.max() else "-", 3 if is_network else 6
+            by_time.plot(line.seconds, line.accuracy, dashes, marker=marker, ms=size, lw=1.2, color=hue)
         sizes = " to ".join(f"{units:,.0f}" for units in best.units.agg(["min", "max"]).dropna().unique())
         name = f"{label}, {sizes} units" if sizes else label
         by_weights.plot(best.trained_parameters, best.accuracy, marker=marker, lw=1.2, color=hue, label=name)

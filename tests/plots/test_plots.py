@@ -32,7 +32,7 @@ def test_the_confusion_matrix_has_true_classes_as_rows():
     assert {text.get_position(): text.get_text() for text in matrix.texts} == {
         (0, 0): "3",
         (1, 0): "1",
-        (0, 1): "",
+        (0, 1): "0",
         (1, 1): "2",
     }
     assert np.array_equal(matrix.collections[0].get_array(), [[0.75, 0.25], [0, 1]])
