@@ -11,6 +11,7 @@ BENCHMARKS = {
     "pairs": classifiers.many_pairs,
     "training": summariser.training,
     "freezing": summariser.freezing,
+    "paper": summariser.paper,
     "beam": summariser.beam,
     "memory": summariser.memory,
     "compare": commands.compare,

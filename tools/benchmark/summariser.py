@@ -16,12 +16,14 @@ from lib.experiments.summary_runs import SummaryRun
 from lib.hred import PRESETS, CutWarning
 from lib.hred.batches import Examples, most_frequent
 from lib.hred.network import HRED
+from lib.hred.settings import ENCODERS
 from lib.hred.training import Trainer
 from lib.text.tokenised import tokenise
 from tools.benchmark.measuring import alone, peak_gigabytes, timed
 from tools.benchmark.usual_port import WholeDistributions, by_autograd, packed
 
 STUDY = replace(PRESETS["study"], encoder="trained")
+PAPERS_ARTICLES = 12 * 287_113
 BATCHES, ROUNDS = 4, 8  # a round gives each rival the same new articles, so that no shape is seen twice
 
 
@@ -83,6 +85,21 @@ def freezing() -> None:
         seconds = timed(*map(trains, networks), repeats=ROUNDS, rest=0)
         for name, taken in zip(kinds, seconds, strict=True):
             print(f"{size}/64 {name:32}{BATCHES * STUDY.batch_size / taken:6.1f} articles/s {taken / seconds[0]:5.0%}")
+
+
+def paper() -> None:
+    """What `untrained run news-paper` would cost, from a few updates of each encoder."""
+    preset, texts = PRESETS["paper"], examples().texts
+    train = Examples(texts, most_frequent(texts, preset.vocabulary_size), copying=True)
+    batches = train.epoch(0, preset.batch_size, 0)[:9]
+    for encoder in ENCODERS:
+        trainer = Trainer(HRED.drawn(replace(preset, encoder=encoder), preset.vocabulary_size), train, None, "cpu")
+        trainer.update(batches[0])
+        trainer.articles, trainer.seconds = 0, 0.0
+        for rows in batches[1:]:
+            trainer.update(rows)
+        rate = trainer.articles / trainer.seconds
+        print(f"{encoder:10}{rate:4.1f} articles/s: {PAPERS_ARTICLES / rate / 86_400:.0f} days of one core")
 
 
 def beam() -> None:
