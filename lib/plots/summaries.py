@@ -85,6 +85,7 @@ def gap_by_size(panels: Mapping[tuple[str, str], pd.DataFrame], caption: str) ->
     rows = len(panels) // 2
     picture = Picture(1 + 2.1 * rows, caption, layout="constrained")
     axes = picture.grid(rows, 2, sharey=True)
+    ticks = sorted({size for table in panels.values() for size in table.index.get_level_values(1)})
     for ax, ((title, axis), table) in zip(axes, panels.items(), strict=True):
         for shift, (name, gap) in zip((0.97, 1.03), table.groupby(level=0, sort=False), strict=True):
             sizes, hue = gap.index.get_level_values(1).to_numpy(), colour(str(name))
@@ -95,7 +96,7 @@ def gap_by_size(panels: Mapping[tuple[str, str], pd.DataFrame], caption: str) ->
                 ax.plot(
                     sizes[gap.doubtful] * shift, gap["mean"][gap.doubtful], MARKERS[str(name)], color=hue, mfc="white"
                 )
-        ax.set(xscale="log", xticks=sizes)
+        ax.set(xscale="log", xticks=ticks, xlim=(ticks[0] / 1.2, ticks[-1] * 1.2))  # like sizes line up
         plain_numbers(ax.xaxis)
         ax.grid(alpha=0.3)
         name_axes(ax, title, f"{axis} (log scale)", "Perplexity above trained (%)" * (ax in axes[::2]))
