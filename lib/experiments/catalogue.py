@@ -52,6 +52,7 @@ EXPERIMENTS: dict[str, Experiment] = {
     "news-rouge": pilault.table_rouge,
     "news-longer": pilault.longer,
     "news-sizes": pilault.sizes,
+    "news-wide-rates": pilault.wide_rates,
     "news-ablations": pilault.ablations,
     "news-paper": pilault.full_size,
 }

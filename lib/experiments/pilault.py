@@ -5,7 +5,7 @@ from itertools import product
 from typing import Any
 
 from lib.experiments.recorder import Recorder
-from lib.experiments.summary_runs import SummaryRun
+from lib.experiments.summary_runs import WATCHED, SummaryRun
 from lib.hred import Decoding
 from lib.hred.settings import ENCODERS
 
@@ -55,6 +55,13 @@ def sizes(record: Recorder) -> None:
     )
 
 
+def wide_rates(record: Recorder) -> None:
+    """Whether the small gap at 256/64 is owed to a learning rate that was chosen for narrower encoders."""
+    trials = product((0.002, 0.001), ("trained", "random"))
+    wide = SHORT | {"encoder_size": 256}
+    record.each([SummaryRun(k, wide | {"encoder": k, "learning_rate": rate}, rows=WATCHED) for rate, k in trials])
+
+
 def ablations(record: Recorder) -> None:
     """What the paper leaves open: its attention, the ESN's draw, frozen embeddings, no document level, no copying."""
     pair = "trained", "random"
@@ -70,7 +77,7 @@ def ablations(record: Recorder) -> None:
     ]
     runs = [_run(record, label, kind, SHORT | change) for label, kinds, change in changes for kind in kinds]
     record.each(runs)
-    # Without copying, unknown words make perplexity easy, so that comparison is on ROUGE.
+    # Without copying, rare words count as one easy unknown word, so that comparison is on ROUGE.
     compared = [run for run in runs if run.label == "no copying"] + [_run(record, "as it is", k, SHORT) for k in pair]
     record.beside("news-ablations-rouge").each([replace(run, decoding=DECODINGS[2], rows=SCORED) for run in compared])
 

@@ -50,6 +50,8 @@ def test_the_study_runs_and_chooses_on_validation_data(tmp_path):
     # Lead-3 has 7 words, which hold all 3 of the summary's.
     assert rouge.rouge1.iloc[-1] == pytest.approx(100 * 2 * 3 / (7 + 3))
     assert len(load_results("news-sizes", tmp_path)) == 6
+    wide = load_results("news-wide-rates", tmp_path)
+    assert set(wide.scored_on) == {"validation"} and wide.groupby("learning_rate").encoder.nunique().eq(2).all()
 
 
 def test_verdicts_wait_for_the_whole_of_an_experiment(tmp_path, monkeypatch):
