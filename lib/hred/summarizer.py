@@ -44,6 +44,7 @@ class Summarizer:
     copying, sentence_attention, document_encoder, frozen_embeddings : bool
     spectral_radius, input_scaling, leak_rate : float
         The ESN's. `spectral_radius=None` leaves both its matrices as drawn from N(0, 1), like the paper.
+        Then, or with a radius of about 4 or more, gradients explode and the model learns little.
     identity_bias : float
     article_tokens, summary_tokens : int
         Longer texts are cut.
