@@ -119,6 +119,7 @@ def _narrows(small: tuple[int, int], large: tuple[int, int]) -> GapClaim:
     measured = "Random over trained perplexity: % by which the smaller size's ratio is higher"
     steps = TABLE_2.set_index(["encoder_size", "decoder_size"]).random_printed
     reported = " to ".join(f"{steps[4 * encoder, 4 * decoder]}%" for encoder, decoder in (small, large))
+    reported += " at four times our sizes" + ", from a doubtful row" * (256 in large)
     return GapClaim("capacity", says, measured, measure, 0, reported, lambda: [at_size(*small), at_size(*large)])
 
 
@@ -149,7 +150,7 @@ CLAIMS = [
         GapClaim(
             "table",
             says,
-            f"ROUGE-1, {first} less {second}, {how}",
+            f"ROUGE-1, {first} less {second}, {how}, no coverage",
             partial(_rouge, first, second, how == "paper's decoding"),
             bar,
             f"{TABLE_1.rouge1[first] - TABLE_1.rouge1[second]:+.1f}" if how == "paper's decoding" else "not tried",
@@ -162,14 +163,20 @@ CLAIMS = [
             ("Random weights beat identity ones by far", "random", "identity", "paper's decoding", 3),
         )
     ),
-    GapClaim(
-        "table",
-        "A random encoder loses only 1.2 points, if both models have coverage",
-        "ROUGE-1, random less trained, paper's decoding",
-        partial(_rouge, "random + coverage", "trained + coverage"),
-        -1.5,
-        "it does not say if they have",
-        _long,
+    *(
+        GapClaim(
+            "table",
+            f"{says}, if both models have coverage",
+            f"ROUGE-1, {kind} less trained, paper's decoding",
+            partial(_rouge, f"{kind} + coverage", "trained + coverage"),
+            -1.5,
+            "coverage in its text, but not in its table's labels",
+            _long,
+        )
+        for says, kind in (
+            ("A random encoder loses only 1.2 points", "random"),
+            ("An ESN encoder loses only 1.1 points", "esn"),
+        )
     ),
     GapClaim(
         "capacity",
@@ -189,11 +196,11 @@ CLAIMS = [
     ),
     GapClaim(
         "capacity",
-        "Widening a random encoder helps about as much as widening the decoder",
+        "Widening a random encoder helps no less than widening the decoder",
         "% by which a decoder of 256 is above an encoder of 256",
         partial(_grows, (64, 256), (256, 64)),
         -2,
-        "-2%, at 1,024 units",
+        "within 2%, at 1,024 units",
     ),
     _narrows((16, 64), (64, 64)),
     _narrows((64, 64), (256, 64)),
@@ -210,11 +217,11 @@ CLAIMS = [
     *(
         GapClaim(
             "training",
-            f"A large {level} encoder's weights move as much as a small one's",
-            "Relative change at 256 over that at 16",
+            f"A large {level} encoder's weights move at least half as much as a small one's",
+            "Relative change at 256 over that at 16, under Adam, through one run",
             partial(_change_ratio, level),
             0.5,
-            "its figure 2",
+            "no difference, in its figure 2",
         )
         for level in ("sentence", "document")
     ),
@@ -222,7 +229,7 @@ CLAIMS = [
         GapClaim(
             "training",
             f"Smaller encoders have larger {kind}",
-            "Deviation at 16 over that at 256",
+            "Deviation at 16 over that at 256, at three later moments of one run",
             partial(_deviation_ratio, kind),
             1,
             "its figures 5 and 6",

@@ -84,6 +84,8 @@ def test_it_runs_from_a_wheel_with_no_corpus_and_no_network_and_says_so(path, in
     check_solutions(book)
     check_links(book, copy)
     check_readable_without_a_kernel(book)
+    if path.name.startswith("09"):  # it reads only the shipped models and the records
+        return
     first = str(outputs(book)[0])
     missing = "NOT CNN" if CORPUS.get(path.name[:2]) == "cnn_dailymail" else "NOT MiniLM"
     assert missing in first and "Live cells run on" in first
