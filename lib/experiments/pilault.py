@@ -57,7 +57,7 @@ def sizes(record: Recorder) -> None:
 
 def wide_rates(record: Recorder) -> None:
     """Whether the small gap at 256/64 is owed to a learning rate that was chosen for narrower encoders."""
-    trials = product((0.002,), ("trained", "random"))
+    trials = product((0.002, 0.008), ("trained", "random"))
     wide = SHORT | {"encoder_size": 256}
     record.each([SummaryRun(k, wide | {"encoder": k, "learning_rate": rate}, rows=WATCHED) for rate, k in trials])
 
