@@ -1,5 +1,6 @@
 """A control for choosing a file and confirming its columns."""
 
+import re
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from lib.plots import html
 from lib.widgets import controls
 from lib.widgets.worker import Worker
 
-_WORDS = {"yes": True, "true": True, "no": False, "false": False, "tab": "\t"}
+_WORDS = {"yes": True, "true": True, "no": False, "false": False, "tab": "\t", r"\t": "\t"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +45,9 @@ class FileChooser(widgets.Box):
         for menu in self.menus:
             menu.layout.width = "285px"
         self.report, self.button = widgets.HTML(), widgets.Button(description=action, button_style="primary")
-        more = widgets.Accordion([controls.wrapped(*self.options.values())], titles=["If the file is misread"])
-        rows = [widgets.HBox([self.path, self.upload]), controls.wrapped(*self.menus), more, self.report, self.button]
-        super().__init__(rows, layout={"flex_flow": "column", "width": "100%"})
+        self._more = widgets.Accordion([controls.wrapped(*self.options.values())], titles=["If the file is misread"])
+        rows = [widgets.HBox([self.path, self.upload]), controls.wrapped(*self.menus), self._more]
+        super().__init__([*rows, self.report, self.button], layout={"flex_flow": "column", "width": "100%"})
         self._worker: Worker[Any] = Worker(lambda ask: self._confirm() if ask == "confirm" else self._read(ask))
         self._read(columns)
         if self.button.disabled:
@@ -101,11 +102,11 @@ class FileChooser(widgets.Box):
         except Exception as error:  # nothing else would ever see it
             self._error, self.button.disabled = str(error), True
             self.report.value = html.note(self._error, "Not read.", alert=True)
+        if re.search(rf"\b({'|'.join(FORM)})=", self.report.value):  # unfold the box that the message names
+            self._more.selected_index = 0
 
     def _table(self, path: Path, columns: dict[str, Any] | None) -> pd.DataFrame:
-        options: dict[str, Any] = {name: box.value for name, box in self.options.items() if box.value}
-        for name in options.keys() & {"header", "separator"}:
-            options[name] = int(word) if (word := options[name]).isdecimal() else _WORDS.get(word.lower(), word)
+        options: dict[str, Any] = {name: _option(name, box.value) for name, box in self.options.items() if box.value}
         if columns is None:
             *texts, target = (menu.value for menu in self.menus)
             if None in (texts[0], target):
@@ -127,6 +128,14 @@ class FileChooser(widgets.Box):
             menu.options = [("(none)", None), *((own, own) for own in dict.fromkeys([*titles, *filter(None, [title])]))]
             menu.index = [value for _, value in menu.options].index(title)
         self._setting = False
+
+
+def _option(name: str, typed: str) -> Any:
+    """A value may be copied from one of the reader's messages, with its quotation marks."""
+    word = re.sub(r"""^\s*(['"])(.+)\1\s*$""", r"\2", typed)
+    if name == "header" and word.strip().isdecimal():
+        return int(word)
+    return _WORDS.get(word.strip().lower(), word) if name in ("header", "separator") else word
 
 
 def _described(table: pd.DataFrame) -> html.Html:

@@ -1,6 +1,9 @@
 import threading
 from datetime import datetime
 
+import pandas as pd
+import pytest
+
 import lib
 from lib.advice import comparison
 from lib.advice.own import live_table
@@ -33,6 +36,33 @@ def test_a_file_counts_only_once_its_columns_are_confirmed(toy):
     chooser.path.value = "nowhere.csv"
     chooser.wait(60)
     assert chooser.button.disabled and "There is no file" in chooser.report.value
+
+
+@pytest.mark.parametrize("typed", ["2023", "'2023'", ' "2023" '])
+def test_a_message_unfolds_the_option_it_names_and_its_value_can_be_copied(toy, tmp_path, typed):
+    with pd.ExcelWriter(tmp_path / "two.xlsx") as book:
+        toy.to_excel(book, sheet_name="Winter", index=False)
+        toy[:30].to_excel(book, sheet_name="2023", index=False)
+    chooser = FileChooser(TICKETS, "label", "Go")
+    folded = chooser.children[2]
+    assert folded.selected_index is None
+    chooser.path.value = str(tmp_path / "two.xlsx")
+    chooser.wait(60)
+    assert chooser.button.disabled and folded.selected_index == 0
+    chooser.options["sheet"].value = typed
+    chooser.wait(60)
+    assert "30 rows" in chooser.report.value and not chooser.button.disabled
+
+
+@pytest.mark.parametrize(("separator", "typed"), [("\t", "tab"), ("\t", r"\t"), ("\t", r"'\t'"), ("~", "'~'")])
+def test_a_separator_can_be_typed_as_the_messages_spell_it(toy, separator, typed):
+    chooser = FileChooser(TICKETS, "label", "Go")
+    upload(chooser, "mine.txt", "An export\n" + toy.to_csv(index=False, sep=separator))
+    chooser.options["separator"].value, chooser.options["header"].value = typed, "2"
+    chooser.wait(60)
+    chooser.button.click()
+    chooser.wait(60)
+    assert chooser.value.table.equals(toy)
 
 
 def test_an_edited_file_is_read_again(toy, tmp_path):
