@@ -8,11 +8,15 @@ import nbformat
 from nbclient import NotebookClient
 from nbconvert import HTMLExporter
 from nbformat import NotebookNode
-from nbformat.v4 import new_code_cell
+from nbformat.v4 import new_code_cell, new_output
+
+from lib.plots.html import Html
+from lib.widgets.panel import KEPT
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("[0-9]*.ipynb"))
 WIDGET = "application/vnd.jupyter.widget-view+json"
+STATE = "application/vnd.jupyter.widget-state+json"
 
 
 def solutions(cell: NotebookNode) -> list[str]:
@@ -21,7 +25,7 @@ def solutions(cell: NotebookNode) -> list[str]:
 
 
 def execute(path: Path, solved: bool = False) -> NotebookNode:
-    """A clean run, in the form that renders without a kernel: each panel is its picture.
+    """A clean run, in the form that renders without a kernel: each panel is its picture and its text.
 
     With `solved`, each exercise's solution is run where it stands, in a cell tagged "solution".
     """
@@ -29,14 +33,22 @@ def execute(path: Path, solved: bool = False) -> NotebookNode:
     for place, cell in reversed(list(enumerate(book.cells, 1)) if solved else []):
         book.cells[place:place] = [new_code_cell(code, metadata={"tags": ["solution"]}) for code in solutions(cell)]
     resources = {"metadata": {"path": path.parent}}
-    NotebookClient(book, timeout=600, resources=resources, record_timing=False, store_widget_state=False).execute()
-    book.metadata.pop("widgets", None)
+    NotebookClient(book, timeout=600, resources=resources, record_timing=False).execute()
+    widgets = book.metadata.pop("widgets", {}).get(STATE, {}).get("state", {})
     for cell in book.cells:
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if not _is_progress_bar(output)]
-            for output in cell.outputs:
-                output.get("data", {}).pop(WIDGET, None)
+            for place, output in reversed(list(enumerate(cell.outputs, 1))):
+                view = output.get("data", {}).pop(WIDGET, None)
+                if text := view and _kept_text(widgets, view["model_id"]):
+                    cell.outputs.insert(place, new_output("display_data", {"text/html": text._repr_html_()}))
     return book
+
+
+def _kept_text(widgets: NotebookNode, panel: str) -> Html:
+    names = (child.removeprefix("IPY_MODEL_") for child in widgets[panel]["state"].get("children", []))
+    parts = (widgets[name]["state"] for name in names)
+    return Html("".join(part["value"] for part in parts if KEPT in part["_dom_classes"]))
 
 
 def _is_progress_bar(output: NotebookNode) -> bool:

@@ -11,7 +11,7 @@ from lib.corpora.dataset import texts_of
 from lib.experiments.live import Live, removal_effects
 from lib.plots import Picture, html
 from lib.widgets import controls
-from lib.widgets.panel import Panel, Values
+from lib.widgets.panel import KEPT, Panel, Values
 
 MOST_WORDS = 100  # each word costs one more prediction
 MOST_CLASSES = 10
@@ -28,6 +28,7 @@ class AttentionPanel(Panel):
         settings["heads"] = controls.slider("Heads", (1, 2, 3, 4), 1 if self.paired else 2)
         boxes = {name: controls.text_box(name, text) for name, text in zip(self.columns, live.example, strict=True)}
         super().__init__(settings, boxes, live.notices)
+        self.details.add_class(KEPT)
 
     def compute(self, **settings: Any) -> dict[str, BiESNAttentionClassifier]:
         train, validation = self.live.data.train, self.live.data.validation

@@ -10,7 +10,7 @@ from lib.plots import Picture, html
 from lib.reservoirs import ReservoirSettings, dynamics
 from lib.text import load_embeddings
 from lib.widgets import controls
-from lib.widgets.panel import Panel, Values
+from lib.widgets.panel import KEPT, Panel, Values
 
 MOST_TOKENS = 60
 
@@ -21,6 +21,7 @@ class DynamicsPanel(Panel):
         self.table = load_embeddings(embeddings)
         sliders = controls.reservoir((8, 16, 32, 64, 128, 256), 64, scaling=1.0, leak=0.5)
         super().__init__(sliders, {"sentence": controls.text_box("Your sentence", *EXAMPLES["trec"])}, notices)
+        self.details.add_class(KEPT)
 
     def compute(self, **settings: Any) -> Any:
         reservoir = ReservoirSettings(**settings).draw(self.table.dimension)

@@ -14,7 +14,7 @@ from lib.hred.settings import ENCODERS
 from lib.plots import Picture, html
 from lib.widgets import controls
 from lib.widgets.chooser import Chosen, FileChooser
-from lib.widgets.panel import Panel, Request, Values
+from lib.widgets.panel import KEPT, Panel, Request, Values
 from lib.widgets.resumable import ResumablePanel
 from lib.widgets.saver import Saver
 
@@ -33,6 +33,7 @@ class ComparisonPanel(ResumablePanel):
         self.model.layout.width = "285px"
         self.saver = Saver(self._fit, "my-classifier", self.model)
         super().__init__({"file": self.chooser, "balanced": balanced}, {})
+        self.details.add_class(KEPT)
         self.children += (self.saver,)
         self.chooser.on_confirm = self._changed
 

@@ -16,6 +16,7 @@ from lib.progress import Stopped, watched_by
 from lib.widgets.worker import Worker
 
 Values = dict[str, Any]
+KEPT = "ue-kept"  # marks the text that the shipped notebooks save under a picture; it must not quote a corpus
 PATIENCE = 0.5  # seconds before a panel says that it is busy, and between reports of progress
 
 
@@ -42,7 +43,7 @@ class Panel(widgets.VBox):
     def __init__(self, settings: dict[str, Any], queries: dict[str, Any], notices: tuple[str, ...] = ()) -> None:
         self.settings, self.queries = settings, queries
         self.picture = widgets.Image(layout={"width": "100%", "height": "auto", "margin": "0"})
-        self.summary, self.details = widgets.HTML(), widgets.HTML()
+        self.summary, self.details = widgets.HTML().add_class(KEPT), widgets.HTML()
         self.status = widgets.HTML(layout={"flex": "1"})
         self.progress = widgets.FloatProgress(max=1, layout={"width": "120px", "visibility": "hidden"})
         self.stop_button = widgets.Button(description="Stop", disabled=True, layout={"width": "70px"})

@@ -2,6 +2,7 @@ import os
 import re
 import subprocess
 import sys
+from itertools import pairwise
 
 import nbformat
 import pytest
@@ -55,6 +56,8 @@ def check_readable_without_a_kernel(book):
     panels = [data for data in shown if data.get("text/plain", "").endswith("Panel")]
     assert len(panels) == sum(cell.source.count("Panel(") for cell in book.cells if cell.cell_type == "code")
     assert all("image/png" in data for data in panels)
+    for data, after in pairwise([*shown, {}]):
+        assert data.get("text/plain") != "AttentionPanel" or "Probability lost without it" in after["text/html"]
 
 
 @each_notebook
