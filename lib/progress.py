@@ -4,6 +4,7 @@ A loop wraps its items in `track`. On its own that shows a bar once the loop has
 Inside `watched_by`, each step is reported to a watcher instead, which may raise `Stopped`.
 """
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -35,7 +36,9 @@ def track(items: Iterable[T], label: str, total: int | None = None) -> Iterator[
     total = len(items) if isinstance(items, Sized) else total
     watcher = _watcher.get()
     if watcher is None:
-        yield from tqdm(items, label, total, leave=False, delay=3)
+        # A notebook paints stderr red, and keeps the stripe after the bar is gone.
+        stream = sys.stdout if type(sys.stdout).__module__.startswith("ipykernel") else sys.stderr
+        yield from tqdm(items, label, total, leave=False, file=stream, delay=3)
         return
     for done, item in enumerate(items):
         watcher(label, done, total)

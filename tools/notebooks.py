@@ -1,6 +1,7 @@
 """Execute notebooks without a browser: into HTML, or with --save into their own saved outputs."""
 
 import argparse
+import os
 import re
 from pathlib import Path
 
@@ -33,11 +34,11 @@ def execute(path: Path, solved: bool = False) -> NotebookNode:
     for place, cell in reversed(list(enumerate(book.cells, 1)) if solved else []):
         book.cells[place:place] = [new_code_cell(code, metadata={"tags": ["solution"]}) for code in solutions(cell)]
     resources = {"metadata": {"path": path.parent}}
-    NotebookClient(book, timeout=600, resources=resources, record_timing=False).execute()
+    client = NotebookClient(book, timeout=600, resources=resources, record_timing=False)
+    client.execute(env=os.environ | {"TQDM_DISABLE": "1"})
     widgets = book.metadata.pop("widgets", {}).get(STATE, {}).get("state", {})
     for cell in book.cells:
         if cell.cell_type == "code":
-            cell.outputs = [output for output in cell.outputs if not _is_progress_bar(output)]
             for place, output in reversed(list(enumerate(cell.outputs, 1))):
                 view = output.get("data", {}).pop(WIDGET, None)
                 if text := view and _kept_text(widgets, view["model_id"]):
@@ -49,13 +50,6 @@ def _kept_text(widgets: NotebookNode, panel: str) -> Html:
     names = (child.removeprefix("IPY_MODEL_") for child in widgets[panel]["state"].get("children", []))
     parts = (widgets[name]["state"] for name in names)
     return Html("".join(part["value"] for part in parts if KEPT in part["_dom_classes"]))
-
-
-def _is_progress_bar(output: NotebookNode) -> bool:
-    lines = output.get("text", "").replace("\x1b[A", "").replace("\n", "\r").split("\r")
-    return output.get("name") == "stderr" and all(
-        not line.strip() or line.rstrip().endswith(("/s]", "/it]")) for line in lines
-    )
 
 
 def main() -> None:
