@@ -23,7 +23,8 @@ class TrainingPanel(Panel):
         self.live, self._goal = live, FIRST
         every = controls.reservoir((8, 16, 32, 64), 32, scaling=1.0, leak=1.0)
         settings = {"encoder_size": every["hidden_size"]} | {n: every[n] for n in ("spectral_radius", "input_scaling")}
-        super().__init__(settings, {}, live.notices)
+        caution = ("On this corpus the pair ends only a few percent apart. The gap is wider on news.",)
+        super().__init__(settings, {}, live.notices + caution * (live.data.name == "docstrings"))
         self.train_button = widgets.Button(description="Train", button_style="primary", layout={"width": "70px"})
         self.train_button.on_click(self._changed)
         self.children[2].children += (self.train_button,)
@@ -55,7 +56,8 @@ class TrainingPanel(Panel):
         picture = summaries.race(
             race.histories, RACE, f"{self.live.source}; {cut}; one seed; {controls.describe(settings)}."
         )
-        state = f"{race.articles:,} of {RACE:,} articles seen."
+        total = race.articles if race.finished else max(RACE, race.articles)  # whole batches seldom end on RACE
+        state = f"{race.articles:,} of {total:,} articles seen."
         curves = [history.get("validation_perplexity") for history in race.histories.values()]
         if any(curve is None for curve in curves):
             return picture, html.note("", state)

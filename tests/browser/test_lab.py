@@ -100,6 +100,7 @@ def test_pointing_at_a_summary_needs_no_kernel_and_a_live_pair_trains_and_stops(
     assert "".join(read.all_inner_texts()) == TYPED.replace(" ", "") + "Nobodydid."
 
     panel = lab.page.locator(".widget-vbox").last
+    expect(panel).to_contain_text("only a few percent apart")
     seen = panel.get_by_text("articles seen")
     first, source = seen.inner_text(), panel.locator("img").get_attribute("src")
     panel.get_by_role("button", name="Train").click()
@@ -146,6 +147,7 @@ def test_a_typed_pair_gets_attention_on_both_sides(lab):
 
 def check_the_bench(lab, panel):
     expect(panel).to_contain_text("12 of 12 fits done")
+    expect(lab.page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
     panel.get_by_label("Its levels").fill("0.1, 0.5")
     panel.get_by_label("Its levels").press("Enter")
     expect(panel).to_contain_text("3 of 6 fits done, roughly")

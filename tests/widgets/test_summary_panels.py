@@ -67,3 +67,14 @@ def test_a_stopped_pair_keeps_its_curves_and_goes_on_as_if_unbroken(live, monkey
     train, held = live.data.train, live.data.validation
     alone = Summarizer("esn", epochs=4, **live_summaries.SMALL | panel.shown).fit(train.article, train.summary)
     assert f"esn {alone.perplexity(held.article, held.summary):.1f} " in panel.summary.value
+
+
+@pytest.mark.parametrize("size", [150, 158])
+def test_a_pair_whose_batches_miss_the_round_total_is_shown_as_complete(live, size):
+    rows = live.data.train
+    panel = TrainingPanel(Live(Dataset("toy", "Toy", rows[:size], rows[size:], rows[:0]), "learnt", ()))
+    panel.train_button.click()
+    panel.wait(60)
+    # Four passes of ten batches, then three more batches or one, among which the short one may be.
+    seen, total = map(int, re.search(r"(\d+) of (\d+) articles", panel.summary.value).groups())
+    assert seen == total and seen in {150: (638, 648), 158: (646, 648)}[size]
