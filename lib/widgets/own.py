@@ -71,6 +71,7 @@ class ComparisonPanel(ResumablePanel):
         return picture, html.table(found.described())
 
     def _fit(self) -> tuple[Any, str]:
+        _require_result(self)
         assert self.shown is not None
         file, kind, balanced = self.shown["file"], self.model.value, self.shown["balanced"]
         model = quick_fit(file.table, kind, balanced=balanced, embeddings=self.embeddings)
@@ -91,7 +92,7 @@ class SummariserPanel(Panel):
         }
         document = widgets.Textarea(rows=2, continuous_update=False, layout={"width": "99%"})
         document.placeholder = "Paste a document to summarise, then click outside the box."
-        self.saver = Saver(lambda: (self.trial.model, self._about), "my-summariser")
+        self.saver = Saver(self._trained, "my-summariser")
         super().__init__(settings, {"document": document})
         self.children += (self.saver,)
         self.chooser.on_confirm = self._changed
@@ -115,3 +116,14 @@ class SummariserPanel(Panel):
         self._about = f"A summariser with a {settings['encoder']} encoder, trained on {settings['file'].name}"
         typed = queries["document"] if any(map(str.isalnum, queries["document"])) else None
         return picture, scores, html.table(self.trial.samples(typed), "Yours" if typed else "Held-out documents")
+
+    def _trained(self) -> tuple[Any, str]:
+        _require_result(self)
+        return self.trial.model, self._about
+
+
+def _require_result(panel: ComparisonPanel | SummariserPanel) -> None:
+    """Or Save would take the last file or settings for the ones just chosen."""
+    panel.chooser.wait()  # a press of its button reaches the panel only once the file is read
+    if panel.is_behind:
+        raise RuntimeError(f"The panel is still working on {panel.chooser.value.name}. Save once its result is shown.")

@@ -80,6 +80,12 @@ class Panel(widgets.VBox):
     def preview_is_due(self) -> bool:
         return self.shown is not None and time.monotonic() - self._drawn > self.REDRAW
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether it still shows earlier settings than those it is working on."""
+        with self._lock:
+            return self._latest is not None and self._latest.settings != self.shown
+
     def preview(self, picture: Picture, summary: str) -> None:
         """For a `show` that takes long: put up a picture of the work so far."""
         self.picture.value, self.summary.value = picture.png(), summary

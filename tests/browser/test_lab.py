@@ -62,11 +62,14 @@ def test_an_uploaded_file_is_compared_and_a_model_is_saved(lab, toy, tmp_path):
         panel.get_by_role("button", name="Upload").click()
     asked.value.set_files(tmp_path / "mine.xlsx")
     expect(panel).to_contain_text("Took text from '<i>said</i> $1$'")
+    verdict = panel.locator(".ue-kept").last
+    on_the_example = verdict.text_content()
     panel.get_by_role("button", name="Compare").click()
-    expect(panel).to_contain_text("Use TF-IDF + SVM")
+    expect(verdict).not_to_have_text(on_the_example)  # which may recommend the same model
+    expect(verdict).to_contain_text("Use TF-IDF + SVM")
     panel.get_by_label("Save in folder").fill(str(tmp_path / "model"))
     panel.get_by_role("button", name="Save").click()
-    expect(panel).to_contain_text("Saved.")
+    expect(panel).to_contain_text("Saved. TF-IDF + SVM, fitted to mine.xlsx")
     assert lib.load_model(tmp_path / "model").predict(["old zinc"]) == ["metal"]
 
     panel = lab.page.locator(".widget-vbox").last
@@ -153,6 +156,7 @@ def check_the_bench(lab, panel):
     expect(panel).to_contain_text("3 of 6 fits done, roughly")
     panel.get_by_role("button", name="Run").click()
     expect(panel).to_contain_text("6 of 6 fits done")
+    expect(panel.get_by_role("button", name="Stop")).to_be_disabled()  # the exports come after the last fit
     expect(panel).to_contain_text("A less B:")
     panel.get_by_text("Export", exact=True).click()
     with lab.page.expect_download() as download:

@@ -113,6 +113,30 @@ def test_stop_keeps_finished_models_and_saving_overwrites_nothing(toy, tmp_path,
     assert lib.load_model(tmp_path / "kept").predict(["old zinc"]) == ["metal"]
 
 
+@pytest.mark.parametrize("target", ["label", "summary"])
+def test_the_last_file_is_not_saved_in_place_of_one_still_being_worked_on(target, tmp_path, monkeypatch):
+    monkeypatch.setattr(comparison, "quick_fit", lambda t, *_, **__: lib.TfidfClassifier(C=1).fit(t.text, t.label))
+    tickets = pd.read_csv(TICKETS).rename(columns={"message": "text", "category": "label", "gist": "summary"})
+    rows, go = tickets[["text", target]], threading.Event()
+    rows[::4].to_csv(path := tmp_path / "first.csv", index=False)
+    panel = ComparisonPanel(path, "random") if target == "label" else SummariserPanel(path)
+    compute = panel.compute
+    monkeypatch.setattr(panel, "compute", lambda **settings: go.wait(60) and compute(**settings))
+    rows[1::4].to_csv(path := tmp_path / "second.csv", index=False)
+    panel.chooser.path.value = str(path)
+    panel.chooser.wait(60)
+    panel.saver.folder.value = str(tmp_path / "kept")
+    panel.chooser.button.click()
+    panel.saver.button.click()
+    panel.saver.wait(60)
+    go.set()
+    assert "still working on second.csv" in panel.saver.status.value and not (tmp_path / "kept").exists()
+    panel.wait(60)
+    panel.saver.button.click()
+    panel.saver.wait(60)
+    assert "Saved." in panel.saver.status.value and "second.csv" in panel.saver.status.value
+
+
 def test_attention_on_a_table_of_long_texts_and_many_classes(toy):
     table = toy.assign(text=toy.text + " here" * 110, label=toy.label + (toy.index % 5).astype(str))
     panel = AttentionPanel(live_table(table, "random"))
