@@ -14,7 +14,7 @@ def check_device(device: Any) -> None:
         raise ValueError(f"device={device!r} cannot be used here: {error}") from None
 
 
-def sent(values: np.ndarray | Tensor, device: str | torch.device) -> Tensor:
+def to_device(values: np.ndarray | Tensor, device: str | torch.device) -> Tensor:
     """On the device. A plain copy to a GPU would first wait for all the work that is queued there."""
     tensor = torch.as_tensor(values)
     if torch.device(device).type == "cuda":

@@ -4,17 +4,20 @@ import hashlib
 import json
 import os
 import re
-from importlib import import_module
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import safetensors.numpy
 
+import lib
 from lib.files import check_writable, replacing, sha256
 
-FORMAT, VERSION = "untrained-encoders model", 2
+FORMAT, VERSION = "untrained-encoders model", 3
 Arrays = dict[str, np.ndarray]
+FindClass = Callable[[str], Any]  # from a saved name to one of our classes, or one that the caller gave
 _WEIGHTS = re.compile(r"weights-[0-9a-f]{12}\.safetensors")
 
 
@@ -47,7 +50,9 @@ def check_target(folder: Path, remedy: str | None = None) -> None:
     check_writable(folder)
 
 
-def load_model(folder: str | os.PathLike, *, embeddings: str | os.PathLike | None = None) -> Any:
+def load_model(
+    folder: str | os.PathLike, *, embeddings: str | os.PathLike | None = None, classes: Iterable[Any] = ()
+) -> Any:
     """Open a model written by its `save` method.
 
     Parameters
@@ -55,6 +60,8 @@ def load_model(folder: str | os.PathLike, *, embeddings: str | os.PathLike | Non
     folder : path
     embeddings : path, optional
         Where the model's vectors file is now, if it has moved. Any other table is refused.
+    classes : list, optional
+        The classes of your own that the model was built from. A file never says what to import.
     """
     folder = Path(folder)
     model = _read_index(folder)
@@ -63,14 +70,26 @@ def load_model(folder: str | os.PathLike, *, embeddings: str | os.PathLike | Non
         raise ValueError(f"The model in {folder} is damaged: {weights.name} is missing.")
     if sha256(weights) != model["weights"]:
         raise ValueError(f"The model in {folder} is damaged: {weights.name} does not match its checksum.")
-    kind = getattr(import_module("lib"), model["kind"], None)
+    find = partial(_class_named, {own.__name__: own for own in classes}, folder)
+    kind = find(model["kind"])
     if not hasattr(kind, "_restore"):
-        raise ValueError(f"{folder} holds a {model['kind']}, which this release lacks. Update the library.")
+        raise ValueError(f"{folder} names {model['kind']} as its model, which is not a kind of model.")
     if embeddings is not None:
         if "embeddings" not in model["settings"]:
             raise ValueError(f"{folder} holds a {model['kind']}, which uses no embedding table.")
         model["settings"]["embeddings"] = embeddings
-    return kind._restore(model, safetensors.numpy.load_file(weights))  # type: ignore[union-attr]
+    return kind._restore(model, safetensors.numpy.load_file(weights), find)
+
+
+def _class_named(own: dict[str, Any], folder: Path, name: str) -> Any:
+    if name in own:
+        return own[name]
+    if name in lib.__all__ and isinstance(getattr(lib, name), type):
+        return getattr(lib, name)
+    raise ValueError(
+        f"{folder} needs {name}, which this release lacks. "
+        f"If it is your own, use load_model(folder, classes=[{name}]). Otherwise update the library."
+    )
 
 
 def _read_index(folder: Path) -> dict[str, Any]:
@@ -83,7 +102,7 @@ def _read_index(folder: Path) -> dict[str, Any]:
         raise ValueError(f"The model in {folder} is damaged: model.json is not JSON ({error}).") from None
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise ValueError(f"{folder} is not a saved model: its model.json was not written by this library.")
-    if header.get("version") not in (1, VERSION):  # 1 only lacks what has a default
+    if header.get("version") not in range(1, VERSION + 1):  # the earlier ones only lack what has a default
         raise ValueError(
             f"The model in {folder} has format version {header.get('version')!r}, "
             f"and this release reads versions 1 to {VERSION}. Update the library."

@@ -14,7 +14,7 @@ from lib.classifiers.esn import OnReservoirs
 from lib.classifiers.inputs import as_columns
 from lib.classifiers.neural import Batch, Feed, Network, NeuralClassifier
 from lib.classifiers.vectors import Inputs
-from lib.devices import sent
+from lib.devices import to_device
 from lib.progress import track
 from lib.readouts.attention import SelfAttention, head_overlap
 from lib.reservoirs import token_states
@@ -98,10 +98,10 @@ class BiESNAttentionClassifier(OnReservoirs, NeuralClassifier):
         kept = token_states(self.reservoirs_, texts, self.device) if keep else None
 
         def source(rows: np.ndarray) -> tuple[Tensor, Tensor]:
-            mask = sent(texts.mask(rows), self.device)
+            mask = to_device(texts.mask(rows), self.device)
             if kept is None:
                 return token_states(self.reservoirs_, texts.select(rows), self.device), mask
-            return kept.index_select(0, sent(texts.positions(rows), self.device)), mask
+            return kept.index_select(0, to_device(texts.positions(rows), self.device)), mask
 
         return source
 

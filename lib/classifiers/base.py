@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from lib.checks import check_count, check_number
 from lib.classifiers.inputs import as_columns, as_labels, label_array, number_classes
 from lib.readouts.calibration import probabilities
-from lib.storage import Arrays, save_model
+from lib.storage import Arrays, FindClass, save_model
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -91,7 +91,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         return {"settings": settings, "classes": self.classes_} | fitted_on
 
     @classmethod
-    def _restore(cls, description: dict[str, Any], arrays: Arrays) -> Self:
+    def _restore(cls, description: dict[str, Any], arrays: Arrays, find: FindClass) -> Self:
         settings: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in description["settings"].items()}
         if isinstance(settings.get("class_weight"), tuple):
             settings["class_weight"] = dict(settings["class_weight"])

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lib.devices import sent
+from lib.devices import to_device
 from lib.readouts.pooling import pool
 from lib.storage import Arrays, grouped, members
 from lib.text import EmbeddedTexts
@@ -73,6 +73,6 @@ def padder(device: str, texts: EmbeddedTexts) -> Callable[[np.ndarray], tuple[Te
         mask = texts.mask(rows)
         ids = np.full(mask.shape, len(texts.vectors))
         ids[mask] = texts.ids[texts.positions(rows)]
-        return nn.functional.embedding(sent(ids, device), table), sent(mask, device)
+        return nn.functional.embedding(to_device(ids, device), table), to_device(mask, device)
 
     return padded

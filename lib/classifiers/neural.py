@@ -18,7 +18,7 @@ from lib.checks import check_count, check_memory, check_number
 from lib.classifiers.base import estimator, seed_from
 from lib.classifiers.networks import drawn, network_arrays, restored, weight_count
 from lib.classifiers.vectors import Inputs, TextClassifier
-from lib.devices import sent
+from lib.devices import to_device
 from lib.progress import track
 from lib.storage import Arrays, grouped, members
 
@@ -114,9 +114,9 @@ class NeuralClassifier(TextClassifier):
             """Dropout from our own generator, with one mask for all of a text's tokens."""
             shape = len(values), *[1] * (values.ndim - 2), values.shape[-1]
             kept = torch.rand(shape, generator=noise) >= self.dropout
-            return values * sent(kept / (1 - self.dropout), self.device)
+            return values * to_device(kept / (1 - self.dropout), self.device)
 
-        weight = sent((by_class / by_class[codes].mean()).astype(np.float32), self.device)
+        weight = to_device((by_class / by_class[codes].mean()).astype(np.float32), self.device)
         lengths = np.sum([texts.lengths for texts in inputs], axis=0)
         # One bar for all epochs, since each may be too short to get its own.
         updates = track(count(), "Training", self.max_epochs * math.ceil(len(codes) / self.batch_size))
@@ -124,7 +124,7 @@ class NeuralClassifier(TextClassifier):
             total = torch.zeros((), device=self.device)
             for rows, _ in zip(_shuffled_batches(lengths, self.batch_size, rng), updates, strict=False):
                 features, penalty = network.features(feed(rows), drop)
-                logits, truth = network.output(drop(features)), sent(codes[rows], self.device)
+                logits, truth = network.output(drop(features)), to_device(codes[rows], self.device)
                 loss = cross_entropy(logits, truth, weight, reduction="sum") / len(rows) + penalty
                 adam.zero_grad()
                 loss.backward()
@@ -162,7 +162,7 @@ class NeuralClassifier(TextClassifier):
         longest = max(inputs, key=lambda texts: texts.lengths.max(initial=0))
         found = last(torch.zeros(len(longest), network.output.in_features, device=self.device))
         for rows in track(list(longest.batches(256, 5000)), "Predicting"):
-            found[sent(rows, self.device)] = last(network.features(feed(rows), lambda values: values)[0])
+            found[to_device(rows, self.device)] = last(network.features(feed(rows), lambda values: values)[0])
         return found.cpu()
 
     def _logits(self, inputs: Inputs, feed: Feed | None = None) -> Tensor:

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lib.devices import sent
+from lib.devices import to_device
 from lib.text.tokenised import Tokenised
 
 SPECIAL = ["<pad>", "<unk>", "<start>", "<stop>"]
@@ -32,7 +32,7 @@ class Batch:
 
     def with_targets(self, targets: list[list[int]] | list[np.ndarray]) -> "Batch":
         target, device = padded(targets), self.source.device
-        return replace(self, target=sent(target, device), steps=sent(np.flatnonzero(target), device))
+        return replace(self, target=to_device(target, device), steps=to_device(np.flatnonzero(target), device))
 
 
 class Examples:
@@ -48,8 +48,8 @@ class Examples:
     def batch(self, rows: np.ndarray, device: str = "cpu") -> Batch:
         sources, lengths, targets, extra = zip(*map(self._example, rows), strict=True)
         sentence_of = padded([np.repeat(np.arange(len(own)), own) for own in lengths])
-        source, nothing = sent(padded(sources), device), torch.empty(0)
-        batch = Batch(source, sent(sentence_of, device), padded(lengths), nothing, nothing, list(extra))
+        source, nothing = to_device(padded(sources), device), torch.empty(0)
+        batch = Batch(source, to_device(sentence_of, device), padded(lengths), nothing, nothing, list(extra))
         return batch.with_targets(list(targets))
 
     def by_length(self, rows: np.ndarray, size: int) -> list[np.ndarray]:

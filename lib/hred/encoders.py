@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, logsigmoid, pad
 
-from lib.devices import sent
+from lib.devices import to_device
 from lib.hred.settings import Settings
 from lib.reservoirs.weights import gaussian_reservoir
 
@@ -56,9 +56,9 @@ class Document(nn.Module):
 
     def forward(self, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:
         (B, M, _), device = vectors.shape, vectors.device
-        rows, mirror = torch.arange(B, device=device), sent((counts[:, None] - 1 - np.arange(M)) % M, device)
+        rows, mirror = torch.arange(B, device=device), to_device((counts[:, None] - 1 - np.arange(M)) % M, device)
         both = torch.stack([vectors, vectors[rows[:, None], mirror]])
-        states, cells = self.run(both, sent(np.arange(M)[:, None] < counts[:, None, None], device))
+        states, cells = self.run(both, to_device(np.arange(M)[:, None] < counts[:, None, None], device))
         h = states[:, rows, mirror[:, 0]]
         final = torch.cat([*h, *(h if cells is None else cells)], 1)
         return torch.cat([states[0], states[1][rows[:, None], mirror]], 2), final
@@ -118,7 +118,7 @@ class NoDocument(nn.Module):
 
     def forward(self, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:
         shares = (np.arange(vectors.shape[1]) < counts[:, None]) / counts[:, None]
-        return vectors, (sent(shares.astype(np.float32), vectors.device)[:, None] @ vectors)[:, 0].repeat(1, 2)
+        return vectors, (to_device(shares.astype(np.float32), vectors.device)[:, None] @ vectors)[:, 0].repeat(1, 2)
 
 
 @torch.no_grad()
@@ -157,8 +157,10 @@ def _read(
         found_at[places[real]] = done + np.flatnonzero(real)
         reads.append(places % len(words))  # padding reads whatever comes next, and nothing reads its states
         done += real.size
-    inputs = words.index_select(0, sent(np.concatenate(reads, None), device)).split([read.size for read in reads])
+    inputs = words.index_select(0, to_device(np.concatenate(reads, None), device)).split([read.size for read in reads])
     states = torch.cat([lstm(x.view(*read.shape, -1))[0].flatten(0, 1) for x, read in zip(inputs, reads, strict=True)])
     ends = found_at[(begin + step * (lengths - 1)) % len(words)]
-    at_words, at_ends = states.index_select(0, sent(np.append(found_at, ends), device)).split([len(words), len(ends)])
+    at_words, at_ends = states.index_select(0, to_device(np.append(found_at, ends), device)).split(
+        [len(words), len(ends)]
+    )
     return at_words, at_ends

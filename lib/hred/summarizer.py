@@ -21,7 +21,7 @@ from lib.hred.settings import PRESETS, Decoding, Settings, changed
 from lib.hred.trace import Trace, traces
 from lib.hred.training import Trainer, perplexity, surprises
 from lib.progress import track
-from lib.storage import Arrays, save_model
+from lib.storage import Arrays, FindClass, save_model
 from lib.text.tokenised import Tokenised, tokenise
 from lib.text.words import written
 
@@ -171,7 +171,7 @@ class Summarizer:
         return f"Summarizer({', '.join(f'{name}={value!r}' for name, value in unusual.items())})"
 
     @classmethod
-    def _restore(cls, description: dict[str, Any], arrays: Arrays) -> Self:
+    def _restore(cls, description: dict[str, Any], arrays: Arrays, find: FindClass) -> Self:
         model, vocabulary = cls(**description["settings"]), arrays.pop("vocabulary").tobytes().decode().split("\n")
         network = HRED.blank(model.settings, len(vocabulary)).to_empty(device="cpu")
         network.load_state_dict(
