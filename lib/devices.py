@@ -1,21 +1,28 @@
-"""Using a GPU without waiting for it."""
+"""Using a GPU without waiting for it. Torch takes seconds to import, so a model that needs none does not."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
-from torch import Tensor
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 def check_device(device: Any) -> None:
+    if device == "cpu":
+        return
+    import torch
+
     try:
         torch.empty(0, device=device)
     except Exception as error:  # torch raises a different kind for each missing back end
         raise ValueError(f"device={device!r} cannot be used here: {error}") from None
 
 
-def to_device(values: np.ndarray | Tensor, device: str | torch.device) -> Tensor:
-    """On the device. A plain copy to a GPU would first wait for all the work that is queued there."""
+def to_device(values: "np.ndarray | Tensor", device: Any) -> "Tensor":
+    """A plain copy to a GPU would first wait for all the work that is queued there."""
+    import torch
+
     tensor = torch.as_tensor(values)
     if torch.device(device).type == "cuda":
         return tensor.pin_memory().to(device, non_blocking=True)

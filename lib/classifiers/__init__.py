@@ -3,16 +3,17 @@
 from lib.lazy import on_first_use
 
 _HOMES = {
+    "FrozenClassifier": "frozen",
+    "BiESNClassifier": "named",
+    "BiESNEnsemble": "named",
+    "MeanEmbeddingClassifier": "named",
+    "RandomProjectionClassifier": "named",
+    "RandomLSTMClassifier": "named",
     "BiESNAttentionClassifier": "attention",
-    "BiESNClassifier": "esn",
-    "BiESNEnsemble": "ensemble",
     "BiGRUClassifier": "gru",
-    "MeanEmbeddingClassifier": "baselines",
-    "RandomLSTMClassifier": "random_encoders",
-    "RandomProjectionClassifier": "random_encoders",
     "TfidfClassifier": "tfidf",
-    "paper_preset": "presets",
     "tfidf_svm": "tfidf",
+    "paper_preset": "presets",
 }
 __all__ = list(_HOMES)
 __getattr__ = on_first_use(__name__, _HOMES)

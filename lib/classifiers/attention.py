@@ -9,20 +9,20 @@ import torch
 from torch import Tensor, nn
 
 from lib.checks import available_memory, check_count, check_number
-from lib.classifiers.base import estimator
-from lib.classifiers.esn import OnReservoirs
-from lib.classifiers.inputs import as_columns
+from lib.classifiers.base import Inputs, estimator, seed_from
+from lib.classifiers.named import reservoir_plan
 from lib.classifiers.neural import Batch, Feed, Network, NeuralClassifier
-from lib.classifiers.vectors import Inputs
 from lib.devices import to_device
 from lib.progress import track
 from lib.readouts.attention import SelfAttention, head_overlap
-from lib.reservoirs import token_states
+from lib.reservoirs.fast import token_states
+from lib.reservoirs.weights import Reservoir
+from lib.storage import Arrays, grouped, members
 from lib.text import EmbeddedTexts
 
 
 @estimator
-class BiESNAttentionClassifier(OnReservoirs, NeuralClassifier):
+class BiESNAttentionClassifier(NeuralClassifier):
     """A bidirectional echo state network whose readout is a projection, self-attention and one affine layer.
 
     It takes the reservoir settings of `BiESNClassifier` and the training settings of `BiGRUClassifier`.
@@ -42,7 +42,13 @@ class BiESNAttentionClassifier(OnReservoirs, NeuralClassifier):
     """
 
     hidden_size: Any = 500
+    spectral_radius: Any = 0.9
+    input_scaling: Any = 3.0
     leak_rate: Any = 0.5
+    input_density: Any = 1.0
+    topology: Any = "multi-ring"
+    warm_up: Any = 0
+    direction: str = "both"
     projection_size: int = 128
     heads: int = 1
     head_penalty: float = 0.05
@@ -54,10 +60,10 @@ class BiESNAttentionClassifier(OnReservoirs, NeuralClassifier):
         Returns a DataFrame for each text (a tuple of two for each pair), with its words as the index and
         a column for each head, which sums to 1. The pieces of a word are added up.
         """
-        inputs, table, network = self._inputs(X), self._table(), self.network_.to(self.device)
+        typed, table, network = self._columns(X), self._table(), self.network_.to(self.device)
         assert isinstance(network, _Attentive)
         columns: list[list[pd.DataFrame]] = []
-        for strings, texts in zip(as_columns(X), inputs, strict=False):
+        for strings, texts in zip(typed, self._embed(typed), strict=True):
             source, found = self._source(texts, keep=False), dict[int, pd.DataFrame]()
             for rows in track(list(texts.batches(256, 5000)), "Attending"):
                 with torch.no_grad():
@@ -68,16 +74,34 @@ class BiESNAttentionClassifier(OnReservoirs, NeuralClassifier):
 
     def _check_settings(self) -> None:
         super()._check_settings()
+        self._units()
         check_count("projection_size", self.projection_size)
         check_count("heads", self.heads)
         check_number("head_penalty", self.head_penalty, zero=True)
 
     def _network(self, dimension: int) -> Network:
-        return _Attentive(self, self._encoded_size(dimension))
+        return _Attentive(self, self._units())
+
+    def _units(self) -> int:
+        return sum(encoder._width(0) for encoder, _ in reservoir_plan(self).values())
+
+    def _frozen_memory(self, inputs: Inputs) -> float:
+        return sum(encoder._memory(inputs[0]) for encoder, _ in reservoir_plan(self).values())
+
+    def _arrays(self) -> Arrays:
+        return super()._arrays() | grouped({name: one.to_arrays() for name, one in self.reservoirs_.items()})
+
+    def _set_arrays(self, arrays: Arrays) -> None:
+        super()._set_arrays(arrays)
+        self.reservoirs_ = {name: Reservoir.from_arrays(members(arrays, name)) for name in reservoir_plan(self)}
 
     def _prepare(self, inputs: Inputs) -> None:
         assert isinstance(self.network_, _Attentive)
-        self._draw(inputs[0].vectors.shape[1])
+        seed, dimension = seed_from(self.random_state), inputs[0].vectors.shape[1]
+        self.reservoirs_ = {
+            direction: Reservoir.from_arrays(encoder.draw(dimension, np.random.default_rng((seed, stream))))
+            for direction, (encoder, stream) in reservoir_plan(self).items()
+        }
         mean, scale = self.network_.mean.zero_(), self.network_.scale.fill_(1)
         if self.standardize:
             rows = np.random.default_rng(0).permutation(len(inputs[0]))

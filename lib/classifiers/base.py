@@ -4,18 +4,33 @@ import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from copy import copy, deepcopy
 from dataclasses import dataclass
 from typing import Any, Self, dataclass_transform
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lib.checks import check_count, check_number
-from lib.classifiers.inputs import as_columns, as_labels, label_array, number_classes
-from lib.readouts.calibration import probabilities
-from lib.storage import Arrays, FindClass, save_model
+from lib.classifiers.inputs import (
+    Columns,
+    as_columns,
+    as_labels,
+    as_weights,
+    column_names,
+    embed,
+    label_array,
+    number_classes,
+)
+from lib.devices import check_device
+from lib.parameters import FindClass, as_data, from_data
+from lib.readouts.linear import probabilities
+from lib.storage import Arrays, save_model
+from lib.text import EmbeddedTexts, Embeddings, load_embeddings
+
+Inputs = list[EmbeddedTexts]  # one for single texts, two for pairs
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -26,17 +41,17 @@ def estimator(cls: Any) -> Any:
 
 @estimator
 class Classifier(ClassifierMixin, BaseEstimator, ABC):
-    """A subclass says how to read texts, fit, score, and list its weights."""
+    """A subclass says how to fit, score, and list its weights."""
 
     class_weight: Mapping[Any, float] | str | None = None
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit on a list, array or Series of strings (two columns for pairs), and as many labels."""
-        return self._fit_aside(X, y)
+        return self._fit_aside(X, y, sample_weight)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Scores, (n, classes); with two classes (n,), positive for `classes_[1]`."""
-        scores = self._scores(self._inputs(X))
+        scores = self._scores(self._columns(X))
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Any) -> np.ndarray:
@@ -45,7 +60,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """(n, classes), in the order of `classes_`. The likeliest class is the one that `predict` gives."""
-        return probabilities(self._scores(self._inputs(X)), self._sharpness())
+        return probabilities(self._scores(self._columns(X)), self._sharpness())
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy. scikit-learn's own refuses labels such as 0.5."""
@@ -59,50 +74,68 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
             raise TypeError("Tuples cannot be saved as labels: use strings, numbers or booleans.")
         save_model(folder, type(self).__name__, self._description(), self._arrays())
 
-    def _fit_aside(self, X: Any, y: Any, **options: Any) -> Self:
+    def _fit_aside(self, X: Any, y: Any, sample_weight: Any, **options: Any) -> Self:
         """Fit a copy and then adopt it, so that a fit that fails or is stopped leaves the earlier one whole."""
         columns = as_columns(X)
         labels = as_labels(y, len(columns[0]))
         classes, codes = number_classes(labels)
+        counts = as_weights(sample_weight, len(labels))
         if len(columns) == 2 and labels.tolist() in columns:
             raise ValueError("One of the two columns of texts is the labels. Pass the text column alone.")
         if len(classes) > max(50, len(labels) / 2):
             warnings.warn(f"{len(labels):,} texts have {len(classes):,} classes. Are X and y swapped?", stacklevel=3)
         self._check_settings()
-        fresh = type(self)(**self.get_params(deep=False))
-        fresh._describe(classes, len(columns) == 2)
-        fresh._fit(fresh._read(columns), codes, **options)
-        self.__dict__.update(vars(fresh))
+        fresh = copy(self)
+        fresh._describe(classes, len(columns) == 2, column_names(X))
+
+        counted = np.flatnonzero(counts * fresh._class_weights(codes, counts)[codes])
+        if len(set(codes[counted])) < 2:
+            raise ValueError("Fewer than two classes have any weight. See class_weight and sample_weight.")
+        if len(counted) < len(codes):
+            columns = [[texts[row] for row in counted] for texts in columns]
+        fresh._fit(columns, codes[counted], counts[counted], **options)
+        self.__dict__ = vars(fresh)
         return self
 
-    def _describe(self, classes: np.ndarray, paired: bool, table: str | None = None) -> None:
+    def _describe(self, classes: np.ndarray, paired: bool, names: list[str], table: str | None = None) -> None:
+        """What is known before fitting. `table` is the fingerprint of the embeddings of a saved model."""
         self.classes_, self.paired_, self._fingerprint = classes, paired, table
         self.columns_: list[str] = []  # the headings of the texts in the file that it was fitted to, if known
+        for earlier in ("feature_names_in_", "n_features_in_"):
+            vars(self).pop(earlier, None)
+        if names:
+            self.feature_names_in_, self.n_features_in_ = np.array(names, object), len(names)
         # A fitted model keeps to these settings until it is fitted again, whatever `set_params` changes.
-        self._fitted = self.get_params(deep=False)
+        self._fitted = deepcopy(self.get_params(deep=False))
 
     def _description(self) -> dict[str, Any]:
         settings = {name: value for name, value in self._fitted.items() if name != "device"}
         if isinstance(settings.get("random_state"), np.random.RandomState | np.random.Generator):
             settings["random_state"] = None  # the weights that it drew are saved
-        if isinstance(settings["class_weight"], Mapping):
-            settings["class_weight"] = list(settings["class_weight"].items())  # JSON's keys are only strings
-        fitted_on = {"paired": self.paired_, "table": self._fingerprint, "columns": self.columns_}
-        return {"settings": settings, "classes": self.classes_} | fitted_on
+        return {
+            "settings": {name: as_data(value) for name, value in settings.items()},
+            "classes": self.classes_,
+            "paired": self.paired_,
+            "table": self._fingerprint,
+            "columns": self.columns_,
+            "feature_names": getattr(self, "feature_names_in_", []),
+        }
 
     @classmethod
     def _restore(cls, description: dict[str, Any], arrays: Arrays, find: FindClass) -> Self:
-        settings: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in description["settings"].items()}
-        if isinstance(settings.get("class_weight"), tuple):
+        settings = {name: from_data(value, find) for name, value in description["settings"].items()}
+        if isinstance(settings.get("class_weight"), tuple):  # as format 2 has it
             settings["class_weight"] = dict(settings["class_weight"])
         model = cls(**settings)
         model._check_settings()
-        model._describe(label_array(description["classes"]), description["paired"], description["table"])
+        classes, names = label_array(description["classes"]), description.get("feature_names", [])
+        model._describe(classes, description["paired"], names, description["table"])
         model._set_arrays(arrays)
         model.columns_ = description.get("columns", [])
         return model
 
-    def _inputs(self, X: Any) -> Any:
+    def _columns(self, X: Any) -> Columns:
+        """Texts for a fitted model."""
         check_is_fitted(self)
         columns = as_columns(X)
         if not columns[0]:
@@ -110,7 +143,10 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         if self.paired_ != (len(columns) == 2):
             wanted = "pairs: give it two columns" if self.paired_ else "single texts: give it one column"
             raise ValueError(f"This model was fitted on {wanted} of strings.")
-        return self._read(columns)
+        fitted, given = list(getattr(self, "feature_names_in_", [])), column_names(X)
+        if any(name != own and name in fitted for name, own in zip(given, fitted, strict=False)):
+            raise ValueError(f"The columns are {given}, but they must be in the same order as in fit: {fitted}.")
+        return columns
 
     def _known(self, y: Any, count: int) -> np.ndarray:
         """Labels to score against. Some may be new, but "1" for 1 throughout is a mistake."""
@@ -121,11 +157,12 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
             )
         return labels
 
-    def _class_weights(self, codes: np.ndarray) -> np.ndarray:
+    def _class_weights(self, codes: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """The weight of each class, as scikit-learn defines it."""
         given, classes = self.class_weight or {}, self.classes_.tolist()
         if isinstance(given, str):
-            return len(codes) / (len(classes) * np.bincount(codes, minlength=len(classes)).clip(1))
+            sizes = np.bincount(codes, counts, len(classes))
+            return sizes.sum() / (len(classes) * np.where(sizes > 0, sizes, 1))
         # A fold of cross-validation may lack a class, but then no class lacks a weight.
         if (strange := [label for label in given if label not in classes]) and any(c not in given for c in classes):
             raise ValueError(f"class_weight names {strange[0]!r}, which is not a label. The first is {classes[0]!r}.")
@@ -133,11 +170,11 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _check_settings(self) -> None:
         for name, value in self.get_params(deep=False).items():
-            if isinstance(getattr(type(self), name), bool) and not isinstance(value, bool | np.bool_):
+            if isinstance(getattr(type(self), name, None), bool) and not isinstance(value, bool | np.bool_):
                 raise ValueError(f"{name} must be True or False; got {value!r}.")
         if isinstance(given := self.class_weight, Mapping):
             for label, weight in given.items():
-                check_number(f"class_weight[{label!r}]", weight)
+                check_number(f"class_weight[{label!r}]", weight, zero=True)
         elif given is not None and not (isinstance(given, str) and given == "balanced"):
             raise ValueError(f"class_weight must be None, 'balanced' or a dict from label to weight; got {given!r}.")
 
@@ -146,19 +183,16 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         tags.input_tags.string = tags.input_tags.one_d_array = True
         return tags
 
-    def _read(self, columns: list[list[str]]) -> Any:
-        """The form in which `_fit` and `_scores` take texts."""
-        return columns
-
     def _sharpness(self) -> float:
         """What turns scores into logits."""
         return 1.0
 
     @abstractmethod
-    def _fit(self, inputs: Any, codes: np.ndarray) -> None: ...
+    def _fit(self, columns: Columns, codes: np.ndarray, counts: np.ndarray) -> None:
+        """`codes` numbers each row's class, and `counts` is its sample weight."""
 
     @abstractmethod
-    def _scores(self, inputs: Any) -> np.ndarray:
+    def _scores(self, columns: Columns) -> np.ndarray:
         """(n, classes), or (n, 1) for two classes."""
 
     @abstractmethod
@@ -166,6 +200,55 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     @abstractmethod
     def _set_arrays(self, arrays: Arrays) -> None: ...
+
+
+@estimator
+class TextClassifier(TransformerMixin, Classifier):
+    """One that reads a text as the vectors of its tokens, from a frozen table."""
+
+    embeddings: str | os.PathLike = "minilm"
+    scale_embeddings: bool = True
+    device: str = "cpu"
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The vectors that the last layer classifies, (n, features): sentence embeddings, for single texts."""
+        return self._features(self._embed(self._columns(X)))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Names for the columns of `transform`, in scikit-learn's form."""
+        count = self._features(self._embed(self._columns([]))).shape[1]
+        return np.array([f"{type(self).__name__.lower()}{number}" for number in range(count)], object)
+
+    def _embed(self, columns: Columns) -> Inputs:
+        table = self._table()
+        return [embed(table, texts) for texts in columns]
+
+    def _describe(self, classes: np.ndarray, paired: bool, names: list[str], table: str | None = None) -> None:
+        table = table or load_embeddings(self.embeddings, scaled=self.scale_embeddings).fingerprint
+        super()._describe(classes, paired, names, table)
+        self._fitted["embeddings"] = self._table().name
+
+    def _table(self) -> Embeddings:
+        try:
+            table = load_embeddings(self._fitted["embeddings"], scaled=self._fitted["scale_embeddings"])
+        except FileNotFoundError:
+            raise FileNotFoundError(
+                f"This model's vectors file is not at {self._fitted['embeddings']}. "
+                "Say where it is with load_model(folder, embeddings=PATH)."
+            ) from None
+        if table.fingerprint != self._fingerprint:
+            raise ValueError(
+                f"This model was fitted on another embedding table ({self._fingerprint}), "
+                f"not on {table.name} ({table.fingerprint})."
+            )
+        return table
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        check_device(self.device)
+
+    @abstractmethod
+    def _features(self, inputs: Inputs) -> np.ndarray: ...
 
 
 def seed_from(random_state: Any) -> int:

@@ -6,12 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from lib.checks import check_choice, check_count, check_number
-from lib.classifiers.base import estimator
+from lib.classifiers.base import Inputs, estimator
 from lib.classifiers.networks import BothWays, padder
 from lib.classifiers.neural import Batch, Feed, Network, NeuralClassifier
-from lib.classifiers.vectors import Inputs
-from lib.readouts.pooling import pair_features
-from lib.reservoirs.kernel import POOLINGS
+from lib.readouts.pooling import POOLINGS, pair_features
 
 
 @estimator

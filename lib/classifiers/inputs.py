@@ -1,6 +1,7 @@
 """Texts and labels as people pass them, checked and brought to one form."""
 
 from collections.abc import Mapping, Set
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,11 @@ import pandas as pd
 
 from lib.text import EmbeddedTexts, Embeddings
 
+Columns = list[list[str]]  # one list of strings for single texts, two for pairs
 
-class Reused(list[str]):
-    """Texts that many models will read, and that do not change: they are embedded only once."""
+
+class EmbeddedOnce(list[str]):
+    """Texts that many models will read, and that do not change, so that their vectors can be kept."""
 
     def __init__(self, texts: Any) -> None:
         super().__init__(as_columns(texts)[0])
@@ -18,16 +21,16 @@ class Reused(list[str]):
 
 
 def embed(table: Embeddings, texts: list[str]) -> EmbeddedTexts:
-    if not isinstance(texts, Reused):
-        return table.embed(texts)
-    if table not in texts.embedded:
-        texts.embedded = {table: table.embed(texts)}
-    return texts.embedded[table]
+    if isinstance(texts, EmbeddedOnce) and table in texts.embedded:
+        return texts.embedded[table]
+    embedded = replace(table.embed(texts), strings=np.array(texts, object))
+    if isinstance(texts, EmbeddedOnce):
+        texts.embedded = {table: embedded}
+    return embedded
 
 
-def as_columns(X: Any) -> list[list[str]]:
-    """One list of strings for single texts, two for pairs."""
-    if isinstance(X, Reused):
+def as_columns(X: Any) -> Columns:
+    if isinstance(X, EmbeddedOnce):
         return [X]
     if getattr(X, "ndim", 1) == 2:
         if X.shape[1] not in (1, 2):
@@ -54,6 +57,23 @@ def as_labels(y: Any, count: int) -> np.ndarray:
     for row in np.flatnonzero(pd.isna(pd.Series(labels, dtype=object))):
         raise ValueError(f"The label at position {row} is missing. Drop that row, or give it a label.")
     return label_array(labels)
+
+
+def as_weights(sample_weight: Any, count: int) -> np.ndarray:
+    """How many times each row counts."""
+    if sample_weight is None:
+        return np.ones(count)
+    weights = np.asarray(sample_weight)
+    if weights.shape not in ((), (count,)):
+        raise ValueError(f"There are {count:,} texts, but sample_weight has shape {weights.shape}.")
+    if weights.dtype.kind not in "biuf" or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError("sample_weight must be finite numbers of at least 0.")
+    return np.ones(count) * weights
+
+
+def column_names(X: Any) -> list[str]:
+    """A DataFrame's, if they are all strings."""
+    return list(X.columns) if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X) else []
 
 
 def label_array(labels: list[Any]) -> np.ndarray:

@@ -15,7 +15,7 @@ from lib.text import EmbeddedTexts
 M = TypeVar("M", bound=nn.Module)
 
 
-def drawn(build: Callable[[], M], seed: int) -> M:
+def with_random_weights(build: Callable[[], M], seed: int) -> M:
     """A module with torch's usual initial weights, U(-1/√n, 1/√n), from a generator of its own."""
     with torch.device("meta"):
         network = build()
@@ -40,7 +40,7 @@ def network_arrays(network: nn.Module) -> Arrays:
 
 
 def restored(build: Callable[[], M], arrays: Arrays) -> M:
-    network = drawn(build, 0)
+    network = with_random_weights(build, 0)
     network.load_state_dict({name: torch.tensor(array) for name, array in members(arrays, "network").items()})
     return network.eval()
 

@@ -5,8 +5,9 @@ import math
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -15,9 +16,9 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from lib.checks import check_count, check_memory, check_number
-from lib.classifiers.base import estimator, seed_from
-from lib.classifiers.networks import drawn, network_arrays, restored, weight_count
-from lib.classifiers.vectors import Inputs, TextClassifier
+from lib.classifiers.base import Inputs, TextClassifier, estimator, seed_from
+from lib.classifiers.inputs import Columns
+from lib.classifiers.networks import network_arrays, restored, weight_count, with_random_weights
 from lib.devices import to_device
 from lib.progress import track
 from lib.storage import Arrays, grouped, members
@@ -25,6 +26,15 @@ from lib.storage import Arrays, grouped, members
 MOST_TOKENS = 40_000  # in a batch, padding included
 Batch = list[tuple[Tensor, Tensor]]  # for each column of texts, what the network reads and its (B, T) mask
 Feed = Callable[[np.ndarray], Batch]  # from row numbers to their batch
+
+
+class Rows(NamedTuple):
+    inputs: Inputs
+    codes: np.ndarray  # a class that training lacks is -1
+    counts: np.ndarray  # the sample weights
+
+    def select(self, rows: np.ndarray) -> "Rows":
+        return Rows([texts.select(rows) for texts in self.inputs], self.codes[rows], self.counts[rows])
 
 
 class Network(nn.Module):
@@ -47,14 +57,16 @@ class NeuralClassifier(TextClassifier):
     validation_fraction: float = 0.1
     random_state: Any = 0
 
-    def fit(self, X: Any, y: Any, validation: tuple[Any, Any] | None = None) -> Self:
+    def fit(  # type: ignore[override]
+        self, X: Any, y: Any, validation: tuple[Any, Any] | None = None, sample_weight: Any = None
+    ) -> Self:
         """Fit on strings (two columns for pairs) and labels.
 
         Training stops after `patience` epochs without a gain on the `validation` texts and labels, or else
         on a held-out `validation_fraction` of X, and keeps the best epoch. With `patience=None` it runs
         for `max_epochs` on all of X.
         """
-        return self._fit_aside(X, y, validation=validation)
+        return self._fit_aside(X, y, sample_weight, validation=validation)
 
     @property
     def trained_parameters_(self) -> int:
@@ -71,40 +83,40 @@ class NeuralClassifier(TextClassifier):
         if self.patience is not None:
             check_count("patience", self.patience)
 
-    def _fit(self, inputs: Inputs, codes: np.ndarray, validation: tuple[Any, Any] | None = None) -> None:
-        seed, dimension = seed_from(self.random_state), inputs[0].vectors.shape[1]
+    def _fit(self, columns: Columns, codes: np.ndarray, counts: np.ndarray, validation: Any = None) -> None:
+        inputs, seed = self._embed(columns), seed_from(self.random_state)
+        build = partial(self._network, inputs[0].vectors.shape[1])
         # Weights, gradients, Adam's two moments, and the best epoch's copy.
-        needed = 5 * 4 * weight_count(lambda: self._network(dimension)) + self._encoder_memory(inputs)
+        needed = 5 * 4 * weight_count(build) + self._frozen_memory(inputs)
         check_memory(needed, "This network", "Choose a smaller hidden_size.")
         rng = np.random.default_rng(seed)
-        inputs, codes, held = self._split(inputs, codes, validation, rng)
+        train, held = self._split(Rows(inputs, codes, counts), validation, rng)
         held_feed, seconds, resumed = None, 0.0, time.process_time()
-        self.network_ = drawn(lambda: self._network(dimension), seed).to(self.device)
-        self._prepare(inputs)
-        history, best, weights = [], None, self._class_weights(codes)
-        for epoch, loss in enumerate(self._epochs(inputs, codes, weights, rng), 1):
+        self.network_ = with_random_weights(build, seed).to(self.device)
+        self._prepare(train.inputs)
+        by_class = self._class_weights(train.codes, train.counts)
+        history, best_state, best_accuracy = [], {}, -np.inf
+        for epoch, loss in enumerate(self._epochs(train, train.counts * by_class[train.codes], rng), 1):
             seconds += time.process_time() - resumed  # training alone, without the scoring below
-            if held and not held_feed:
-                held_feed = self._feed(held[0], reused=True)
             accuracy = np.nan
-            if held:  # a class that training lacks has the code -1
-                right = self._logits(held[0], held_feed).argmax(1).numpy() == held[1]
-                accuracy = np.average(right, weights=np.append(weights, 1)[held[1]])
+            if held:
+                held_feed = held_feed or self._feed(held.inputs, reused=True)
+                right = self._logits(held.inputs, held_feed).argmax(1).numpy() == held.codes
+                accuracy = np.average(right, weights=held.counts * np.append(by_class, 1)[held.codes])
             history.append((epoch, seconds, loss, accuracy))
             resumed = time.process_time()
-            if best is None or self.patience is None or accuracy > history[self.epochs_ - 1][3]:
+            if self.patience is None or accuracy > best_accuracy:
                 self.epochs_: int = epoch
-                best = copy.deepcopy(self.network_.state_dict())
+                best_state, best_accuracy = copy.deepcopy(self.network_.state_dict()), accuracy
             elif epoch - self.epochs_ >= self.patience:
                 break
-        self.network_.load_state_dict(best or {})
+        self.network_.load_state_dict(best_state)
         self.network_.zero_grad()
         self.history_ = pd.DataFrame(history, columns=["epoch", "seconds", "loss", "accuracy"])
 
-    def _epochs(
-        self, inputs: Inputs, codes: np.ndarray, by_class: np.ndarray, rng: np.random.Generator
-    ) -> Iterator[float]:
+    def _epochs(self, train: Rows, row_weights: np.ndarray, rng: np.random.Generator) -> Iterator[float]:
         """Train for one more epoch each time, and yield its mean loss."""
+        inputs, codes, _ = train
         network, feed = self.network_, self._feed(inputs, reused=True)
         trained = [weights for weights in network.parameters() if weights.requires_grad]
         adam = torch.optim.Adam(trained, self.learning_rate, weight_decay=self.weight_decay, fused=True)
@@ -116,7 +128,7 @@ class NeuralClassifier(TextClassifier):
             kept = torch.rand(shape, generator=noise) >= self.dropout
             return values * to_device(kept / (1 - self.dropout), self.device)
 
-        weight = to_device((by_class / by_class[codes].mean()).astype(np.float32), self.device)
+        row_weights = (row_weights / row_weights.mean()).astype(np.float32)
         lengths = np.sum([texts.lengths for texts in inputs], axis=0)
         # One bar for all epochs, since each may be too short to get its own.
         updates = track(count(), "Training", self.max_epochs * math.ceil(len(codes) / self.batch_size))
@@ -125,7 +137,8 @@ class NeuralClassifier(TextClassifier):
             for rows, _ in zip(_shuffled_batches(lengths, self.batch_size, rng), updates, strict=False):
                 features, penalty = network.features(feed(rows), drop)
                 logits, truth = network.output(drop(features)), to_device(codes[rows], self.device)
-                loss = cross_entropy(logits, truth, weight, reduction="sum") / len(rows) + penalty
+                losses = cross_entropy(logits, truth, reduction="none") * to_device(row_weights[rows], self.device)
+                loss = losses.sum() / len(rows) + penalty
                 adam.zero_grad()
                 loss.backward()
                 adam.step()
@@ -134,26 +147,24 @@ class NeuralClassifier(TextClassifier):
                 raise ValueError(f"Training diverged in epoch {epoch}. Choose a smaller learning_rate.")
             yield total.item() / len(codes)
 
-    def _split(
-        self, inputs: Inputs, codes: np.ndarray, validation: tuple[Any, Any] | None, rng: np.random.Generator
-    ) -> tuple[Inputs, np.ndarray, tuple[Inputs, np.ndarray] | None]:
-        """The texts and classes to train on, and those to watch."""
+    def _split(self, rows: Rows, validation: Any, rng: np.random.Generator) -> tuple[Rows, Rows | None]:
+        """The rows to train on and those to watch. Unlike a fold, this part has a size that the user sets."""
         if validation is not None:
             if not isinstance(validation, tuple | list) or len(validation) != 2:
                 raise ValueError("validation must be a pair: (texts, labels).")
-            held = self._inputs(validation[0])
+            held = self._embed(self._columns(validation[0]))
             if not len(held[0]):
                 raise ValueError("There are no validation texts.")
-            return inputs, codes, (held, pd.Index(self.classes_).get_indexer(self._known(validation[1], len(held[0]))))
+            codes = pd.Index(self.classes_).get_indexer(self._known(validation[1], len(held[0])))
+            return rows, Rows(held, codes, np.ones(len(codes)))
         if self.patience is None:
-            return inputs, codes, None
-        shuffled = pd.Series(codes).iloc[rng.permutation(len(codes))]
+            return rows, None
+        shuffled = pd.Series(rows.codes).iloc[rng.permutation(len(rows.codes))]
         by_class = shuffled.groupby(shuffled)
         is_held = by_class.cumcount() + 1 <= by_class.transform("size") * self.validation_fraction
-        kept, out = shuffled.index[~is_held].to_numpy(), shuffled.index[is_held].to_numpy()
-        if not len(out):
-            raise ValueError(f"{len(codes)} texts are too few to hold any out for early stopping. Set patience=None.")
-        return [t.select(kept) for t in inputs], codes[kept], ([t.select(out) for t in inputs], codes[out])
+        if not is_held.any():
+            raise ValueError(f"{len(is_held)} texts are too few to hold any out for early stopping. Set patience=None.")
+        return rows.select(shuffled.index[~is_held].to_numpy()), rows.select(shuffled.index[is_held].to_numpy())
 
     @torch.no_grad()
     def _outputs(self, inputs: Inputs, last: nn.Module, feed: Feed | None = None) -> Tensor:
@@ -171,8 +182,8 @@ class NeuralClassifier(TextClassifier):
     def _features(self, inputs: Inputs) -> np.ndarray:
         return self._outputs(inputs, nn.Identity()).numpy()
 
-    def _scores(self, inputs: Inputs) -> np.ndarray:
-        logits = self._logits(inputs).numpy()
+    def _scores(self, columns: Columns) -> np.ndarray:
+        logits = self._logits(self._embed(columns)).numpy()
         return np.diff(logits) if len(self.classes_) == 2 else logits
 
     def _arrays(self) -> Arrays:
@@ -183,6 +194,10 @@ class NeuralClassifier(TextClassifier):
         self.network_ = restored(lambda: self._network(self._table().dimension), arrays)
         self.history_ = pd.DataFrame(members(arrays, "history"))[["epoch", "seconds", "loss", "accuracy"]]
         self.epochs_ = arrays["epochs"].item()
+
+    def _frozen_memory(self, inputs: Inputs) -> float:
+        """Bytes for whatever is frozen."""
+        return 0
 
     def _prepare(self, inputs: Inputs) -> None:
         """Set up whatever is frozen, before training starts."""

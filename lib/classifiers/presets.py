@@ -5,10 +5,9 @@ from typing import Any
 
 from lib.checks import check_choice
 from lib.classifiers.attention import BiESNAttentionClassifier
-from lib.classifiers.ensemble import BiESNEnsemble
-from lib.classifiers.esn import BiESNClassifier
+from lib.classifiers.base import TextClassifier
 from lib.classifiers.gru import BiGRUClassifier
-from lib.classifiers.vectors import TextClassifier
+from lib.classifiers.named import BiESNClassifier, BiESNEnsemble
 
 # The authors' backward reservoir first reads each batch's padding, and the settings were tuned with that.
 # Twenty steps is about what a question of mean length got.

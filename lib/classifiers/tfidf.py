@@ -16,19 +16,20 @@ from sklearn.svm import LinearSVC
 
 from lib.checks import check_memory, check_number
 from lib.classifiers.base import Classifier, estimator
+from lib.classifiers.inputs import Columns
 from lib.progress import track
-from lib.readouts.calibration import UNCALIBRATED, calibrate
+from lib.readouts.linear import UNCALIBRATED, calibrate, rows_to_try_on
 from lib.storage import Arrays
 
 _TERMS: dict[str, Any] = {"ngram_range": (1, 2), "sublinear_tf": True}
 _UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Chinese: a character a word
 _WORD = regex.compile(rf"[^\W{_UNSPACED}]+|\S")  # not `re`, whose \w leaves out combining marks
 MOST_TERMS = 200_000
-TRIED_ON = 2000  # held-out rows that are enough to choose a penalty
+NEVER = -100  # the score of a class that was given no weight
 
 
 def tfidf_svm() -> Pipeline:
-    """The recorded baseline: scikit-learn's own parts, with the penalty chosen by cross-validation."""
+    """Much the same from scikit-learn's own parts, for single texts. Records made by earlier releases name it."""
     svm = LinearSVC(max_iter=10_000, random_state=0)
     return make_pipeline(
         TfidfVectorizer(**_TERMS, token_pattern=r"\w+|[^\w\s]"), GridSearchCV(svm, {"C": [0.1, 0.3, 1, 3, 10]}, cv=3)
@@ -59,32 +60,34 @@ class TfidfClassifier(Classifier):
         super()._check_settings()
         check_number("C", self.C, also="auto")
 
-    def _fit(self, inputs: list[list[str]], codes: np.ndarray) -> None:
-        if not any(text.strip() for texts in inputs for text in texts):
+    def _fit(self, columns: Columns, codes: np.ndarray, counts: np.ndarray) -> None:
+        if not any(text.strip() for texts in columns for text in texts):
             raise ValueError("Every text is empty.")
         self.terms_ = _counter(max_features=MOST_TERMS)
-        counted = self.terms_.fit_transform(track([text for texts in inputs for text in texts], "Counting"))
-        X, weights = self._side_by_side(counted), self._class_weights(codes)[codes]
+        counted = self.terms_.fit_transform(track([text for texts in columns for text in texts], "Counting"))
+        X, weights = self._side_by_side(counted), counts * self._class_weights(codes, counts)[codes]
         what = f"An SVM of {X.shape[1]:,} terms and {len(self.classes_):,} classes"
         check_memory(24 * X.shape[1] * len(self.classes_), what, "Merge rare classes, or choose another model.")
 
-        def svm(C: float, rows: np.ndarray) -> LinearSVC:
+        def svm(C: float, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                return LinearSVC(C=C, tol=1e-2, random_state=0).fit(X[rows], codes[rows], weights[rows])
+                found = LinearSVC(C=C, tol=1e-2, random_state=0).fit(X[rows], codes[rows], weights[rows])
+            if len(found.classes_) == len(self.classes_):
+                return found.coef_, found.intercept_
+            coef, intercept = np.zeros((len(self.classes_), X.shape[1])), np.full(len(self.classes_), float(NEVER))
+            signs = np.array([-0.5, 0.5] if len(found.classes_) == 2 else [1])  # two classes share one row
+            coef[found.classes_], intercept[found.classes_] = signs[:, None] * found.coef_, signs * found.intercept_
+            return coef, intercept
 
         candidates = (1.0, 0.3, 5.0) if isinstance(self.C, str) else (self.C,)
-        distinct = list(
-            {texts: row for row, texts in enumerate(zip(*inputs, strict=True))}.values()
-        )  # a twin is no test
-        order, found = np.random.default_rng(0).permutation(distinct), []
-        firsts = np.unique(codes[order], return_index=True)[1]  # each class keeps a row to learn from
-        held = np.delete(order, firsts)[: min(len(order) // 5, TRIED_ON)]
-        for C in track(candidates if len(held) and len(firsts) == len(self.classes_) else [], "Choosing the penalty"):
-            scores = svm(C, np.setdiff1d(order, held)).decision_function(X[held]).reshape(len(held), -1)
-            found.append((*calibrate(scores, codes[held], weights[held]), C))
+        distinct = {texts: row for row, texts in enumerate(zip(*columns, strict=True))}  # a twin is no test
+        fitted, held = rows_to_try_on(codes, np.array(list(distinct.values())))
+        can_try, found = len(held) and set(codes[fitted]) == set(codes), []
+        for C in track(candidates if can_try else [], "Choosing the penalty"):
+            coef, intercept = svm(C, fitted)
+            found.append((*calibrate(X[held] @ coef.T + intercept, codes[held], weights[held]), C))
         self.sharpness_, _, self.C_ = min(found, key=lambda trial: trial[1], default=(UNCALIBRATED, 0, candidates[0]))
-        final = svm(self.C_, np.arange(len(codes)))
-        self.coef_, self.intercept_ = final.coef_.astype(np.float32), final.intercept_.astype(np.float32)
+        self.coef_, self.intercept_ = (part.astype(np.float32) for part in svm(self.C_, np.arange(len(codes))))
 
     def _side_by_side(self, counted: sparse.csr_matrix) -> sparse.csr_matrix:
         if not self.paired_:
@@ -92,10 +95,10 @@ class TfidfClassifier(Classifier):
         first, second = counted[: counted.shape[0] // 2], counted[counted.shape[0] // 2 :]
         return sparse.hstack([first, second, first.multiply(second).sqrt()], "csr")
 
-    def _scores(self, inputs: list[list[str]]) -> np.ndarray:
-        if not inputs[0]:
+    def _scores(self, columns: Columns) -> np.ndarray:
+        if not columns[0]:
             return np.empty((0, len(self.coef_)))
-        counted = self.terms_.transform(track([text for texts in inputs for text in texts], "Counting"))
+        counted = self.terms_.transform(track([text for texts in columns for text in texts], "Counting"))
         return self._side_by_side(counted) @ self.coef_.T + self.intercept_
 
     def _sharpness(self) -> float:

@@ -3,8 +3,12 @@
 from lib.lazy import on_first_use
 
 _HOMES = {
-    **dict.fromkeys(("Ridge", "fit_ridge", "fit_ridge_streamed"), "ridge"),
-    **dict.fromkeys(("pair_features", "pool"), "pooling"),
+    "Readout": "linear",
+    "fit_logistic": "logistic",
+    "fit_ridge": "ridge",
+    "fit_ridge_streamed": "ridge",
+    "pair_features": "pooling",
+    "pool": "pooling",
 }
 __all__ = list(_HOMES)
 __getattr__ = on_first_use(__name__, _HOMES)

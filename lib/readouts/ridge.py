@@ -8,33 +8,18 @@ multiplied by √k. After that
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
 import numpy as np
-import scipy.linalg
 
 from lib.checks import check_memory, check_number
-from lib.readouts.calibration import calibrate
-from lib.readouts.cholesky import solve_in_place
+from lib.readouts.algebra import column_means, scales, solve_in_place, spectrum
+from lib.readouts.linear import Readout, calibrate
 
 CANDIDATES = np.logspace(-6, 1, 29)  # for "auto", as shares of the Gram matrix's largest eigenvalue
 PROBES = 300  # rows that are left out in turn at a given penalty, to calibrate
 Solution = tuple[np.ndarray, float, np.ndarray]  # the unknowns, the penalty, leave-one-out errors at `_probed` rows
-
-
-@dataclass(frozen=True, eq=False)
-class Ridge:
-    weights: np.ndarray  # (F, C)
-    intercept: np.ndarray  # (C,)
-    penalty: float
-    held_out_accuracy: float  # leave-one-out, a by-product of "auto"; NaN for a given penalty
-    held_out_loss: float = np.nan  # the log loss of the leave-one-out scores
-    sharpness: float = np.nan  # what makes logits of them
-
-    def __call__(self, features: np.ndarray) -> np.ndarray:
-        return features.astype(self.weights.dtype, copy=False) @ self.weights + self.intercept
 
 
 def fit_ridge(
@@ -45,7 +30,7 @@ def fit_ridge(
     standardize: bool = False,
     overwrite: bool = False,
     row_weights: np.ndarray | None = None,
-) -> Ridge:
+) -> Readout:
     """Solve for (n, F) features and (n, C) targets, in whichever form is smaller.
 
     Parameters
@@ -62,11 +47,11 @@ def fit_ridge(
     check_number("ridge", penalty, also="auto")
     X = features.astype(np.result_type(features, np.float32), copy=not overwrite)
     counts = np.ones(len(X)) if row_weights is None else row_weights
-    mean, target_mean = _column_means(X, counts), _column_means(targets.astype(X.dtype), counts)
+    mean, target_mean = column_means(X, counts), column_means(targets.astype(X.dtype), counts)
     X -= mean
     _weigh(X, counts)
     squares = np.einsum("ij,ij->j", X, X)
-    scale = _scales(squares / X.dtype.type(counts.sum()), standardize)
+    scale = scales(squares / X.dtype.type(counts.sum()), standardize)
     if standardize:
         X *= scale
     if _is_lost_in_float32(penalty, trace=(squares * scale**2).sum()):
@@ -80,7 +65,7 @@ def fit_ridge(
     else:
         weights, chosen, errors = _primal(X.T @ X, (Y.T @ X).T, penalty, X, Y, shares)
     weights = weights * scale[:, None]
-    return Ridge(weights, target_mean - mean @ weights, chosen, *_held_out(targets, errors, counts, penalty))
+    return Readout(weights, target_mean - mean @ weights, chosen, *_held_out(targets, errors, counts, penalty))
 
 
 def fit_ridge_streamed(
@@ -90,7 +75,7 @@ def fit_ridge_streamed(
     *,
     standardize: bool = False,
     row_weights: np.ndarray | None = None,
-) -> Ridge:
+) -> Readout:
     """The primal form for (features, targets) that come in blocks, `rows` in all. It overwrites them.
 
     Only XᵀX and XᵀY are kept, so memory does not grow with the rows. "auto" scores the first block,
@@ -101,8 +86,8 @@ def fit_ridge_streamed(
     first, first_targets = next(blocks)
     counts = np.ones(rows) if row_weights is None else row_weights
     total, first_counts, done = counts.sum(), counts[: len(first)], 0
-    origin, variances = _column_means(first, first_counts), first.var(0)  # sums about a near-mean lose no digits
-    trace = total * (variances * _scales(variances, standardize) ** 2).sum()
+    origin, variances = column_means(first, first_counts), first.var(0)  # sums about a near-mean lose no digits
+    trace = total * (variances * scales(variances, standardize) ** 2).sum()
     dtype: Any = np.float64 if _is_lost_in_float32(penalty, trace) else np.float32
     # Blocks are summed in float64, so their rounding errors add up only as the root of their number.
     in_a_block: Any = np.float64 if _is_lost_in_float32(penalty, trace * (len(first) / rows) ** 0.5) else np.float32
@@ -111,13 +96,13 @@ def fit_ridge_streamed(
     for features, targets in chain([(first, first_targets)], blocks):
         features -= origin
         X, own = features.astype(in_a_block, copy=features is first), counts[done : done + len(features)]
-        mean += _column_means(X, own) * (own.sum() / total)
+        mean += column_means(X, own) * (own.sum() / total)
         target_mean += own @ targets / total
         cross += _weigh(X, own).T @ _weigh(targets.astype(X.dtype), own)
         gram += X.T @ X
         done += len(X)
     gram -= np.outer(total * mean, mean)
-    scale = _scales(gram.diagonal() / total, standardize)
+    scale = scales(gram.diagonal() / total, standardize)
     gram *= np.outer(scale, scale)
     gram = gram.astype(dtype, copy=False)
     cross = (cross - np.outer(total * mean, target_mean)) * scale[:, None]
@@ -128,7 +113,7 @@ def fit_ridge_streamed(
     weights, chosen, errors = _primal(gram, cross.astype(dtype), penalty, X, Y, first_counts / total)
     weights = (weights * scale[:, None]).astype(dtype)
     intercept = (target_mean - (origin + mean) @ weights).astype(dtype)
-    return Ridge(weights, intercept, chosen, *_held_out(first_targets, errors, first_counts, penalty))
+    return Readout(weights, intercept, chosen, *_held_out(first_targets, errors, first_counts, penalty))
 
 
 def _is_lost_in_float32(penalty: float | str, trace: float) -> bool:
@@ -144,7 +129,7 @@ def _primal(
         weights, probes = np.hsplit(_solve(gram, np.hstack([cross, X[some].T]), penalty), [cross.shape[1]])
         leverage = shares[some] + np.einsum("nf,fn->n", X[some], probes)
         return weights.copy(), float(penalty), (Y[some] - X[some] @ weights) / (1 - leverage).clip(1e-30)[:, None]
-    values, vectors = _spectrum(gram)
+    values, vectors = spectrum(gram)
     rotated, cross, penalties = X @ vectors, vectors.T @ cross, _candidates(values)
     shrink = 1 / (values + penalties[:, None])
     residuals = Y - _for_each(rotated, shrink, cross)
@@ -164,7 +149,7 @@ def _dual(gram: np.ndarray, Y: np.ndarray, penalty: float | str, shares: np.ndar
         return coefficients.copy(), float(penalty), coefficients[some] / free[:, None]
     for row, lift in zip(gram, (1.5 * np.trace(gram) or 1) * constant, strict=True):
         row += lift * constant  # lift it to the top of the spectrum, to drop it there
-    values, vectors = (part[..., :-1] for part in _spectrum(gram))
+    values, vectors = (part[..., :-1] for part in spectrum(gram))
     penalties = _candidates(values)
     shrink = 1 / (values + penalties[:, None])
     coefficients = _for_each(vectors, shrink, vectors.T @ Y)
@@ -206,33 +191,11 @@ def _solve(gram: np.ndarray, right: np.ndarray, penalty: float) -> np.ndarray:
     return solve_in_place(gram, right)
 
 
-def _spectrum(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    if len(gram) <= 1500:  # see `cholesky.py` for what SciPy costs; past this size its float32 outweighs that
-        values, vectors = np.linalg.eigh(gram)
-    else:
-        values, vectors = scipy.linalg.eigh(gram.T, overwrite_a=True, check_finite=False, driver="evd")
-    return np.maximum(values, 0), vectors
-
-
 def _candidates(values: np.ndarray) -> np.ndarray:
     return (CANDIDATES * (values[-1] if values[-1] > 1e-20 else 1)).astype(values.dtype)
-
-
-def _column_means(X: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Summed in blocks, because one long float32 sum drifts."""
-    blocks = (slice(start, start + 128) for start in range(0, len(X), 128))
-    sums = sum((counts[rows].astype(X.dtype) @ X[rows]).astype(np.float64) for rows in blocks)
-    return np.asarray(sums / counts.sum()).astype(X.dtype)
 
 
 def _weigh(X: np.ndarray, counts: np.ndarray) -> np.ndarray:
     if (counts != 1).any():
         X *= np.sqrt(counts).astype(X.dtype)[:, None]
     return X
-
-
-def _scales(variances: np.ndarray, standardize: bool) -> np.ndarray:
-    """1 / deviation, with a floor: a unit that is stuck varies only by rounding errors."""
-    if not standardize or variances.mean() < 1e-20:
-        return np.ones_like(variances)
-    return 1 / np.sqrt(np.maximum(variances, 1e-4 * variances.mean()))

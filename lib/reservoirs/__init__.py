@@ -1,10 +1,16 @@
-"""Random recurrent encoders: drawing the weights, running them, and measuring what they do.
+"""Random recurrent layers: drawing the weights, running them, and measuring what they do.
 
 Shapes: B texts, T tokens, D numbers in a token's vector, N units, K inputs to a unit from other units.
 """
 
-from lib.reservoirs.encoding import encode, token_states
-from lib.reservoirs.update import states
-from lib.reservoirs.weights import Reservoir, ReservoirSettings
+from lib.lazy import on_first_use
 
-__all__ = ["Reservoir", "ReservoirSettings", "encode", "states", "token_states"]
+_HOMES = {
+    "Reservoir": "weights",
+    "ReservoirSettings": "weights",
+    "states": "update",
+    "encode": "fast",
+    "token_states": "fast",
+}
+__all__ = list(_HOMES)
+__getattr__ = on_first_use(__name__, _HOMES)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import torch
 
 from lib.reservoirs.update import states, steps
 from lib.reservoirs.weights import Reservoir
@@ -24,7 +23,7 @@ def radius(reservoir: Reservoir, effective: bool = False) -> float:
 
 def trajectory(reservoir: Reservoir, inputs: np.ndarray) -> np.ndarray:
     """The states, (T, N)."""
-    return states(reservoir, _as_batch(inputs))[0].numpy()
+    return states(reservoir, np.asarray(inputs, float))
 
 
 def forgetting(reservoir: Reservoir, inputs: np.ndarray, seed: int = 0) -> np.ndarray:
@@ -32,9 +31,9 @@ def forgetting(reservoir: Reservoir, inputs: np.ndarray, seed: int = 0) -> np.nd
 
     It is 1 at the start, and falls to 0 if the state comes to depend on the text alone.
     """
-    initial = torch.from_numpy(np.random.default_rng(seed).uniform(-1, 1, (2, reservoir.size)))
-    one, other = torch.cat([initial[:, None], states(reservoir, _as_batch(inputs, 2), initial)], dim=1)
-    distance = (one - other).norm(dim=1).numpy()
+    initial = np.random.default_rng(seed).uniform(-1, 1, (2, reservoir.size))
+    one, other = (np.vstack([x, states(reservoir, np.asarray(inputs, float), x)]) for x in initial)
+    distance = np.linalg.norm(one - other, axis=1)
     return distance / distance[0]
 
 
@@ -49,7 +48,7 @@ def memory_curve(reservoir: Reservoir, delays: int = 30, seed: int = 0) -> np.nd
     direction = rng.standard_normal((reservoir.input_weights.shape[1], 1))
     heard = replace(reservoir, input_weights=reservoir.input_weights @ direction / np.linalg.norm(direction))
     washout = delays
-    x = states(heard, torch.from_numpy(signals[..., None]))[:, washout:].numpy()
+    x = states(heard, signals[..., None])[:, washout:]
     past = np.stack([np.roll(signals, delay, axis=1)[:, washout:] for delay in range(delays)], axis=-1)
     (X, X_new), (Y, Y_new) = (array.reshape(2, -1, array.shape[-1]) for array in (x, past))
     X, X_new = X - X.mean(0), X_new - X.mean(0)
@@ -74,10 +73,6 @@ def influence(reservoir: Reservoir, inputs: np.ndarray, pieces: Sequence[int] | 
         return np.empty(0)
     word_of = np.arange(len(inputs)) if pieces is None else np.repeat(np.arange(len(pieces)), pieces)[: len(inputs)]
     heard = word_of != np.arange(word_of[-1] + 2)[:, None]  # in the last row, every word is
-    silenced = _as_batch(inputs) * torch.from_numpy(heard)[..., None]
+    silenced = np.asarray(inputs, float) * heard[..., None]
     *_, final = steps(reservoir, silenced)
-    return (final[:-1] - final[-1]).norm(dim=1).numpy()
-
-
-def _as_batch(inputs: np.ndarray, copies: int = 1) -> torch.Tensor:
-    return torch.from_numpy(np.array(inputs, np.float64)).expand(copies, -1, -1)
+    return np.linalg.norm(final[:-1] - final[-1], axis=1)

@@ -1,10 +1,10 @@
 """Who listens to whom. Each topology draws a recurrent matrix W with spectral radius 1."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 from scipy.sparse.linalg import eigs
 
 SPARSE_FAN_IN = 10
@@ -26,6 +26,23 @@ class Wiring(NamedTuple):
     def dense(self) -> np.ndarray:
         matrix = self.matrix()
         return matrix.toarray() if isinstance(matrix, csr_array) else matrix
+
+    def as_function(self, like: Any) -> Callable[[Any], Any]:
+        """x -> W x, for states that are NumPy arrays or torch tensors as `like` is."""
+        if isinstance(like, np.ndarray):
+            matrix = self.matrix()
+            return lambda x: (matrix @ x.T).T
+        import torch
+
+        weights = like.new_tensor(self.weights)
+        if self.sources is None:
+            return lambda x: x @ weights.T
+        sources = torch.tensor(self.sources, device=like.device)
+        if sources.shape[1] == 1:
+            return lambda x: weights[:, 0] * x[..., sources[:, 0]]
+        # A weighted sum over each unit's sources: a sparse product that needs no sparse tensors.
+        weighted_sums = torch.nn.functional.embedding_bag
+        return lambda x: weighted_sums(sources, x.T.contiguous(), mode="sum", per_sample_weights=weights).T
 
 
 def multi_ring(size: int, rng: np.random.Generator) -> Wiring:
@@ -64,6 +81,17 @@ TOPOLOGIES: dict[str, Callable[[int, np.random.Generator], Wiring]] = {
     "sparse": sparse,
     "dense": dense,
 }
+
+
+def own_topology(topology: Callable[[int, np.random.Generator], Any], size: int, rng: np.random.Generator) -> Wiring:
+    """A reader's function from (size, rng) to W. One with no loops, whose radius is 0, is left unscaled."""
+    W = topology(size, rng)
+    W = np.asarray(W.dense() if isinstance(W, Wiring) else W.toarray() if issparse(W) else W, float)
+    if W.shape != (size, size) or not np.isfinite(W).all():
+        name = getattr(topology, "__name__", topology)
+        raise ValueError(f"The topology {name} must give {size} x {size} finite numbers; it gave shape {W.shape}.")
+    radius = np.abs(np.linalg.eigvals(W)).max()  # ARPACK fails where all eigenvalues are equally large
+    return Wiring((W / (radius or 1)).astype(np.float32))
 
 
 def _rings(ends: np.ndarray) -> Wiring:

@@ -1,50 +1,49 @@
-"""The state update in plain torch: any topology, any device."""
+"""The reservoir's update, as its equation. It takes NumPy arrays, or torch tensors on any device."""
 
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
 
-import torch
-from torch import Tensor
-from torch.nn.functional import embedding_bag
+import numpy as np
 
-from lib.reservoirs.topologies import Wiring
-from lib.reservoirs.weights import Reservoir
+if TYPE_CHECKING:
+    from lib.reservoirs.weights import Reservoir
+
+Array = Any  # a NumPy array or a torch tensor
 
 
-def steps(reservoir: Reservoir, inputs: Tensor, initial: Tensor | None = None) -> Iterator[Tensor]:
-    """Yield x(1), ..., x(T), each (B, N), for inputs (B, T, D), on the inputs' device."""
-    W_in, b, a = (torch.tensor(w).to(inputs) for w in (reservoir.input_weights, reservoir.bias, reservoir.leak))
-    W, rho = _as_function(reservoir.wiring, inputs), reservoir.spectral_radius
-    x = torch.tensor(reservoir.start).to(inputs).expand(len(inputs), -1) if initial is None else initial
-    for u in inputs.unbind(1):
-        x = (1 - a) * x + a * torch.tanh(u @ W_in.T + b + rho * W(x))
+def step(x: Array, u: Array, W_in: Array, b: Array, rho: float, W: Callable[[Array], Array], a: Array) -> Array:
+    """x(t), from the state x(t-1) and the input u(t). `W` multiplies a state by the recurrent matrix."""
+    return (1 - a) * x + a * tanh(u @ W_in.T + b + rho * W(x))
+
+
+def steps(reservoir: "Reservoir", inputs: Array, initial: Array | None = None) -> Iterator[Array]:
+    """Yield x(1), ..., x(T), for one text (T, D) or a batch (B, T, D), from `initial` or the reservoir's own x(0)."""
+    W_in, b, a = (_like(inputs, weights) for weights in (reservoir.input_weights, reservoir.bias, reservoir.leak))
+    W = reservoir.wiring.as_function(inputs)
+    x = _like(inputs, reservoir.start) if initial is None else initial
+    if inputs.ndim == 3 and x.ndim == 1:
+        x = x[None]
+    for u in inputs.swapaxes(0, -2):
+        x = step(x, u, W_in, b, reservoir.spectral_radius, W, a)
         yield x
 
 
-def states(reservoir: Reservoir, inputs: Tensor, initial: Tensor | None = None) -> Tensor:
-    """All states, (B, T, N), for inputs (B, T, D), from `initial` (B, N) or the reservoir's own x(0)."""
+def states(reservoir: "Reservoir", inputs: Array, initial: Array | None = None) -> Array:
+    """All the steps: (T, N) for one text, and (B, T, N) for a batch."""
     found = list(steps(reservoir, inputs, initial))
-    return torch.stack(found, 1) if found else inputs.new_zeros(len(inputs), 0, reservoir.size)
+    if not found:
+        return _like(inputs, np.zeros((*inputs.shape[:-1], reservoir.size)))
+    if isinstance(inputs, np.ndarray):
+        return np.stack(found, -2)
+    import torch
+
+    return torch.stack(found, -2)
 
 
-def pooled(reservoir: Reservoir, inputs: Tensor, mask: Tensor, pooling: str) -> Tensor:
-    """The final, mean or largest state of each text, (B, N). `mask` (B, T) is false on padding."""
-    result = inputs.new_zeros(len(inputs), reservoir.size)
-    for t, x in enumerate(steps(reservoir, inputs)):
-        if pooling == "mean":
-            x = result + (x - result) / (t + 1)
-        elif pooling == "max" and t > 0:
-            x = torch.maximum(result, x)
-        result = torch.where(mask[:, t, None], x, result)
-    return result
+def tanh(x: Array) -> Array:
+    return np.tanh(x) if isinstance(x, np.ndarray) else x.tanh()
 
 
-def _as_function(wiring: Wiring, like: Tensor) -> Callable[[Tensor], Tensor]:
-    """x -> W x, for a batch of states."""
-    weights = torch.as_tensor(wiring.weights).to(like)
-    if wiring.sources is None:
-        return lambda x: x @ weights.T
-    sources = torch.as_tensor(wiring.sources, device=like.device)
-    if sources.shape[1] == 1:
-        return lambda x: weights[:, 0] * x[:, sources[:, 0]]
-    # A weighted sum over each unit's sources: a sparse product that needs no sparse tensors.
-    return lambda x: embedding_bag(sources, x.T.contiguous(), mode="sum", per_sample_weights=weights).T
+def _like(inputs: Array, weights: np.ndarray) -> Array:
+    """The weights as the inputs' kind of array, with their precision and on their device."""
+    return weights.astype(inputs.dtype, copy=False) if isinstance(inputs, np.ndarray) else inputs.new_tensor(weights)

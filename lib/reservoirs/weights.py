@@ -1,12 +1,13 @@
 """One direction's settings, and the frozen weights drawn from them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lib.checks import check_choice, check_count, check_memory, check_number
-from lib.reservoirs.topologies import SPARSE_FAN_IN, TOPOLOGIES, Wiring, gaussian
+from lib.reservoirs.topologies import SPARSE_FAN_IN, TOPOLOGIES, Wiring, gaussian, own_topology
+from lib.reservoirs.update import steps
 
 SPREAD = (0.02, 0.4)  # the slowest and the fastest unit under leak_rate="spread"
 LARGEST = 1e6  # far past saturation, and far from overflowing float32
@@ -63,7 +64,7 @@ class ReservoirSettings:
     input_scaling: float
     leak_rate: float | str
     input_density: float = 1.0
-    topology: str = "multi-ring"
+    topology: str | Callable = "multi-ring"
     warm_up: int = 0
 
     def __post_init__(self) -> None:
@@ -72,15 +73,17 @@ class ReservoirSettings:
         check_number("input_scaling", self.input_scaling, most=LARGEST)
         check_number("leak_rate", self.leak_rate, most=1, also="spread")
         check_number("input_density", self.input_density, most=1)
-        check_choice("topology", self.topology, TOPOLOGIES)
+        if not callable(self.topology):
+            check_choice("topology", self.topology, TOPOLOGIES)
         check_count("warm_up", self.warm_up, least=0)
 
     def memory(self, input_size: int) -> int:
         """Bytes needed to draw the weights."""
         size = int(self.hidden_size)
-        return 8 * size * (input_size + (size if self.topology == "dense" else 2 * SPARSE_FAN_IN))
+        is_dense = self.topology == "dense" or callable(self.topology)
+        return 8 * size * (input_size + (size if is_dense else 2 * SPARSE_FAN_IN))
 
-    def draw(self, input_size: int, seed: int | Sequence[int] = 0) -> Reservoir:
+    def draw(self, input_size: int, seed: int | Sequence[int] | np.random.Generator = 0) -> Reservoir:
         """Draw the weights. Each matrix has its own stream, so changing one setting leaves the rest alone."""
         check_memory(self.memory(input_size), f"hidden_size={self.hidden_size:,}", "Choose a smaller size.")
         for_values, for_mask, for_wiring, for_leak = np.random.default_rng(seed).spawn(4)
@@ -94,11 +97,17 @@ class ReservoirSettings:
             leak = for_leak.permutation(np.geomspace(*SPREAD, self.hidden_size, dtype=np.float32))
         else:
             leak = np.full(self.hidden_size, self.leak_rate, np.float32)
-        wiring = TOPOLOGIES[self.topology](self.hidden_size, for_wiring)
-        bias, radius, start = weights[:, -1].copy(), float(self.spectral_radius), np.zeros_like(leak)
-        for _ in range(self.warm_up):
-            start += leak * (np.tanh(bias + radius * (wiring.matrix() @ start)) - start)
-        return Reservoir(weights[:, :-1], bias, leak, wiring, radius, start)
+        if callable(self.topology):
+            wiring = own_topology(self.topology, self.hidden_size, for_wiring)
+        else:
+            wiring = TOPOLOGIES[self.topology](self.hidden_size, for_wiring)
+        bias, radius = weights[:, -1].copy(), float(self.spectral_radius)
+        reservoir = Reservoir(weights[:, :-1], bias, leak, wiring, radius, start=np.zeros_like(leak))
+        if not self.warm_up:
+            return reservoir
+        deaf = replace(reservoir, input_weights=weights[:, :0])  # zero input, without multiplying by it
+        *_, warm = steps(deaf, np.zeros((self.warm_up, 0), np.float32))
+        return replace(reservoir, start=warm)
 
 
 def gaussian_reservoir(

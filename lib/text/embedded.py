@@ -1,9 +1,11 @@
 """Many texts as token vectors, with each distinct token stored once."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+
+MOST_NUMBERS = 2**26  # in one array of a batch of long texts
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,11 +17,13 @@ class EmbeddedTexts:
     vectors : float32 (distinct tokens, D)
     ids : int64 (tokens in all texts,)
     offsets : int64 (texts + 1,)
+    strings : (texts,), as they were typed, where a classifier has kept them
     """
 
     vectors: np.ndarray
     ids: np.ndarray
     offsets: np.ndarray
+    strings: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -46,12 +50,13 @@ class EmbeddedTexts:
     def select(self, rows: np.ndarray) -> "EmbeddedTexts":
         """These texts alone, with only the vectors that they use."""
         used, ids = np.unique(self.ids[self.positions(rows)], return_inverse=True)
-        return EmbeddedTexts(self.vectors[used], ids, np.concatenate([[0], np.cumsum(self.lengths[rows])]))
+        offsets = np.concatenate([[0], np.cumsum(self.lengths[rows])])
+        return EmbeddedTexts(self.vectors[used], ids, offsets, None if self.strings is None else self.strings[rows])
 
     def reversed(self) -> "EmbeddedTexts":
         """Each text from its last token to its first."""
         mirror = np.repeat(self.offsets[:-1] + self.offsets[1:] - 1, self.lengths)
-        return EmbeddedTexts(self.vectors, self.ids[mirror - np.arange(len(self.ids))], self.offsets)
+        return replace(self, ids=self.ids[mirror - np.arange(len(self.ids))])
 
     def padded(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """These texts as (B, T, D), with zeros after each one's end, and their mask."""
@@ -60,11 +65,15 @@ class EmbeddedTexts:
         inputs[mask] = self.vectors[self.ids[self.positions(rows)]]
         return inputs, mask
 
-    def batches(self, most_texts: int, most_tokens: int = 20_000) -> Iterator[np.ndarray]:
-        """Row numbers in groups of like length, so that little of a batch is padding."""
+    def batches(self, most_texts: int, most_tokens: int = 20_000, widest: int = 0) -> Iterator[np.ndarray]:
+        """Row numbers in groups of like length, so that little is padding. `widest` is the size of a token's state."""
+        room = MOST_NUMBERS // max(widest, self.vectors.shape[1])
         lengths = self.lengths
         order = np.argsort(-lengths, kind="stable")
         while len(order):
-            size = np.clip(most_tokens // max(lengths[order[0]], 1), 1, most_texts)
+            longest = max(lengths[order[0]], 1)
+            # A step costs much the same for one text as for many, so long texts go past the limit to share theirs.
+            alike = np.count_nonzero(2 * lengths[order[:32]] > longest)
+            size = np.clip(max(most_tokens // longest, min(alike, room // longest)), 1, most_texts)
             yield order[:size]
             order = order[size:]

@@ -1,0 +1,153 @@
+"""The built-in encoders. In each, `states` is the definition, and `_pool_into` the same for many texts at once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import expit as sigmoid
+
+from lib.checks import check_count, check_number
+from lib.devices import to_device
+from lib.encoders.base import Encoder, Weights
+from lib.progress import track
+from lib.readouts.pooling import pool
+from lib.reservoirs import update
+from lib.reservoirs.weights import Reservoir, ReservoirSettings
+from lib.text import EmbeddedTexts
+
+
+@dataclass(eq=False, repr=False)
+class ReservoirEncoder(Encoder):
+    """A leaky echo state network, x(t) = (1 - a) x(t-1) + a tanh(W_in u(t) + b + rho W x(t-1)).
+
+    `lib.BiESNClassifier` describes the settings.
+    """
+
+    hidden_size: int = 1000
+    spectral_radius: float = 0.9
+    input_scaling: float = 3.0
+    leak_rate: float | str = "spread"
+    input_density: float = 1.0
+    topology: str | Callable = "multi-ring"
+    warm_up: int = 0
+
+    def draw(self, dimension: int, rng: np.random.Generator) -> Weights:
+        return self._settings().draw(dimension, rng).to_arrays()
+
+    def states(self, vectors: np.ndarray, **weights: Any) -> np.ndarray:
+        return update.states(Reservoir.from_arrays(weights), vectors)
+
+    def _pool_into(self, out: np.ndarray, texts: EmbeddedTexts, weights: Weights, pooling: str, device: str) -> None:
+        from lib.reservoirs import fast  # Numba is slow to import, and no other encoder needs it
+
+        fast.pool_into(out, Reservoir.from_arrays(weights), texts, pooling, device)
+
+    def _width(self, dimension: int) -> int:
+        return int(self._settings().hidden_size)
+
+    def _memory(self, texts: EmbeddedTexts) -> float:
+        from lib.reservoirs.fast import WORKSPACE
+
+        tokens, dimension = texts.vectors.shape
+        return self._settings().memory(dimension) + min(4 * tokens * int(self.hidden_size), WORKSPACE)
+
+    def _settings(self) -> ReservoirSettings:
+        return ReservoirSettings(**{field.name: getattr(self, field.name) for field in fields(ReservoirSettings)})
+
+
+class MeanEncoder(Encoder):
+    """The control: a token's state is its own vector, so that pooling by the mean gives the mean embedding."""
+
+    def states(self, vectors: np.ndarray, **weights: Any) -> np.ndarray:
+        return vectors
+
+    def _pool_into(self, out: np.ndarray, texts: EmbeddedTexts, weights: Weights, pooling: str, device: str) -> None:
+        if pooling != "mean":
+            return super()._pool_into(out, texts, weights, pooling, device)
+        shares = 1 / np.repeat(texts.lengths, texts.lengths).astype(np.float32)
+        out[:] = csr_array((shares, texts.ids, texts.offsets), (len(texts), len(texts.vectors))) @ texts.vectors
+
+    def _width(self, dimension: int) -> int:
+        return dimension
+
+
+@dataclass(eq=False, repr=False)
+class ProjectionEncoder(Encoder):
+    """A random projection of each token by itself, x(t) = W u(t). `input_scaling` multiplies u."""
+
+    hidden_size: int = 4096
+    input_scaling: float = 8.0
+
+    def draw(self, dimension: int, rng: np.random.Generator) -> Weights:
+        return {"weight": _uniform(rng, dimension, self._width(dimension), dimension)}
+
+    def states(self, vectors: np.ndarray, **weights: Any) -> np.ndarray:
+        return self.input_scaling * vectors @ weights["weight"].T
+
+    def _pool_into(self, out: np.ndarray, texts: EmbeddedTexts, weights: Weights, pooling: str, device: str) -> None:
+        W = to_device(weights["weight"], device)
+        _pool_batches(out, texts, lambda inputs: self.input_scaling * inputs @ W.T, pooling, device)
+
+    def _width(self, dimension: int) -> int:
+        return _checked_size(self)
+
+    def _memory(self, texts: EmbeddedTexts) -> float:
+        return 8 * int(self.hidden_size) * texts.vectors.shape[1]
+
+
+@dataclass(eq=False, repr=False)
+class LSTMEncoder(Encoder):
+    """An LSTM at torch's usual initial weights, which have torch's names. `input_scaling` multiplies its input."""
+
+    hidden_size: int = 2048
+    input_scaling: float = 8.0
+
+    def draw(self, dimension: int, rng: np.random.Generator) -> Weights:
+        size = self._width(dimension)
+        columns = {"weight_ih_l0": [dimension], "weight_hh_l0": [size], "bias_ih_l0": [], "bias_hh_l0": []}
+        return {name: _uniform(rng, size, 4 * size, *rest) for name, rest in columns.items()}
+
+    def states(self, vectors: np.ndarray, **weights: Any) -> np.ndarray:
+        W_in, W, b = weights["weight_ih_l0"], weights["weight_hh_l0"], weights["bias_ih_l0"] + weights["bias_hh_l0"]
+        h = c = np.zeros(self.hidden_size, np.float32)
+        found = []
+        for u in self.input_scaling * vectors:
+            let_in, keep, new, let_out = np.split(W_in @ u + W @ h + b, 4)
+            c = sigmoid(keep) * c + sigmoid(let_in) * np.tanh(new)
+            h = sigmoid(let_out) * np.tanh(c)
+            found.append(h)
+        return np.array(found)
+
+    def _pool_into(self, out: np.ndarray, texts: EmbeddedTexts, weights: Weights, pooling: str, device: str) -> None:
+        import torch
+
+        lstm = torch.nn.LSTM(texts.vectors.shape[1], int(self.hidden_size), batch_first=True, device="meta")
+        lstm.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()}, assign=True)
+        lstm.requires_grad_(False).to(device)
+        _pool_batches(out, texts, lambda inputs: lstm(self.input_scaling * inputs)[0], pooling, device)
+
+    def _width(self, dimension: int) -> int:
+        return _checked_size(self)
+
+    def _memory(self, texts: EmbeddedTexts) -> float:
+        return 32 * int(self.hidden_size) * (int(self.hidden_size) + texts.vectors.shape[1])
+
+
+def _checked_size(encoder: ProjectionEncoder | LSTMEncoder) -> int:
+    check_count("hidden_size", encoder.hidden_size)
+    check_number("input_scaling", encoder.input_scaling)
+    return int(encoder.hidden_size)
+
+
+def _uniform(rng: np.random.Generator, n: int, *shape: int) -> np.ndarray:
+    """From U(-1/√n, 1/√n)."""
+    return (2 * rng.random(shape, np.float32) - 1) * n**-0.5
+
+
+def _pool_batches(out: np.ndarray, texts: EmbeddedTexts, layer: Callable, pooling: str, device: str) -> None:
+    """`layer` takes torch's (B, T, D) to (B, T, N)."""
+    for rows in track(list(texts.batches(256, 4000, widest=out.shape[1])), "Encoding"):
+        inputs, mask = (to_device(array, device) for array in texts.padded(rows))
+        out[rows] = pool(layer(inputs), mask, pooling).cpu().numpy()

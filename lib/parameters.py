@@ -1,0 +1,60 @@
+"""A model's settings as plain data for JSON, and back. A class or function is only ever named, never stored."""
+
+import inspect
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+FindClass = Callable[[str], Any]  # from a stored name to one of our classes, or one that the caller gave
+
+
+def is_estimator(value: Any) -> bool:
+    return hasattr(value, "get_params") and not isinstance(value, type)
+
+
+def as_data(value: Any) -> Any:
+    """A tuple becomes a JSON list. Whatever else JSON lacks becomes a dict whose key says what it was."""
+    if is_estimator(value):
+        usual = inspect.signature(type(value)).parameters
+        settings = {
+            name: as_data(setting)
+            for name, setting in value.get_params(deep=False).items()
+            if not (callable(setting) and name in usual and setting is usual[name].default)
+        }
+        return {"class": type(value).__name__, "settings": settings}
+    if isinstance(value, tuple):
+        return [as_data(part) for part in value]
+    if isinstance(value, list):
+        return {"list": as_data(tuple(value))}
+    if isinstance(value, Mapping):
+        return {"dict": as_data(tuple(value.items()))}
+    if isinstance(value, np.ndarray):
+        return {"array": value.tolist(), "dtype": value.dtype.str}
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if callable(value) and hasattr(value, "__name__"):
+        return {"function": value.__name__}
+    raise TypeError(f"{value!r} cannot be saved as a setting. Use numbers, strings, arrays or named functions.")
+
+
+def from_data(data: Any, find: FindClass) -> Any:
+    match data:
+        case {"class": name, "settings": settings}:
+            return find(name)(**{key: from_data(setting, find) for key, setting in settings.items()})
+        case {"list": parts}:
+            return list(from_data(parts, find))
+        case {"dict": pairs}:
+            return dict(from_data(pairs, find))
+        case {"array": values, "dtype": dtype}:
+            return np.array(values, dtype)
+        case {"function": name}:
+            return find(name)
+        case list():
+            return tuple(from_data(part, find) for part in data)
+    return data
