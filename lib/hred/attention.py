@@ -13,7 +13,8 @@ from torch import Tensor, nn
 
 from lib.hred.settings import Settings
 
-COVERAGE_PACE = 10  # Adam moves a weight by about its learning rate a step, too slowly for one short phase
+PACE = 10  # multiplies lone weights: Adam moves one by about its learning rate a step, which is too slow for them
+LONGEST_MATCH = 4  # words
 
 
 class Memory(NamedTuple):
@@ -44,7 +45,7 @@ class Bilinear(nn.Module):
 
     def covered(self, scores: Tensor, coverage: Tensor) -> Tensor:
         assert self.coverage is not None
-        return torch.addcmul(scores, self.coverage, coverage, value=COVERAGE_PACE)
+        return torch.addcmul(scores, self.coverage, coverage, value=PACE)
 
 
 class Additive(nn.Module):
@@ -82,6 +83,45 @@ class Attention(nn.Module):
         if not self.sentence:
             return e, e.new_zeros(*e.shape[:2], memory.sentence_keys.shape[1])
         return e, self.sentence(queries, memory.sentence_keys)
+
+
+class Continuation(nn.Module):
+    """Ten numbers that help the decoder to go on copying a span. They are not in the paper.
+
+    With L(t, k) from `matched_lengths`, b[L] is added to the score of word k, and sum_k alpha_k c[L] to the gate.
+    """
+
+    def __init__(self, copying: bool) -> None:
+        super().__init__()
+        self.b = nn.Parameter(torch.zeros(LONGEST_MATCH + 1))
+        self.c = nn.Parameter(torch.zeros(LONGEST_MATCH + 1), requires_grad=copying)
+
+    def for_scores(self, matched: Tensor | None) -> Tensor:
+        return _look_up(PACE * self.b, matched)
+
+    def for_gate(self, matched: Tensor | None, alpha: Tensor) -> Tensor:
+        return (alpha * _look_up(PACE * self.c, matched)).sum(2)
+
+
+def _look_up(table: Tensor, matched: Tensor | None) -> Tensor:
+    """table[matched], with a far cheaper gradient."""
+    if matched is None:
+        raise ValueError("A decoder with continuation needs the matched lengths. HRED.step supplies them.")
+    return table.expand(*matched.shape[:2], -1).gather(2, matched)
+
+
+def matched_lengths(source: Tensor, written: Tensor) -> Tensor:
+    """L (B, Q, K): how many of the last words written, up to four, are the words just before each place in the article.
+
+    `source` is (B, K), and `written` (B, Q, any length) holds the words of each of Q summaries so far.
+    """
+    K, unbroken = source.shape[1], source.new_ones((), dtype=torch.bool)
+    lengths = torch.zeros_like(unbroken, dtype=torch.uint8)
+    for back in range(1, min(LONGEST_MATCH, written.shape[2]) + 1):
+        before = nn.functional.pad(source, (back, 0), value=-1)[:, None, :K]  # no word stands before the first
+        unbroken = unbroken & (before == written[..., -back, None])
+        lengths = lengths + unbroken
+    return lengths.long()
 
 
 def combined(e: Tensor, f: Tensor, sentence_of: Tensor) -> Tensor:

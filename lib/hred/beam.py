@@ -40,7 +40,7 @@ def beam_search(network: HRED, batch: Batch, decoding: Decoding) -> list[list[in
 
     for length in range(decoding.max_length + 1):
         report("Searching", length, decoding.max_length)
-        steps, state = network.decoder.step(network.embed(words[..., -1]), state, memory, network.covering)
+        steps, state = network.step(words, source, state, memory)
         P = network.distribution(steps, source, extra)
         _forbid(P, words, length < least, decoding)
         scores, parents, chosen = _best_continuations(P, totals, 2 * width)

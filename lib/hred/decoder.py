@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from lib.hred.attention import Attention, Bilinear, Memory, combined, coverage_of
+from lib.hred.attention import Attention, Bilinear, Continuation, Memory, combined, coverage_of
 from lib.hred.settings import Settings
 
 
@@ -41,13 +41,16 @@ class Decoder(nn.Module):
         self.attention = Attention(settings, query_size)
         self.output = nn.Linear(D + 2 * H, E)
         self.gate = nn.Linear(2 * H + query_size + E, 1) if settings.copying else None
+        self.continuation = Continuation(settings.copying) if settings.continuation else None
 
     def start(self, final: Tensor, memory: Memory) -> State:
         h, c = self.bridge(final[:, None]).relu().chunk(2, 2)
         return State(h, c, torch.zeros_like(memory.words[:, :1]), torch.zeros_like(memory.padding))
 
-    def step(self, x: Tensor, state: State, memory: Memory, covering: bool) -> tuple[Steps, State]:
-        """`x` (B, Q, E) is the last word of each of Q summaries of each article."""
+    def step(
+        self, x: Tensor, state: State, memory: Memory, covering: bool, matched: Tensor | None = None
+    ) -> tuple[Steps, State]:
+        """`x` (B, Q, E) is the last word of each of Q summaries of each article. Continuation needs `matched`."""
         if self.feed:
             x = self.feed(torch.cat([x, state.context], 2))
         before = state.h.flatten(0, 1), state.c.flatten(0, 1)
@@ -55,21 +58,28 @@ class Decoder(nn.Module):
         h, c = (part.view_as(state.h) for part in after)
         query = torch.cat([c, h], 2) if self.feed else h
         e, f = self.attention(query, memory, state.coverage if covering else None)
+        if self.continuation:
+            e = e + self.continuation.for_scores(matched)
         alpha = combined(e, f, memory.sentence_of).softmax(2)
         context = alpha @ memory.words
-        return Steps(*self._read_out(x, h, query, context), alpha, e, f), State(h, c, context, state.coverage + alpha)
+        output, gate = self._read_out(x, h, query, context, alpha, matched)
+        return Steps(output, gate, alpha, e, f), State(h, c, context, state.coverage + alpha)
 
-    def forward(self, inputs: Tensor, state: State, memory: Memory, covering: bool) -> Steps:
+    def forward(
+        self, inputs: Tensor, state: State, memory: Memory, covering: bool, matched: Tensor | None = None
+    ) -> Steps:
         """Teacher forcing: `inputs` (B, T, E) are the true previous words."""
         word = self.attention.word
         if not isinstance(word, Bilinear):
             found = []
-            for x in inputs.split(1, 1):
-                step, state = self.step(x, state, memory, covering)
+            for t, x in enumerate(inputs.split(1, 1)):
+                step, state = self.step(x, state, memory, covering, None if matched is None else matched[:, t, None])
                 found.append(step)
             return Steps(*(torch.cat(parts, 1) for parts in zip(*found, strict=True)))
         h, _ = self.lstm(inputs, (state.h.transpose(0, 1).contiguous(), state.c.transpose(0, 1).contiguous()))
         e, f = self.attention(h, memory)
+        if self.continuation:
+            e = e + self.continuation.for_scores(matched)
         scores = combined(e, f, memory.sentence_of)
         if covering:  # each step's attention now depends on the earlier ones
             alphas, coverage = [], state.coverage
@@ -80,10 +90,15 @@ class Decoder(nn.Module):
             e = word.covered(e, coverage_of(alpha))
         else:
             alpha = scores.softmax(2)
-        return Steps(*self._read_out(inputs, h, h, alpha @ memory.words), alpha, e, f)
+        return Steps(*self._read_out(inputs, h, h, alpha @ memory.words, alpha, matched), alpha, e, f)
 
-    def _read_out(self, x: Tensor, h: Tensor, query: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
+    def _read_out(
+        self, x: Tensor, h: Tensor, query: Tensor, context: Tensor, alpha: Tensor, matched: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
         output = self.output(torch.cat([h, context], 2))
         if not self.gate:
             return output, torch.full_like(h[..., 0], torch.inf)  # p_gen = 1
-        return output, self.gate(torch.cat([context, query, x], 2))[..., 0]
+        gate = self.gate(torch.cat([context, query, x], 2))[..., 0]
+        if self.continuation:
+            gate = gate + self.continuation.for_gate(matched, alpha)
+        return output, gate

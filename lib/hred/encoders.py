@@ -9,7 +9,11 @@ from torch.nn.functional import linear, logsigmoid, pad
 
 from lib.devices import to_device
 from lib.hred.settings import Settings
-from lib.reservoirs.weights import gaussian_reservoir
+from lib.reservoirs import update
+from lib.reservoirs.topologies import Wiring
+from lib.reservoirs.weights import Reservoir, gaussian_reservoir
+
+CLOCK_SPANS = (25, 100, 400)  # words over which each of the delay line's three decays falls by a factor of e
 
 
 class Encoded(NamedTuple):
@@ -21,7 +25,8 @@ class Encoded(NamedTuple):
 class Encoder(nn.Module):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
-        self.sentence = SentenceLSTM(settings.embedding_size, settings.encoder_size)
+        E, H = settings.embedding_size, settings.encoder_size
+        self.sentence = DelayLine(settings) if settings.encoder == "delay" else SentenceLSTM(E, H)
         kind = DocumentESN if settings.encoder == "esn" else DocumentLSTM
         self.document = kind(settings.encoder_size) if settings.document_encoder else NoDocument()
         self.requires_grad_(settings.encoder == "trained")  # gradients still pass through, to the embeddings
@@ -49,6 +54,53 @@ class SentenceLSTM(nn.Module):
         behind, behind_ends = _read(self.behind, embedded, lengths.ravel(), groups, last.ravel(), -1)
         words, vectors = torch.cat([ahead, behind], 1), torch.cat([ahead_ends, behind_ends], 1)
         return words.view(B, K, -1), vectors.view(*lengths.shape, -1)
+
+
+class DelayLine(nn.Module):
+    """A frozen reservoir in place of equation 1, which says of each word which words came just before it.
+
+        x(k) = tanh(W_in u(k) + rho W x(k-1)),   h_k = [W_in u(k); x(k-1); clock(k)]
+
+    W is a ring, so each earlier word is one unit further along and weaker by about rho. The ring runs on across
+    sentences. A sentence's vector is the sum of its words' states over the root of their number.
+    """
+
+    W_in: Tensor
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        H = settings.encoder_size
+        self.clock_size = min(2 + len(CLOCK_SPANS), H // 2)
+        self.ring_size = H - self.clock_size
+        self.radius = 1.0 if settings.spectral_radius is None else settings.spectral_radius
+        self.leak_rate = settings.leak_rate
+        self.register_buffer("W_in", torch.empty(H, settings.embedding_size))
+
+    def draw(self, s: Settings) -> None:
+        """Each unit hears one entry of the embedding, and any further units hear random mixtures."""
+        H, E = self.W_in.shape
+        mixtures = np.random.default_rng([s.random_state, 2]).normal(0, E**-0.5, (max(0, H - E), E))
+        self.W_in.copy_(torch.from_numpy(0.5 * s.input_scaling * np.vstack([np.eye(E)[:H], mixtures])))
+
+    def reservoir(self) -> Reservoir:
+        N = self.ring_size
+        ring = Wiring(np.roll(np.eye(N, dtype=np.float32), 1, 0))  # so small a ring is fastest as a dense matrix
+        zeros, leak = np.zeros(N, np.float32), np.full(N, self.leak_rate, np.float32)
+        return Reservoir(self.W_in[:N].cpu().numpy(), zeros, leak, ring, self.radius, zeros)
+
+    def forward(self, embedded: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
+        places, ends = np.arange(embedded.shape[1]), lengths.cumsum(1)[..., None]
+        starts = ends - lengths[..., None]
+        inside = (starts <= places) & (places < ends)  # (B, M, K): whether sentence m holds word k
+
+        decays = [np.exp(-places / span) for span in CLOCK_SPANS]
+        clock = np.stack(np.broadcast_arrays((starts == places).any(1), inside[:, 0], *decays), 2)
+        clock = to_device(0.5 * clock[..., : self.clock_size].astype(np.float32), embedded.device)
+        before = pad(update.states(self.reservoir(), embedded), (0, 0, 1, -1))
+        words = torch.cat([embedded @ self.W_in.T, before, clock], 2)
+
+        shares = inside / np.sqrt(lengths.clip(min=1))[..., None]
+        return words, to_device(shares.astype(np.float32), embedded.device) @ words
 
 
 class Document(nn.Module):

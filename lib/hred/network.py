@@ -11,10 +11,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, logsigmoid, pad
 
-from lib.hred.attention import Memory, coverage_cost
+from lib.hred.attention import LONGEST_MATCH, Memory, coverage_cost, matched_lengths
 from lib.hred.batches import PAD, START, UNKNOWN, Batch
 from lib.hred.decoder import Decoder, State, Steps
-from lib.hred.encoders import DocumentESN, Encoder, make_identity
+from lib.hred.encoders import DelayLine, DocumentESN, Encoder, make_identity
 from lib.hred.settings import Settings
 from lib.hred.softmax import log_p_vocab
 
@@ -39,11 +39,18 @@ class HRED(nn.Module):
         memory = self.decoder.attention.remember(words, sentences, batch.sentence_of, batch.source != PAD)
         return memory, self.decoder.start(final, memory)
 
+    def step(self, written: Tensor, source: Tensor, state: State, memory: Memory) -> tuple[Steps, State]:
+        """The decoder's next step for Q summaries of each article, whose ids so far are `written` (B, Q, length)."""
+        matched = matched_lengths(source, written) if self.settings.continuation else None
+        return self.decoder.step(self.embed(written[..., -1]), state, memory, self.covering, matched)
+
     def forward(self, batch: Batch) -> tuple[Tensor, Steps]:
         """log P of each target word given the true words before it (B, T), 0 on padding; and the decoder's steps."""
         memory, state = self.read(batch)
-        previous = pad(batch.target[:, :-1], (1, 0), value=START)
-        steps = self.decoder(self.embed(previous), state, memory, self.covering)
+        # At each step, the last few true words: (B, T, LONGEST_MATCH).
+        written = pad(batch.target[:, :-1], (LONGEST_MATCH, 0), value=START).unfold(1, LONGEST_MATCH, 1)
+        matched = matched_lengths(batch.source, written) if self.settings.continuation else None
+        steps = self.decoder(self.embed(written[..., -1]), state, memory, self.covering, matched)
 
         def real(values: Tensor) -> Tensor:
             return values.flatten(0, 1).index_select(0, batch.steps)
@@ -98,10 +105,11 @@ class HRED(nn.Module):
             elif name == "embeddings":
                 weights.copy_(torch.from_numpy(rng.normal(0, settings.embedding_size**-0.5, weights.shape)))
             else:
-                weights.zero_()  # coverage starts with no effect
+                weights.zero_()  # coverage and continuation start with no effect
         network.word_bias.sub_(torch.arange(1, words + 1).log())  # Zipf's law: the words are sorted by frequency
         if settings.encoder == "identity":
             make_identity(network.encoder, settings.identity_bias)
-        if isinstance(network.encoder.document, DocumentESN):
-            network.encoder.document.draw(settings)
+        for level in network.encoder.children():
+            if isinstance(level, DelayLine | DocumentESN):
+                level.draw(settings)
         return network

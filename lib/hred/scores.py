@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import regex
+import torch
 from nltk.stem.porter import PorterStemmer
 from rouge_score.rouge_scorer import RougeScorer
 
-from lib.hred.inputs import as_texts
+from lib.hred.batches import PAD, UNKNOWN
+from lib.hred.inputs import as_pairs, as_texts
 from lib.progress import track
 from lib.text.words import readable, sentences
 
 KINDS = ("rouge1", "rouge2", "rougeLsum")
+WORD_KINDS = ("starts", "continues", "absent")
 RESAMPLES = 1000
 _WORD = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{N}\p{M}--[\p{Han}\p{Hiragana}\p{Katakana}]]+", regex.V1
@@ -79,8 +82,53 @@ def ngram_shares(summaries: Any, articles: Any, sizes: Sequence[int] = (1, 2, 3,
     for pair in track(zip(summaries, articles, strict=True), "Counting", len(articles)):
         summary, article = ([token for sentence in sentences(text) for token in sentence] for text in pair)
         for row, n in enumerate(sizes):
-            own, source = (list(zip(*(words[i:] for i in range(n)), strict=False)) for words in (summary, article))
+            own, source = _ngrams(summary, n), _ngrams(article, n)
             counts[row] += len(own), sum(map(set(source).__contains__, own)), len(own) - len(set(own))
     total, copied, repeated = counts.T
     shares = pd.DataFrame({"copied": copied, "novel": total - copied, "repeated": repeated}, pd.Index(sizes, name="n"))
     return 100 * shares.div(total, axis=0)
+
+
+def origins(summaries: Any, articles: Any) -> pd.DataFrame:
+    """Where each summary comes from, as counts. Punctuation is left out, and a trigram lies within one sentence.
+
+    Of its `trigrams`, those `from_lead` are in the article's first three sentences. Of its `sentences`, those that are
+    `whole` are sentences of the article, and those that are `spliced` copy trigrams that no one sentence holds.
+    """
+    rows = []
+    for article, summary in zip(*as_pairs(articles, summaries), strict=True):
+        source, own = _words_by_sentence(article), _words_by_sentence(summary)
+        places = [set(_ngrams(sentence, 3)) for sentence in source]
+        in_lead, anywhere = set().union(*places[:3]), set().union(*places)
+        trigrams = [trigram for sentence in own for trigram in _ngrams(sentence, 3)]
+        copied = [anywhere.intersection(_ngrams(sentence, 3)) for sentence in own]
+        rows.append(
+            {
+                "trigrams": len(trigrams),
+                "from_lead": sum(trigram in in_lead for trigram in trigrams),
+                "sentences": len(own),
+                "whole": sum(sentence in source for sentence in own),
+                "spliced": sum(not any(found <= place for place in places) for found in copied if found),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def word_kinds(source: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+    """(B, 3, T): whether each target word starts a copied span, continues one, or is absent from the article.
+
+    It continues one if the article has it after the same word as the summary does. STOP is absent; padding is none.
+    """
+    real = target != PAD
+    same = (target[..., None] == source[:, None]) & (real & (target != UNKNOWN))[..., None]  # (B, T, K)
+    present, continues = same.any(2), torch.zeros_like(real)
+    continues[:, 1:] = (same[:, 1:, 1:] & same[:, :-1, :-1]).any(2)
+    return torch.stack([present & ~continues, continues, real & ~present], 1)
+
+
+def _words_by_sentence(text: str) -> list[list[str]]:
+    return [[token for token in sentence if any(map(str.isalnum, token))] for sentence in sentences(text)]
+
+
+def _ngrams(words: list[str], n: int) -> list[tuple[str, ...]]:
+    return list(zip(*(words[start:] for start in range(n)), strict=False))

@@ -1,12 +1,14 @@
 """All that can be set: the model and its training, the two presets, and the search for a summary."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from lib.checks import check_choice, check_count, check_number
 
-ENCODERS = ("trained", "random", "identity", "esn")
+ENCODERS = ("trained", "random", "identity", "esn")  # the paper's
+ALL_ENCODERS = (*ENCODERS, "delay")
+ADDED_LATER = ("continuation",)  # settings that the first release lacked
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +22,7 @@ class Settings:
     vocabulary_size: int = 10_000
     attention: str = "bilinear"
     copying: bool = True
+    continuation: bool = False
     sentence_attention: bool = True
     document_encoder: bool = True
     frozen_embeddings: bool = False
@@ -43,7 +46,7 @@ class Settings:
     random_state: int = 0
 
     def __post_init__(self) -> None:
-        check_choice("encoder", self.encoder, ENCODERS)
+        check_choice("encoder", self.encoder, ALL_ENCODERS)
         check_choice("attention", self.attention, ("bilinear", "additive"))
         check_choice("optimizer", self.optimizer, ("adam", "adagrad"))
         _check_plain(self, least={"vocabulary_size": 5, "random_state": 0})
@@ -57,6 +60,11 @@ class Settings:
             check_number("epochs", self.epochs)
         if self.spectral_radius is not None:
             check_number("spectral_radius", self.spectral_radius, zero=True, most=1e6)
+
+    def stored(self) -> dict[str, Any]:
+        """As a dict, without the later settings that are at their default, so that older keys and files still match."""
+        unused = [name for name in ADDED_LATER if getattr(self, name) == getattr(Settings, name)]
+        return {name: value for name, value in asdict(self).items() if name not in unused}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -33,8 +33,9 @@ class Summarizer:
 
     Parameters
     ----------
-    encoder : {"trained", "random", "identity", "esn"}
+    encoder : {"trained", "random", "identity", "esn", "delay"}
         All but the first are frozen. "esn" reads words with the random LSTM and sentences with a reservoir.
+        "delay", which is not in the paper, reads words with a ring reservoir and sentences with the random LSTM.
     preset : {"study", "paper"}
         Gives each setting below its default: see `lib.hred.PRESETS`.
     encoder_size, decoder_size, embedding_size, vocabulary_size : int
@@ -42,8 +43,10 @@ class Summarizer:
     attention : {"bilinear", "additive"}
         "additive" is the paper's, with input feeding. It trains several times slower.
     copying, sentence_attention, document_encoder, frozen_embeddings : bool
+    continuation : bool
+        Tell the decoder where in the article its last words stand, so that it can go on copying. Not in the paper.
     spectral_radius, input_scaling, leak_rate : float
-        The ESN's. `spectral_radius=None` leaves both its matrices as drawn from N(0, 1), like the paper.
+        Those of "esn" and "delay". `spectral_radius=None` leaves the ESN's matrices as drawn, like the paper.
         Then, or with a radius of about 4 or more, gradients explode and the model learns little.
     identity_bias : float
     article_tokens, summary_tokens : int
@@ -146,12 +149,16 @@ class Summarizer:
         """exp of the mean -log P of the summaries' tokens. Comparable only between models of one vocabulary."""
         return perplexity(self.surprises(articles, summaries))
 
-    def surprises(self, articles: Any, summaries: Any) -> np.ndarray:
-        """(rows, 2): each summary's total -log P, and its number of tokens."""
+    def surprises(self, articles: Any, summaries: Any, by_kind: bool = False) -> np.ndarray:
+        """(rows, 2): each summary's total -log P, and its number of tokens.
+
+        With `by_kind`, (rows, 3, 2): the same for each of `lib.hred.scores.WORD_KINDS`.
+        """
         network = self._network()
         texts = self._tokenise(articles, summaries, network.settings)
         report_empty(texts)
-        return surprises(network, Examples(texts, self.vocabulary_, network.settings.copying), self.device)
+        examples = Examples(texts, self.vocabulary_, network.settings.copying)
+        return surprises(network, examples, self.device, by_kind)
 
     @property
     def trained_parameters_(self) -> int:
@@ -162,7 +169,11 @@ class Summarizer:
         network = self._network()
         arrays = {name: (w.half() if half else w).cpu().numpy() for name, w in network.state_dict().items()}
         arrays["vocabulary"] = np.frombuffer("\n".join(self.vocabulary_).encode(), np.uint8)
-        model = {"settings": asdict(network.settings), "decoding": asdict(self.decoding_), "covering": network.covering}
+        model = {
+            "settings": network.settings.stored(),
+            "decoding": asdict(self.decoding_),
+            "covering": network.covering,
+        }
         training = {"data": self.data_, "history": self._rows, "histograms": self._histograms}
         save_model(folder, "Summarizer", {**model, **training}, arrays)
 

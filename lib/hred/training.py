@@ -12,10 +12,12 @@ import numpy as np
 import torch
 from torch.nn.utils import clip_grad_norm_
 
-from lib.hred.batches import Examples
+from lib.hred.batches import PAD, Examples
 from lib.hred.checkpoints import read_checkpoint, write_checkpoint
 from lib.hred.monitor import Monitor
 from lib.hred.network import HRED
+from lib.hred.scores import WORD_KINDS, word_kinds
+from lib.hred.settings import Settings
 from lib.progress import track
 
 SAVE_EVERY = 30  # seconds
@@ -115,7 +117,8 @@ class Trainer:
     def _resume(self, path: Path) -> None:
         facts, groups = read_checkpoint(path)
         remedy = "Name another checkpoint, or delete this one to start again."
-        if other := [name for name, value in self._identity().items() if facts["identity"].get(name, value) != value]:
+        theirs = asdict(Settings()) | facts["identity"]  # an older checkpoint lacks the later settings
+        if other := [name for name, value in self._identity().items() if theirs.get(name, value) != value]:
             raise ValueError(f"{path} is from a run that differs in {' and '.join(other)}. {remedy}")
         self.updates, self.articles, self.seconds = facts["done"]
         if self.updates > self.total or facts["plain"] != min(self.updates, self.coverage_from):
@@ -137,13 +140,18 @@ def _trained(network: HRED) -> list[torch.Tensor]:
 
 
 @torch.no_grad()
-def surprises(network: HRED, examples: Examples, device: str) -> np.ndarray:
-    """(rows, 2): each summary's total -log P and its number of words, STOP included. Empty rows have zeros."""
-    found = np.zeros((len(examples.texts), 2))
+def surprises(network: HRED, examples: Examples, device: str, by_kind: bool = False) -> np.ndarray:
+    """(rows, 2): each summary's total -log P and its number of words, STOP included. Empty rows have zeros.
+
+    With `by_kind`, (rows, 3, 2): the same for each kind of word.
+    """
+    found = np.zeros((len(examples.texts), len(WORD_KINDS) if by_kind else 1, 2))
     for rows in track(examples.by_length(examples.usable, 32 if device == "cpu" else 128), "Scoring"):
         batch = examples.batch(rows, device)
-        found[rows] = torch.stack([-network(batch)[0].sum(1), batch.target.count_nonzero(1)], 1).cpu().numpy()
-    return found
+        counted = word_kinds(batch.source, batch.target) if by_kind else batch.target[:, None] != PAD
+        surprise = -network(batch)[0][:, None] * counted
+        found[rows] = torch.stack([surprise.sum(2), counted.sum(2)], 2).cpu().numpy()
+    return found if by_kind else found[:, 0]
 
 
 def perplexity(surprises: np.ndarray) -> float:

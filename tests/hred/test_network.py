@@ -8,14 +8,17 @@ from torch.nn.functional import pad
 from lib.hred.attention import combined, coverage_cost
 from lib.hred.batches import PAD, START, UNKNOWN
 from lib.hred.encoders import DocumentESN
-from lib.hred.settings import ENCODERS
+from lib.hred.settings import ALL_ENCODERS
 from lib.reservoirs import states
 from lib.reservoirs.weights import gaussian_reservoir
 from tools.benchmark.usual_port import WholeDistributions, packed
 
 ALL = np.arange(3)
 VARIANTS = [
-    *({"encoder": kind} for kind in ENCODERS),
+    *({"encoder": kind} for kind in ALL_ENCODERS),
+    *({"encoder": kind, "continuation": True} for kind in ("random", "delay")),
+    {"continuation": True, "attention": "additive"},
+    {"continuation": True, "copying": False},
     {"attention": "additive"},
     {"copying": False},
     {"sentence_attention": False},
@@ -33,9 +36,9 @@ def cover(network):
 
 def stepped(network, batch):
     memory, state = network.read(batch)
-    for previous in pad(batch.target[:, :-1], (1, 0), value=START).split(1, 1):
-        coverage = state.coverage
-        steps, state = network.decoder.step(network.embed(previous), state, memory, network.covering)
+    for t in range(batch.target.shape[1]):
+        coverage, written = state.coverage, pad(batch.target[:, None, :t], (1, 0), value=START)
+        steps, state = network.step(written, batch.source, state, memory)
         yield network.distribution(steps, batch.source, max(map(len, batch.extra)))[:, 0], steps, coverage[:, 0]
 
 

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import torch
 from rouge_score.rouge_scorer import RougeScorer
 
 import lib
 from lib.files import search_folders
-from lib.hred.scores import lead, ngram_shares, rouge_by_row
+from lib.hred.scores import lead, ngram_shares, origins, rouge_by_row, word_kinds
 
 OURS = ["The cats were running home.\nIt's 3-0, isn't it?", "Nothing alike", "", "a b c"]
 THEIRS = ["It is 3-0.\nA cat runs home_town!", "something else", "text", "a c"]
@@ -67,3 +68,21 @@ def test_see_et_als_outputs_get_rouge_scores_figures(real, system, published):
         pytest.skip("See et al.'s outputs are not in $UNTRAINED_DATA")
     outputs = pd.read_json(path, lines=True)
     assert list(lib.rouge(outputs[system], outputs.reference).values()) == pytest.approx(published, abs=0.011)
+
+
+def test_origins_by_hand():
+    article = "Ann ran home fast. Bob sat down there. It rained. Cy ate the big pie today."
+    # A whole sentence of the lead; a splice of the second and the fourth; a cut one; and a new one.
+    summary = "Ann ran home fast.\nBob sat down, the big pie.\nCy ate the pie.\nAll was well."
+    counts = {"trigrams": 2 + 4 + 2 + 1, "from_lead": 2 + 1, "sentences": 4, "whole": 1, "spliced": 1}
+    assert origins([summary], [article]).iloc[0].to_dict() == counts
+    counts = {"trigrams": 4, "from_lead": 4, "sentences": 3, "whole": 3, "spliced": 0}
+    assert origins([lead(article)], [article]).iloc[0].to_dict() == counts
+
+
+def test_kinds_of_target_word_by_hand():
+    # 0 is padding, 1 the unknown word, which matches nothing, and 3 is STOP.
+    starts, continues, absent = word_kinds(torch.tensor([[5, 6, 7, 1, 0]]), torch.tensor([[6, 7, 5, 9, 6, 1, 3, 0]]))[0]
+    assert starts.tolist() == [1, 0, 1, 0, 1, 0, 0, 0]
+    assert continues.tolist() == [0, 1, 0, 0, 0, 0, 0, 0]
+    assert absent.tolist() == [0, 0, 0, 1, 0, 1, 1, 0]
