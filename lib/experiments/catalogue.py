@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lib.checks import check_choice
 from lib.experiments import bi_esn, di_sarli, pilault
+from lib.experiments.beyond import continuation
 from lib.experiments.recorder import Recorder
 from lib.experiments.store import results_folder
 
@@ -55,6 +56,8 @@ EXPERIMENTS: dict[str, Experiment] = {
     "news-wide-rates": pilault.wide_rates,
     "news-ablations": pilault.ablations,
     "news-paper": pilault.full_size,
+    "news-delay": continuation.delay_line,
+    "news-continuation": continuation.table,
 }
 
 

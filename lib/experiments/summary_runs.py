@@ -16,7 +16,8 @@ from lib.experiments.runs import corpus, machine
 from lib.experiments.store import Record, key_of
 from lib.files import cache_folder, replacing
 from lib.hred import CutWarning, Summarizer
-from lib.hred.scores import lead, ngram_shares, rouge_by_row
+from lib.hred.attention import PACE
+from lib.hred.scores import WORD_KINDS, lead, ngram_shares, origins, rouge_by_row
 from lib.hred.training import perplexity
 from lib.storage import load_model
 from lib.text import words
@@ -53,7 +54,7 @@ class SummaryRun:
     @property
     def folder(self) -> Path:
         """Where its model is kept."""
-        settings = asdict(Summarizer(**self.settings, random_state=self.seed).settings)
+        settings = Summarizer(**self.settings, random_state=self.seed).settings.stored()
         identity = {"settings": settings, "tokens": words.VERSION, "data": corpus(self.corpus).fingerprint}
         return cache_folder() / "summarizers" / key_of(identity)
 
@@ -111,16 +112,19 @@ def _sample(table: pd.DataFrame, rows: int | None) -> pd.DataFrame:
 
 
 def _perplexity(model: Summarizer, held: pd.DataFrame) -> dict[str, Any]:
-    surprises, cnn = model.surprises(held.article, held.summary), from_cnn(held.article)
+    by_kind = model.surprises(held.article, held.summary, by_kind=True)
+    surprises, cnn = by_kind.sum(1), from_cnn(held.article)
     outlets = {name: perplexity(surprises[rows]) for name, rows in _outlets(cnn).items()}
     return {
         "perplexity": perplexity(surprises),
         **{f"{name}_perplexity": value for name, value in outlets.items()},
-        "blocks": {"surprise": _in_blocks(surprises[:, 0]), "words": _in_blocks(surprises[:, 1])},
+        "blocks": _surprise_blocks(surprises),
+        "blocks_by_kind": {kind: _surprise_blocks(by_kind[:, place]) for place, kind in enumerate(WORD_KINDS)},
+        **_continuation_weights(model),
         "trained_parameters": model.trained_parameters_,
         "articles": int(model.history_.articles.iloc[-1]),
         "seconds": round(model.history_.seconds.iloc[-1], 1),
-        "all_settings": asdict(model.settings),
+        "all_settings": model.settings.stored(),
         "history": {name: _rounded(column) for name, column in model.history_.items()},
         "histograms": _spread_out(model.histograms_).to_dict("records"),
     }
@@ -132,13 +136,30 @@ def _rouge(summaries: list[str], held: pd.DataFrame) -> dict[str, Any]:
     scores = rouge_by_row(predictions, [words.spaced(summary) for summary in held.summary])
     outlets = {name: scores[rows].mean() for name, rows in _outlets(from_cnn(held.article)).items()}
     shares = ngram_shares(summaries[:2000], held.article[:2000]).round(2)
+    counts = origins(summaries, held.article)
+    totals = counts.sum()
     return {
         **scores.mean().to_dict(),
         **{f"{name}_{kind}": value for name, means in outlets.items() for kind, value in means.items()},
         "blocks": {"rows": _in_blocks(np.ones(len(held))), **{kind: _in_blocks(scores[kind]) for kind in scores}},
         "tokens": float(np.mean([len(prediction.split()) for prediction in predictions])),
         **{name: shares[name].tolist() for name in ("copied", "repeated")},
+        "novel": ngram_shares(summaries, held.article).novel.round(2).tolist(),
+        "from_lead": 100 * totals.from_lead / max(1, totals.trigrams),
+        **{name: 100 * totals[name] / max(1, totals.sentences) for name in ("whole", "spliced")},
+        "origin_blocks": {name: _in_blocks(counts[name]) for name in counts},
     }
+
+
+def _surprise_blocks(surprises: np.ndarray) -> dict[str, list[float]]:
+    return {"surprise": _in_blocks(surprises[:, 0]), "words": _in_blocks(surprises[:, 1])}
+
+
+def _continuation_weights(model: Summarizer) -> dict[str, list[float]]:
+    """What a match of 0 to 4 words adds to the attention score (b) and to the gate (c)."""
+    learnt = model.network_.decoder.continuation
+    weights = learnt.state_dict() if learnt else {}
+    return {f"continuation_{name}": [round(PACE * value, 3) for value in w.tolist()] for name, w in weights.items()}
 
 
 def _outlets(cnn: np.ndarray) -> dict[str, np.ndarray]:
