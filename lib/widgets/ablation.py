@@ -13,11 +13,10 @@ from lib.plots import Picture, html
 from lib.plots.grids import level_name
 from lib.widgets import controls
 from lib.widgets.design import Design
-from lib.widgets.panel import Request, Values
-from lib.widgets.resumable import ResumablePanel
+from lib.widgets.panel import Panel, Values
 
 
-class AblationPanel(ResumablePanel):
+class AblationPanel(Panel):
     """Starts from `study`, or else on TREC. A change to the design only plans; Run computes what is missing."""
 
     CACHED = REDRAW = 1
@@ -28,19 +27,17 @@ class AblationPanel(ResumablePanel):
             live = live_data("trec")
             levels = {"leak_rate": factors.FACTORS["leak_rate"].levels}
             study, notices = Ablation(live.data, "Bi-ESN", levels, embeddings=live.embeddings), live.notices
-        self.study, self.design, self._goal, self._doing = study, Design(study), "", ""
+        self.study, self.design, self._doing = study, Design(study), ""
         self.pins = [controls.menu(name, []) for name in ("Pin A", "Pin B")]
         self.gap, self.tested, self.exports = widgets.HTML(), widgets.HTML(), widgets.HTML()
-        self.run_button = widgets.Button(description="Run", button_style="primary", layout={"width": "70px"})
         self.test_button = widgets.Button(description="Score A and B on the test set", layout={"width": "240px"})
         super().__init__({"design": self.design}, {}, notices)
-        self.children[2].children += (self.run_button,)
+        self.run_button = self.add_button("Run", "run")
         advice = "Run both pinned settings on validation data first. This refits them on training and validation rows."
         final = controls.column(widgets.HTML(html.note(advice)), self.test_button, self.tested)
         folded = widgets.Accordion([self.exports, final], titles=["Export", "The test set"])
         self.children += (controls.wrapped(*self.pins), self.gap, folded)
-        self.run_button.on_click(lambda _: self._start("run"))
-        self.test_button.on_click(lambda _: self._start("test"))
+        self.test_button.on_click(lambda _: self.start("test"))
         for pin in self.pins:
             pin.observe(lambda _: self._show_pins(), "value")
 
@@ -48,7 +45,7 @@ class AblationPanel(ResumablePanel):
         return self.design.build(settings["design"])
 
     def show(self, result: Ablation, settings: Values, **queries: Any) -> tuple[Picture, str, str]:
-        goal, self._goal = self._goal, ""
+        goal = self.action
         result.refresh()
         self._adopt(result)
         cells = [pin.value for pin in self.pins]
@@ -67,26 +64,9 @@ class AblationPanel(ResumablePanel):
             raise
         return *self._so_far(result, export=True), ""
 
-    def _start(self, goal: str) -> None:
-        with self._lock:
-            if self._latest is None or self._latest.settings != self.shown or self._halted:
-                self._changed(None, goal)
-
-    def _changed(self, change: Any, goal: str = "") -> None:
-        self._goal = goal
-        super()._changed(change)
-
-    def _announce(self, label: str) -> None:
-        super()._announce(self._doing or label)
-
-    def _finish(self, status: str) -> None:
-        self._doing = ""
-        super()._finish(status)
-
-    def _report(self, request: Request, label: str, done: int, total: int | None) -> None:
-        """The bar is that of the whole grid, not of one fit's inner loop."""
-        planned = len(self.study.fits)
-        super()._report(request, label, planned - len(self.study.missing), planned)
+    def describe_progress(self, label: str, done: int, total: int | None) -> tuple[str, float]:
+        """That of the whole grid, not of one fit's inner loop."""
+        return self._doing if self.action else label, 1 - len(self.study.missing) / len(self.study.fits)
 
     def _adopt(self, study: Ablation) -> None:
         """Keep each pin where it is, if that setting is still there."""

@@ -22,7 +22,7 @@ class ClassifierPanel(Panel):
     def __init__(self, live: Live, only: Sequence[str] | None = None) -> None:
         self.live = live
         self._tries: dict[tuple, dict[str, Any]] = {}
-        self._drawn = 0  # tries in the picture
+        self._tries_drawn = 0
         self._figure = plots.FitSummary(sorted(live.data.train.label.unique()), f"{live.source}; one seed.")
         settings = controls.reservoir(SIZES, 256, BiESNClassifier.input_scaling, "spread")
         settings["pooling"] = controls.menu("Pooling", ["final", "mean", "max"])
@@ -43,8 +43,8 @@ class ClassifierPanel(Panel):
     def show(self, result: Trial, settings: Values, **queries: Any) -> tuple[Picture | None, str, str]:
         trail, now = self.trail, list(self._tries).index(tuple(settings.values()))
         picture = None
-        if settings != self.shown or len(trail) != self._drawn:
-            self._drawn = len(trail)
+        if settings != self.shown or len(trail) != self._tries_drawn:
+            self._tries_drawn = len(trail)
             picture = self._figure.showing(confusion(result.answers), list(trail.accuracy), now, result.margin)
         summary = html.note(
             f"Fitted in {result.seconds:.2f} s, with penalty {float(f'{result.model.ridge_:.3g}'):,g}.",

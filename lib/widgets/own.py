@@ -14,12 +14,11 @@ from lib.hred.settings import ENCODERS
 from lib.plots import Picture, html
 from lib.widgets import controls
 from lib.widgets.chooser import Chosen, FileChooser
-from lib.widgets.panel import KEPT, Panel, Request, Values
-from lib.widgets.resumable import ResumablePanel
+from lib.widgets.panel import KEPT, Panel, Values
 from lib.widgets.saver import Saver
 
 
-class ComparisonPanel(ResumablePanel):
+class ComparisonPanel(Panel):
     """Models appear as they finish. Stop keeps those, and Compare goes on with the rest."""
 
     CACHED = 4
@@ -35,7 +34,7 @@ class ComparisonPanel(ResumablePanel):
         super().__init__({"file": self.chooser, "balanced": balanced}, {})
         self.details.add_class(KEPT)
         self.children += (self.saver,)
-        self.chooser.on_confirm = self._changed
+        self.chooser.on_confirm = lambda _: self.start()
 
     @property
     def table(self) -> pd.DataFrame:
@@ -60,9 +59,9 @@ class ComparisonPanel(ResumablePanel):
         self.model.value = result.recommended or self.model.value
         return *self._so_far(result, settings), html.join(*notes)
 
-    def _report(self, request: Request, label: str, done: int, total: int | None) -> None:
+    def describe_progress(self, label: str, done: int, total: int | None) -> tuple[str, float]:
         self._fitting = label if label in MODELS.values() else self._fitting
-        super()._report(request, label if label == self._fitting else f"{self._fitting}: {label}", done, total)
+        return super().describe_progress(label if label == self._fitting else f"{self._fitting}: {label}", done, total)
 
     def _so_far(self, found: Comparison, settings: Values) -> tuple[Picture, str]:
         caption = f"{settings['file'].name}: {found.protocol} Embeddings: {Path(self.embeddings).name}. One seed."
@@ -95,7 +94,7 @@ class SummariserPanel(Panel):
         self.saver = Saver(self._trained, "my-summariser")
         super().__init__(settings, {"document": document})
         self.children += (self.saver,)
-        self.chooser.on_confirm = self._changed
+        self.chooser.on_confirm = lambda _: self.start()
 
     def compute(self, **settings: Any) -> tuple[SummaryTrial, Picture, str]:
         file: Chosen = settings.pop("file")
@@ -125,5 +124,5 @@ class SummariserPanel(Panel):
 def _require_result(panel: ComparisonPanel | SummariserPanel) -> None:
     """Or Save would take the last file or settings for the ones just chosen."""
     panel.chooser.wait()  # a press of its button reaches the panel only once the file is read
-    if panel.is_behind:
+    if panel.is_busy and panel.is_behind:
         raise RuntimeError(f"The panel is still working on {panel.chooser.value.name}. Save once its result is shown.")

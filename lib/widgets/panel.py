@@ -4,10 +4,13 @@ import base64
 import threading
 import time
 from collections import OrderedDict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import ipywidgets as widgets
+import traitlets
 from IPython import get_ipython
 
 from lib.plots import Picture, html
@@ -20,11 +23,13 @@ KEPT = "ue-kept"  # marks the text that the shipped notebooks save under a pictu
 PATIENCE = 0.5  # seconds before a panel says that it is busy, and between reports of progress
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Request:
-    settings: Values
-    queries: Values
+    settings: Values = field(default_factory=dict)
+    queries: Values = field(default_factory=dict)
+    action: str = ""
     status: str = ""  # what the status line says once it is shown
+    stopped: bool = False
 
 
 class Panel(widgets.VBox):
@@ -33,11 +38,14 @@ class Panel(widgets.VBox):
     A change to one of the `settings` calls `compute` (unless its result is cached) and then `show`. A change
     to one of the `queries`, such as a typed sentence, only calls `show`. Both run off the main thread, the
     old picture stays until the new one is ready, and only the latest values are ever shown.
+
+    Stop raises `lib.progress.Stopped` at the next step of any tracked loop. If that is under `until_stopped`,
+    the work so far is shown. Anywhere else the work is abandoned, and the panel goes back to its last picture.
     """
 
     CACHED = 32
     REDRAW = 2  # seconds between previews
-    shown: Values | None = None  # the settings behind the picture
+    shown: Any = traitlets.Any()  # the settings behind the picture; None until there is one
     _by_cell: ClassVar[dict[str, tuple[int, list["Panel"]]]] = {}
 
     def __init__(self, settings: dict[str, Any], queries: dict[str, Any], notices: tuple[str, ...] = ()) -> None:
@@ -49,12 +57,14 @@ class Panel(widgets.VBox):
         self.stop_button = widgets.Button(description="Stop", disabled=True, layout={"width": "70px"})
         self._cache: OrderedDict[tuple, Any] = OrderedDict()
         self._lock, self._worker = threading.RLock(), Worker(self._serve)
-        self._latest: Request | None = None
-        self._reported = 0.0
+        self._status_row = widgets.HBox([self.status, self.progress, self.stop_button])
+        self._latest = self._serving = Request()
+        self._busy = self._restoring = False
+        self._reported_at = self._drawn_at = 0.0
         rows = [
             widgets.HTML(html.join(*(html.note(notice, alert=True) for notice in notices))),
             widgets.Box(list(settings.values()), layout={"flex_flow": "row wrap"}),
-            widgets.HBox([self.status, self.progress, self.stop_button]),
+            self._status_row,
             self.picture,
             self.summary,
             *queries.values(),
@@ -62,9 +72,11 @@ class Panel(widgets.VBox):
         ]
         super().__init__(rows, layout={"max_width": f"{100 * WIDTH}px"})
         # The first picture is made here and now: a notebook run without a browser then has one, and no thread.
-        self._serve(self._request())
-        for control in (settings | queries).values():
-            control.observe(self._changed, "value")
+        self._serve(self._begin(Request(_values(settings), _values(queries))))
+        for name, control in settings.items():
+            control.observe(lambda _, name=name: self._setting_changed(name), "value")
+        for control in queries.values():
+            control.observe(self._query_changed, "value")
         self.stop_button.on_click(lambda _: self.stop())
         self._replace_earlier()
 
@@ -76,29 +88,67 @@ class Panel(widgets.VBox):
         """A new picture (None keeps the last), and the HTML above and below the queries."""
         raise NotImplementedError
 
+    def changed(self, name: str) -> None:
+        """Called when the reader changes a setting. Override it to start an action, or to start nothing."""
+        self.start()
+
+    def describe_progress(self, label: str, done: int, total: int | None) -> tuple[str, float]:
+        """The status line and the bar's share, for a step of a tracked loop. Override it to report the whole job."""
+        return label, done / (total or done + 1)
+
+    def add_button(self, description: str, action: str, primary: bool = True) -> widgets.Button:
+        """Put a button beside Stop that starts `action`."""
+        button = widgets.Button(description=description, button_style="primary" if primary else "")
+        button.layout.width, button.layout.min_width = "auto", "70px"
+        button.on_click(lambda _: self.start(action))
+        self._status_row.children += (button,)
+        return button
+
+    def start(self, action: str = "") -> None:
+        """Compute and show what the controls say, in place of any other work. `show` finds `self.action` set."""
+        with self._lock:  # so that requests are queued in the order they were made
+            self._worker.submit(self._begin(Request(_values(self.settings), _values(self.queries), action)))
+
     @property
-    def preview_is_due(self) -> bool:
-        return self.shown is not None and time.monotonic() - self._drawn > self.REDRAW
+    def action(self) -> str:
+        """In `compute` and `show`: what `start` was given. It is "" for the first picture."""
+        return self._serving.action
+
+    @property
+    def is_busy(self) -> bool:
+        return self._busy
 
     @property
     def is_behind(self) -> bool:
-        """Whether it still shows earlier settings than those it is working on."""
-        with self._lock:
-            return self._latest is not None and self._latest.settings != self.shown
+        """Whether the picture is of other settings than the controls show."""
+        return _values(self.settings) != self.shown
+
+    @property
+    def preview_is_due(self) -> bool:
+        return self.shown is not None and time.monotonic() - self._drawn_at > self.REDRAW
 
     def preview(self, picture: Picture, summary: str) -> None:
         """For a `show` that takes long: put up a picture of the work so far."""
         self.picture.value, self.summary.value = picture.png(), summary
-        self._drawn: float = time.monotonic()
+        self._drawn_at = time.monotonic()
+
+    @contextmanager
+    def until_stopped(self) -> Iterator[None]:
+        """Stop ends this block, and `show` goes on after it to show what is finished."""
+        try:
+            yield
+        except Stopped:
+            with self._lock:
+                if self._serving is not self._latest:  # nobody is waiting for this picture
+                    raise
+                self._latest.stopped = False
 
     def stop(self) -> None:
-        """Abandon the computation, and put the controls back to the settings of the picture."""
+        """End the work at its next step."""
         with self._lock:
-            if self._latest is None or self.shown is None:
-                return self._finish("")
-            for name, value in self.shown.items():
-                self.settings[name].value = value
-            self._worker.submit(self._request(html.note("Stopped. The settings are back at the last that finished.")))
+            if self._busy:
+                self._announce("Stopping")
+                self._latest.stopped = True
 
     def wait(self, timeout: float | None = None) -> None:
         """Block until nothing is being computed."""
@@ -107,7 +157,7 @@ class Panel(widgets.VBox):
     def close(self) -> None:
         """Stop work, and free the cache and every part."""
         if hasattr(self, "_cache") and self.comm:
-            self._latest = None
+            self._latest, self._busy = Request(), False
             self._cache.clear()
             for control in (self.settings | self.queries).values():
                 control.unobserve_all()
@@ -117,29 +167,31 @@ class Panel(widgets.VBox):
                         piece.close()
         super().close()
 
-    def _changed(self, _: Any) -> None:
-        with self._lock:  # so that requests are queued in the order they were made
-            self._worker.submit(self._request())
-
-    def _request(self, status: str = "") -> Request:
+    def _setting_changed(self, name: str) -> None:
         with self._lock:
-            settings, queries = (
-                {name: control.value for name, control in group.items()} for group in (self.settings, self.queries)
-            )
-            self._latest = Request(settings, queries, status)
-            self._reported = time.monotonic()
-            return self._latest
+            if not self._restoring:
+                self.changed(name)
+
+    def _query_changed(self, _: Any) -> None:
+        """Work that is under way goes on, and is then shown with the new queries."""
+        with self._lock:
+            request = self._latest if self._busy else Request(self._latest.settings)
+            self._worker.submit(self._begin(replace(request, queries=_values(self.queries))))
+
+    def _begin(self, request: Request) -> Request:
+        self._latest, self._busy, self._reported_at = request, True, time.monotonic()
+        return request
 
     def _serve(self, request: Request) -> None:
         # A quick job is not announced: the browser's repaint would flicker, and compete with it for the cores.
         announcement = threading.Timer(PATIENCE, self._announce, ["Computing"])
         announcement.start()
-        self._drawn = time.monotonic()
+        self._serving, self._drawn_at = request, time.monotonic()
         try:
-            with watched_by(lambda *step: self._report(request, *step)):
+            with watched_by(self._report):
                 result = self._result(request.settings)
-                if request is not self._latest:
-                    return
+                if request is not self._latest or (request.stopped and request.settings != self.shown):
+                    raise Stopped
                 picture, summary, details = self.show(result, request.settings, **request.queries)
             image = picture.png() if picture else None
             with self._lock:
@@ -149,7 +201,9 @@ class Panel(widgets.VBox):
                     self.shown = request.settings
                     self._finish(request.status)
         except Stopped:
-            pass
+            with self._lock:
+                if request is self._latest:
+                    self._go_back()
         except Exception as error:  # nothing else would ever see it
             with self._lock:
                 if request is self._latest:
@@ -157,6 +211,22 @@ class Panel(widgets.VBox):
         finally:
             announcement.cancel()
             announcement.join()
+
+    def _go_back(self) -> None:
+        """Put the controls back to the settings of the picture, unless that would undo the reader's typing."""
+        moved = {name: value for name, value in (self.shown or {}).items() if value != self._latest.settings[name]}
+        if not moved:
+            return self._finish(html.note("Stopped."))
+        if any(isinstance(self.settings[name], widgets.Text | widgets.Textarea | widgets.Box) for name in moved):
+            return self._finish(html.note("Stopped. The result below is for the earlier settings.", alert=True))
+        self._restoring = True
+        try:
+            for name, value in moved.items():
+                self.settings[name].value = value
+        finally:
+            self._restoring = False
+        status = html.note("Stopped. The settings are back at the last that finished.")
+        self._worker.submit(self._begin(Request(self.shown, _values(self.queries), status=status)))
 
     def _result(self, settings: Values) -> Any:
         key = tuple(settings.values())
@@ -166,22 +236,25 @@ class Panel(widgets.VBox):
             self._cache.popitem(last=False)
         return result
 
-    def _report(self, request: Request, label: str, done: int, total: int | None) -> None:
+    def _report(self, label: str, done: int, total: int | None) -> None:
         with self._lock:
-            if self._latest is None or self._latest.settings != request.settings:
+            latest, serving = self._latest, self._serving
+            is_same_work = (latest.settings, latest.action) == (serving.settings, serving.action)
+            if latest.stopped or not self._busy or not is_same_work:
                 raise Stopped
-            if time.monotonic() - self._reported > PATIENCE:
-                self._reported = time.monotonic()
+            label, share = self.describe_progress(label, done, total)
+            if time.monotonic() - self._reported_at > PATIENCE:
+                self._reported_at = time.monotonic()
                 self._announce(label)
-                self.progress.value, self.progress.layout.visibility = done / (total or done + 1), "visible"
+                self.progress.value, self.progress.layout.visibility = share, "visible"
 
     def _announce(self, label: str) -> None:
         with self._lock:
-            if self._latest is not None:
+            if self._busy and not self._latest.stopped:
                 self.status.value, self.stop_button.disabled = html.note(f"{label}…"), False
 
     def _finish(self, status: str) -> None:
-        self._latest = None
+        self._busy = False
         self.status.value, self.stop_button.disabled, self.progress.layout.visibility = status, True, "hidden"
 
     def _replace_earlier(self) -> None:
@@ -198,3 +271,7 @@ class Panel(widgets.VBox):
         picture = base64.b64encode(self.picture.value).decode()
         bundle = super()._repr_mimebundle_(**options) | {"text/plain": type(self).__name__}
         return bundle | {"image/png": picture} if picture else bundle
+
+
+def _values(controls: dict[str, Any]) -> Values:
+    return {name: control.value for name, control in controls.items()}

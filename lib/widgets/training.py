@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import ipywidgets as widgets
-
 from lib.experiments.live import Live
 from lib.experiments.live_summaries import RACE, SMALL, Race
 from lib.plots import Picture, html, summaries
@@ -20,36 +18,30 @@ class TrainingPanel(Panel):
     CACHED = 4
 
     def __init__(self, live: Live) -> None:
-        self.live, self._goal = live, FIRST
+        self.live = live
         every = controls.reservoir((8, 16, 32, 64), 32, scaling=1.0, leak=1.0)
         settings = {"encoder_size": every["hidden_size"]} | {n: every[n] for n in ("spectral_radius", "input_scaling")}
         caution = ("On this corpus the pair ends only a few percent apart. The gap is wider on news.",)
         super().__init__(settings, {}, live.notices + caution * (live.data.name == "docstrings"))
-        self.train_button = widgets.Button(description="Train", button_style="primary", layout={"width": "70px"})
-        self.train_button.on_click(self._changed)
-        self.children[2].children += (self.train_button,)
+        self.train_button = self.add_button("Train", "train")
 
     def compute(self, **settings: Any) -> Race:
         return Race(self.live, **settings)
 
     def show(self, result: Race, settings: Values, **queries: Any) -> tuple[Picture, str, str]:
-        while result.articles < max(self._goal, 1) and not result.finished:
-            report("Training", result.articles, RACE)
+        goal = RACE if self.action == "train" else FIRST if self.shown is None else 0
+        if not result.articles:  # so that there are curves to draw, however soon Stop comes
             result.step()
-            if self.preview_is_due:
-                self.preview(*self._so_far(result, settings))
+        with self.until_stopped():
+            while result.articles < goal and not result.finished:
+                report("Training", result.articles, RACE)
+                result.step()
+                if self.preview_is_due:
+                    self.preview(*self._so_far(result, settings))
         return *self._so_far(result, settings), ""
 
-    def stop(self) -> None:
-        self._goal = 0
-
-    def close(self) -> None:
-        self.stop()
-        super().close()
-
-    def _changed(self, change: Any) -> None:
-        self._goal = RACE
-        super()._changed(change)
+    def changed(self, name: str) -> None:
+        self.start("train")
 
     def _so_far(self, race: Race, settings: Values) -> tuple[Picture, str]:
         cut = f"articles cut to {SMALL['article_tokens']} tokens, {SMALL['vocabulary_size']:,} words"

@@ -134,3 +134,67 @@ def test_two_panels_compute_at_once():
         one.wait(0.01)
     one.release()
     assert one.summary.value == "1a"
+
+
+class Keeping(Counting):
+    """Go adds up to three batches to a list, and each waits at `gate`."""
+
+    def __init__(self):
+        super().__init__()
+        self.go = self.add_button("Go", "go")
+
+    def compute(self, n):
+        return []
+
+    def show(self, result, settings, text):
+        with self.until_stopped():
+            for batch in track(range(len(result), 3) if self.action == "go" else [], "Counting"):
+                self.entered.set()
+                assert self.gate.wait(30)
+                result.append(batch)
+        return None, f"{list(track(result, 'Listing'))}{text}", ""
+
+    def hold(self):
+        self.gate.clear()
+        self.go.click()
+        assert self.entered.wait(30)
+
+
+@pytest.mark.parametrize("typed", ["a", "b"])
+def test_stop_shows_the_finished_steps_and_a_button_goes_on(typed):
+    p = Keeping()
+    p.set(1)
+    assert p.summary.value == "[]a"
+    p.hold()
+    p.queries["text"].value = typed
+    p.stop()
+    p.release()
+    assert (p.summary.value, p.settings["n"].value, p.status.value) == (f"[0]{typed}", 1, "")
+    p.go.click()
+    p.wait(30)
+    assert p.summary.value == f"[0, 1, 2]{typed}"
+
+
+def test_neither_typing_nor_a_second_click_ends_a_buttons_work():
+    p = Keeping()
+    p.hold()
+    p.go.click()
+    p.queries["text"].value = "b"
+    p.release()
+    assert p.summary.value == "[0, 1, 2]b"
+
+
+def test_stop_does_not_undo_typing():
+    class Typed(Panel):
+        def compute(self, article):
+            if article:
+                self.stop()
+            return list(track(article, "Reading"))
+
+        def show(self, result, settings):
+            return None, str(result), ""
+
+    p = Typed({"article": ipywidgets.Textarea()}, {})
+    p.settings["article"].value = "pasted"
+    p.wait(30)
+    assert (p.settings["article"].value, p.summary.value) == ("pasted", "[]") and "earlier settings" in p.status.value

@@ -73,3 +73,11 @@ def test_stand_ins_are_never_under_the_real_name(name):
     live = live_data(name)
     assert live.source.startswith("Built-in docstrings") and live.embeddings == "random"
     assert f"NOT {name.upper()}" in repr(live) and "NOT MiniLM" in repr(live)
+
+
+def test_typing_does_not_draw_the_classifiers_picture_again(toy, monkeypatch):
+    panel, drawn = ClassifierPanel(live_on(toy), only=["hidden_size"]), []
+    monkeypatch.setattr(lib.plots.FitSummary, "showing", lambda *_: drawn.append(1))
+    panel.queries["text"].value = "new pear"
+    panel.wait(60)
+    assert "Answer: fruit" in panel.details.value and not drawn
