@@ -14,6 +14,20 @@ def is_estimator(value: Any) -> bool:
     return hasattr(value, "get_params") and not isinstance(value, type)
 
 
+def changed_settings(model: Any, plain: Callable[[Any], Any] = lambda value: value) -> dict[str, Any]:
+    """Those that differ from its class's defaults, once both are made `plain`."""
+    arguments = inspect.signature(type(model)).parameters.values()
+    usual = {argument.name: argument.default for argument in arguments}
+    if type(model).__name__ == "Summarizer":  # whose defaults are its preset's
+        usual = type(model)().get_params()
+    settings = {name: plain(value) for name, value in model.get_params(deep=False).items()}
+    return {name: value for name, value in settings.items() if name not in usual or not _same(value, plain(usual[name]))}
+
+
+def _same(value: Any, default: Any) -> bool:
+    return value is default or (isinstance(default, str | int | float | tuple) and repr(value) == repr(default))
+
+
 def as_data(value: Any) -> Any:
     """A tuple becomes a JSON list. Whatever else JSON lacks becomes a dict whose key says what it was."""
     if is_estimator(value):

@@ -1,6 +1,8 @@
 """Named data sets: the published corpora, and one built from text already on the machine."""
 
 import os
+import platform
+from functools import lru_cache
 from pathlib import Path
 
 from lib.checks import check_choice
@@ -9,9 +11,10 @@ from lib.corpora.docstrings import load_docstrings
 from lib.corpora.news import load_cnn_dailymail, load_stories
 from lib.corpora.published import load_sms, load_snli, load_trec
 
-__all__ = ["Dataset", "load_dataset"]
+__all__ = ["NAMES", "Dataset", "corpus", "load_dataset"]
 
 _PUBLISHED = {"trec": load_trec, "sms": load_sms, "snli": load_snli, "cnn_dailymail": load_cnn_dailymail}
+NAMES = (*_PUBLISHED, "docstrings")
 
 
 def load_dataset(name: str | os.PathLike, *, task: str | None = None) -> Dataset:
@@ -32,10 +35,24 @@ def load_dataset(name: str | os.PathLike, *, task: str | None = None) -> Dataset
         return load_docstrings(task or "subjects")
     stories = isinstance(name, os.PathLike) or (isinstance(name, str) and name not in _PUBLISHED and _is_folder(name))
     if not stories:
-        check_choice("The corpus", name, [*_PUBLISHED, "docstrings"])
+        check_choice("The corpus", name, NAMES)
     if task is not None:
         raise ValueError(f"{name} has only one task; `task` is for 'docstrings'.")
     return load_stories(name) if stories else _PUBLISHED[str(name)]()
+
+
+def corpus(name: str, fingerprint: str | None = None) -> Dataset:
+    """`load_dataset`, once for many fits. A worker gives the `fingerprint` of the copy that it must match."""
+    data = _loaded(name)
+    if fingerprint not in (None, data.fingerprint):
+        raise ValueError(
+            f"A worker on {platform.node()} has another copy of {name}. "
+            "Give it the same files and package versions as this machine, and restart it."
+        )
+    return data
+
+
+_loaded = lru_cache(maxsize=4)(load_dataset)
 
 
 def _is_folder(name: str) -> bool:

@@ -36,7 +36,7 @@ class Dataset:
         for opening, split in zip((b"[[", b"], [", b"], ["), (self.train, self.validation, self.test), strict=True):
             digest.update(opening)
             for start in range(0, len(split), 2000):
-                rows = json.dumps(split.iloc[start : start + 2000].to_numpy().tolist())[1:-1]
+                rows = json.dumps(split.iloc[start : start + 2000].to_numpy().tolist(), default=str)[1:-1]
                 digest.update((", " * bool(start) + rows).encode())
         digest.update(b"]]")
         return digest.hexdigest()[:16]

@@ -1,6 +1,5 @@
-"""Recorded runs: what to run, how it is scored, where it is kept, and what can be concluded from it."""
+"""The recorded studies: what to run, and what can be concluded from it. A folder for each paper, and one beyond."""
 
-from lib.experiments.statistics import compare, score_table, summarise
-from lib.experiments.store import load_results
+from lib.experiments.records import compare, load_results, score_table, summarise
 
 __all__ = ["compare", "load_results", "score_table", "summarise"]

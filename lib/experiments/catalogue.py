@@ -6,10 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from lib.checks import check_choice
-from lib.experiments import bi_esn, di_sarli, pilault
 from lib.experiments.beyond import continuation
+from lib.experiments.di_sarli import bi_esn
+from lib.experiments.di_sarli import runs as di_sarli
+from lib.experiments.pilault import runs as pilault
 from lib.experiments.recorder import Recorder
-from lib.experiments.store import results_folder
+from lib.experiments.records import results_folder
 
 Experiment = Callable[[Recorder], None]
 

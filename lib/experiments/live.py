@@ -1,9 +1,9 @@
 """What the live panels compute, and the data that they compute it on."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,12 @@ import pandas as pd
 
 from lib.checks import check_choice
 from lib.classifiers import BiESNClassifier
-from lib.classifiers.inputs import Reused
+from lib.classifiers.inputs import EmbeddedOnce
 from lib.corpora import Dataset, load_dataset
-from lib.files import Unavailable
+from lib.evaluation.fits import fit_and_score
+from lib.evaluation.intervals import interval
+from lib.evaluation.splits import checked, hold_out, title_of
+from lib.files import Unavailable, study_folder
 from lib.text import load_embeddings
 
 # Our own sentences, so that a saved notebook never shows a line of a corpus.
@@ -46,9 +49,9 @@ class Live:
         )
 
     @cached_property
-    def texts(self) -> tuple[Reused, Reused]:
+    def texts(self) -> tuple[EmbeddedOnce, EmbeddedOnce]:
         """The training and validation texts, which no slider changes."""
-        return Reused(self.data.train.text), Reused(self.data.validation.text)
+        return EmbeddedOnce(self.data.train.text), EmbeddedOnce(self.data.validation.text)
 
     def sampled(self, train: int, validation: int) -> "Live":
         """A fixed sample of the rows, for a live part that would be slow on all of them."""
@@ -95,6 +98,29 @@ def _stand_in(name: str, notice: str) -> Live:
     return live.sampled(*{"trec": (4362, 1090), "sms": (1000, 674), "snli": (3000, 1000)}[name])
 
 
+@dataclass(frozen=True, repr=False)
+class Example:
+    path: Path
+    embeddings: str
+    notices: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return "\n\n".join([*self.notices, f"Live cells run on {self.path.name}; {self.embeddings} embeddings."])
+
+
+def live_example() -> Example:
+    """The default embeddings where they can be had; otherwise random ones, under a notice."""
+    return Example(study_folder() / "data" / "examples" / "tickets-model-labelled.csv", *live_embeddings())
+
+
+def live_table(table: pd.DataFrame, embeddings: str = "minilm") -> Live:
+    """At most 5,000 rows to fit on and 1,000 to validate on. The example is the start of a held-out text."""
+    fitted, held = hold_out(checked(table))
+    data = Dataset("own", title_of(table), fitted, held, held[:0])
+    example = tuple(" ".join(text.split()[:30])[:200] for text in held.iloc[0, :-1])
+    return Live(data, embeddings, example).sampled(5000, 1000)
+
+
 @dataclass(frozen=True)
 class Trial:
     """A Bi-ESN fitted on the training rows. `answers` has the validation rows with `predicted` and `score`."""
@@ -110,7 +136,7 @@ class Trial:
     @property
     def margin(self) -> float:
         """Half the width of the 95% interval that the size of the validation set leaves."""
-        return 1.96 * float(np.sqrt(self.accuracy * (100 - self.accuracy) / len(self.answers)))
+        return interval(self.answers.label == self.answers.predicted).margin
 
     def worst_mistakes(self, count: int = 5) -> pd.DataFrame:
         """The wrong answers that were given most firmly."""
@@ -119,26 +145,23 @@ class Trial:
 
 def try_bi_esn(live: Live, **settings: Any) -> Trial:
     (train_texts, validation_texts), validation = live.texts, live.data.validation
-    started = time.perf_counter()
-    model = BiESNClassifier(embeddings=live.embeddings, **settings).fit(train_texts, live.data.train.label)
-    seconds = time.perf_counter() - started
-    scores = class_scores(model, validation_texts)
+    model = BiESNClassifier(embeddings=live.embeddings, **settings)
+    outcome = fit_and_score(
+        lambda rows: model.fit(train_texts, rows.label),
+        live.data.train,
+        validation,
+        answer=partial(class_scores, texts=validation_texts),
+    )
+    scores = outcome.answers
     truth = scores.to_numpy()[np.arange(len(scores)), scores.columns.get_indexer(validation.label)]
     found = {"predicted": scores.idxmax(axis=1), "lead": scores.max(axis=1) - truth, "score": scores.iloc[:, -1]}
-    return Trial(model, seconds, validation.reset_index(drop=True).assign(**found))
+    return Trial(model, outcome.seconds, validation.reset_index(drop=True).assign(**found))
 
 
 def class_scores(model: Any, texts: Any) -> pd.DataFrame:
     """A column of scores for each class, also when there are two."""
     scores = model.decision_function(texts)
     return pd.DataFrame(np.column_stack([-scores, scores]) if scores.ndim == 1 else scores, columns=model.classes_)
-
-
-def confusion(answers: pd.DataFrame) -> pd.DataFrame:
-    """Counts, with a row for each true class and a column for each predicted one."""
-    classes = sorted({*answers.label, *answers.predicted})
-    counts = answers.groupby(["label", "predicted"]).size().unstack(fill_value=0)
-    return counts.reindex(index=classes, columns=classes, fill_value=0)
 
 
 def removal_effects(model: Any, texts: tuple[str, ...], words: list[list[str]]) -> list[np.ndarray]:

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from lib.experiments import claims, summary_claims
+from lib.experiments.di_sarli import claims
+from lib.experiments.pilault import claims as summary_claims
 
 NOTEBOOKS = {
     "attention": "03_attention_readout",

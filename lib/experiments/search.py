@@ -6,9 +6,9 @@ from typing import Any
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
 
+from lib.evaluation.store import Record
 from lib.experiments.recorder import Recorder
 from lib.experiments.runs import Run
-from lib.experiments.store import Record
 
 TRIALS = 30
 RANDOM_TRIALS = 8  # these depend on their number alone, so they can run side by side

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import warnings
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -12,10 +11,11 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock
 
-from lib.experiments.runs import corpus, machine
-from lib.experiments.store import Record, key_of
+from lib.corpora import corpus
+from lib.evaluation.fits import fit_on, in_blocks, rouge_blocks, summaries_of, surprise_blocks
+from lib.evaluation.store import Record, key_of, machine
 from lib.files import cache_folder, replacing
-from lib.hred import CutWarning, Summarizer
+from lib.hred import Summarizer
 from lib.hred.attention import PACE
 from lib.hred.scores import WORD_KINDS, lead, ngram_shares, origins, rouge_by_row
 from lib.hred.training import perplexity
@@ -23,7 +23,6 @@ from lib.storage import load_model
 from lib.text import words
 
 WATCHED = 1000  # validation articles behind a learning curve
-BLOCKS = 100  # scores are kept as sums over this many blocks of rows, which is enough for paired intervals
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ class SummaryRun:
                         shutil.copyfile(before.folder / checkpoint.name, scratch)
                 watched = _sample(data.validation, WATCHED)
                 model = Summarizer(**self.settings, random_state=self.seed, device=device)
-                model.fit(data.train.article, data.train.summary, (watched.article, watched.summary), checkpoint)
+                fit_on(model, data.train, validation=(watched.article, watched.summary), checkpoint=checkpoint)
                 (self.folder / "machine.json").write_text(json.dumps(machine(device)))
                 model.save(self.folder, half=True)
         model = load_model(self.folder)
@@ -87,8 +86,7 @@ def execute_summary_run(run: SummaryRun, device: str = "cpu") -> Record:
     elif run.decoding is None:
         results = _perplexity(run.model(device), held)
     else:
-        with warnings.catch_warnings(action="ignore", category=CutWarning):  # the cut is the paper's protocol
-            results = _rouge(run.model(device).summarize(held.article, **run.decoding), held)
+        results = _rouge(summaries_of(run.model(device), held.article, **run.decoding), held)
     rows = {"fitted_rows": len(data.train), "scored_rows": len(held)}
     trained_on = json.loads((run.folder / "machine.json").read_text()) if run.settings else machine()
     return {
@@ -118,8 +116,8 @@ def _perplexity(model: Summarizer, held: pd.DataFrame) -> dict[str, Any]:
     return {
         "perplexity": perplexity(surprises),
         **{f"{name}_perplexity": value for name, value in outlets.items()},
-        "blocks": _surprise_blocks(surprises),
-        "blocks_by_kind": {kind: _surprise_blocks(by_kind[:, place]) for place, kind in enumerate(WORD_KINDS)},
+        "blocks": surprise_blocks(surprises),
+        "blocks_by_kind": {kind: surprise_blocks(by_kind[:, place]) for place, kind in enumerate(WORD_KINDS)},
         **_continuation_weights(model),
         "trained_parameters": model.trained_parameters_,
         "articles": int(model.history_.articles.iloc[-1]),
@@ -141,18 +139,14 @@ def _rouge(summaries: list[str], held: pd.DataFrame) -> dict[str, Any]:
     return {
         **scores.mean().to_dict(),
         **{f"{name}_{kind}": value for name, means in outlets.items() for kind, value in means.items()},
-        "blocks": {"rows": _in_blocks(np.ones(len(held))), **{kind: _in_blocks(scores[kind]) for kind in scores}},
+        "blocks": rouge_blocks(scores),
         "tokens": float(np.mean([len(prediction.split()) for prediction in predictions])),
         **{name: shares[name].tolist() for name in ("copied", "repeated")},
         "novel": ngram_shares(summaries, held.article).novel.round(2).tolist(),
         "from_lead": 100 * totals.from_lead / max(1, totals.trigrams),
         **{name: 100 * totals[name] / max(1, totals.sentences) for name in ("whole", "spliced")},
-        "origin_blocks": {name: _in_blocks(counts[name]) for name in counts},
+        "origin_blocks": {name: in_blocks(counts[name]) for name in counts},
     }
-
-
-def _surprise_blocks(surprises: np.ndarray) -> dict[str, list[float]]:
-    return {"surprise": _in_blocks(surprises[:, 0]), "words": _in_blocks(surprises[:, 1])}
 
 
 def _continuation_weights(model: Summarizer) -> dict[str, list[float]]:
@@ -164,10 +158,6 @@ def _continuation_weights(model: Summarizer) -> dict[str, list[float]]:
 
 def _outlets(cnn: np.ndarray) -> dict[str, np.ndarray]:
     return {name: rows for name, rows in (("cnn", cnn), ("daily_mail", ~cnn)) if rows.any()}
-
-
-def _in_blocks(values: Any) -> list[float]:
-    return np.bincount(np.arange(len(values)) % BLOCKS, values).round(1).tolist()
 
 
 def _rounded(values: pd.Series) -> list[float | None]:

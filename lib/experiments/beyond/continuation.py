@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from lib.experiments import pilault
+from lib.experiments.pilault import runs as pilault
 from lib.experiments.recorder import Recorder
 from lib.experiments.summary_runs import SummaryRun
 

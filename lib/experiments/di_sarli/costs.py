@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from lib.evaluation.intervals import interval
+
 
 def frontier_points(runs: pd.DataFrame) -> pd.DataFrame:
     """Mean seconds and accuracy for each model and size, and for a network at each epoch.
@@ -17,8 +19,10 @@ def frontier_points(runs: pd.DataFrame) -> pd.DataFrame:
     ]
     points = pd.DataFrame(rows, columns=["label", "units", "epoch", "seconds", "accuracy", "trained_parameters"])
     means = points.groupby(["label", "units", "epoch"], sort=False, dropna=False).mean().reset_index()
-    scored = runs.scored_rows.iloc[0] if "scored_rows" in runs else np.nan
-    return means.assign(margin=1.96 * np.sqrt(means.accuracy * (100 - means.accuracy) / scored))
+    if "scored_rows" not in runs:
+        return means.assign(margin=np.nan)
+    places = np.linspace(0, 100, runs.scored_rows.iloc[0])
+    return means.assign(margin=[interval(places < accuracy).margin for accuracy in means.accuracy])
 
 
 def to_equal_accuracy(points: pd.DataFrame, rival: str = "Bi-GRU") -> pd.DataFrame:

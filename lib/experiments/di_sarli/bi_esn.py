@@ -4,7 +4,7 @@ from itertools import product
 from typing import Any
 
 from lib.classifiers import BiESNClassifier
-from lib.experiments.di_sarli import baselines
+from lib.experiments.di_sarli.runs import baselines
 from lib.experiments.recorder import Recorder
 from lib.experiments.runs import Run
 

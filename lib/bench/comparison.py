@@ -2,20 +2,21 @@
 
 import math
 import os
-import time
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lib.advice.conclusion import MAJORITY, conclude, recommend
-from lib.advice.quick import MODELS, quick_fit, warm_up
-from lib.advice.splits import FOLDS, RARE, checked, distinct, fold_numbers, text_keys
+from lib.bench.conclusion import conclude, recommend
+from lib.bench.quick import quick_fit
 from lib.checks import check_choice, check_count
-from lib.corpora.dataset import texts_of
 from lib.corpora.reading.report import listed
-from lib.experiments.statistics import Estimate, adjusted_mean
+from lib.evaluation.fits import fit_and_score, label_scores, warm_up
+from lib.evaluation.intervals import GAP, Estimate, interval
+from lib.evaluation.models import LABELS, MAJORITY, MODELS
+from lib.evaluation.splits import FOLDS, RARE, checked, distinct, hold_out, text_keys
 from lib.progress import track
 
 COMPARED = ("tfidf", "mean", "esn", "gru")  # from the simplest up
@@ -64,7 +65,7 @@ class Comparison:
         for model in models:
             check_choice("Each of the models", model, COMPARED)
         self.models, self.balanced = [model for model in COMPARED if model in models], balanced
-        self.names = [MAJORITY, *(MODELS[model] for model in self.models)]
+        self.names = [MAJORITY, *(LABELS[model] for model in self.models)]
         self.measure = "Balanced accuracy" if balanced else "Accuracy"
         self._options: dict[str, Any] = {"balanced": balanced, "embeddings": embeddings, "device": device, "seed": seed}
         test = None if test is None else checked(test, "test table")
@@ -95,8 +96,9 @@ class Comparison:
         """For each finished model: accuracy with its 95% interval, macro F1, and seconds for a search and fit."""
         rows = {}
         for name, costs in self._costs.items():
-            accuracy, low, high = adjusted_mean(self._right(name), self._weights, padding=(0, 0, 1, 1))
-            rows[name] = {"accuracy": accuracy, "low": low, "high": high, "f1": self._f1(name)} | costs
+            accuracy, low, high = interval(self._right(name), weights=self._weights)
+            f1 = label_scores(self.predictions.label, self.predictions[name])["f1"]
+            rows[name] = {"accuracy": accuracy, "low": low, "high": high, "f1": f1} | costs
         return pd.DataFrame.from_dict(rows, "index")
 
     def described(self) -> pd.DataFrame:
@@ -104,7 +106,7 @@ class Comparison:
         rows, first = [], self.names[:2][-1]
         for name, row in self.scores.iterrows():
             gap = "" if name in self.names[:2] else str(self.gap(str(name), first))
-            accuracy = f"{row.accuracy:.1f} ({row.low:.1f} to {row.high:.1f})"
+            accuracy = Estimate(row.accuracy, row.low, row.high).level
             rows.append((name, accuracy, f"{row.f1:.1f}", gap, f"{row.seconds:.1f}"))
         return pd.DataFrame(rows, columns=["Model", f"{self.measure} (%)", "Macro F1 (%)", f"Less {first}", "Seconds"])
 
@@ -112,13 +114,13 @@ class Comparison:
         """The accuracy of `first` less that of `second`, paired by text, with its 95% interval."""
         for name in (first, second):
             check_choice("A finished model", name, self._costs)
-        return adjusted_mean(self._right(first) - self._right(second), self._weights, padding=(-1, 1))
+        return interval(self._right(first) - self._right(second), GAP, self._weights)
 
     @property
     def recommended(self) -> str | None:
         """The model to use, as `quick_fit` names it; None if none clearly beats the majority class."""
         name = recommend(self.scores, self.gap)
-        return next((model for model in MODELS if MODELS[model] == name), None)
+        return next((model for model in LABELS if LABELS[model] == name), None)
 
     @property
     def conclusion(self) -> str:
@@ -127,19 +129,13 @@ class Comparison:
     def _try(self, model: str | None, fitted: pd.DataFrame, held: pd.DataFrame) -> tuple[np.ndarray, float, str]:
         if model is None:
             return np.repeat(self._commonest, len(held)), 0.0, ""
-        warm_up(model, self._options["embeddings"])
-        started = time.perf_counter()
-        classifier = quick_fit(fitted, model, **self._options)
-        seconds = time.perf_counter() - started
-        return classifier.predict(texts_of(held)), seconds, " ".join(repr(classifier).split())
+        table = {} if model == "tfidf" else {"embeddings": self._options["embeddings"]}
+        warm_up(MODELS[LABELS[model]].build(**table))
+        outcome = fit_and_score(partial(quick_fit, model=model, **self._options), fitted, held)
+        return outcome.answers, outcome.seconds, " ".join(repr(outcome.model).split())
 
     def _right(self, name: str) -> np.ndarray:
         return (self.predictions[name].to_numpy() == self.predictions.label.to_numpy()).astype(float)
-
-    def _f1(self, name: str) -> float:
-        truth, said = self.predictions.label, self.predictions[name]
-        totals = truth.value_counts().add(said.value_counts(), fill_value=0)
-        return 200 * float(truth[self._right(name) > 0].value_counts().div(totals, fill_value=0).mean())
 
 
 def _split(
@@ -158,8 +154,9 @@ def _split(
             f"There are {len(kept):,} texts in {kept.label.nunique():,} classes."
         )
     if test is None:
-        folds, count = fold_numbers(kept, seed), min(FOLDS, math.ceil(FOLDS * SCORED / (1.1 * len(kept))))
-        splits = [(kept[folds != fold], kept[folds == fold]) for fold in range(count) if fold in folds]
+        count = min(FOLDS, math.ceil(FOLDS * SCORED / (1.1 * len(kept))))
+        splits = [hold_out(kept, seed, fold) for fold in range(count)]
+        splits = [(fitted, held) for fitted, held in splits if len(held)]
     else:
         if list(test) != list(table):
             raise ValueError(f"The test table has the columns {list(test)}, and the training table {list(table)}.")

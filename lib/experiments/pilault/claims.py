@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from lib.experiments import gaps
-from lib.experiments.claims import Claim
-from lib.experiments.pilault import PAPERS_DECODING
-from lib.experiments.statistics import Estimate, over_seeds
-from lib.experiments.store import load_results
+from lib.evaluation.intervals import Estimate, over_seeds
+from lib.experiments.claim import Claim, verdict_table
+from lib.experiments.pilault import gaps
+from lib.experiments.pilault.runs import PAPERS_DECODING
+from lib.experiments.records import load_results
 
 MOVING = 2.0  # points by which a perplexity gap may change over the last third of training, and count as settled
 RUNS = {"news-longer": 2, "news-sizes": 21, "news-ablations": 17}
@@ -49,8 +49,7 @@ class GapClaim(Claim):
 
 def verdicts(topic: str) -> pd.DataFrame:
     """For "table", "capacity" or "training"."""
-    rows = [(claim.says, claim.measured, *claim.judged()) for claim in CLAIMS if claim.topic == topic]
-    return pd.DataFrame(rows, columns=["The paper's claim", "We measure", "Mean (95% interval)", "At our scale"])
+    return verdict_table(CLAIMS, topic, "At our scale")
 
 
 def drift(runs: pd.DataFrame) -> float:

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from lib.experiments.statistics import RESAMPLES, Estimate
+from lib.evaluation.fits import resampled_score
+from lib.evaluation.intervals import RESAMPLES, Estimate, estimate
 
 NAMES = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeLsum": "ROUGE-Lsum"}
 OUTLETS = {"cnn": "CNN", "daily_mail": "Daily Mail"}
@@ -22,7 +23,7 @@ def histories(runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 def score(run: pd.Series, kind: str = "perplexity") -> Estimate:
     """Perplexity or a ROUGE score, with its interval over articles."""
-    return _estimate(_resampled(run, kind))
+    return estimate(_resampled(run, kind))
 
 
 def scores(runs: pd.DataFrame, kind: str) -> pd.DataFrame:
@@ -55,7 +56,7 @@ def perplexity_table(runs: pd.DataFrame) -> pd.DataFrame:
 def rouge_gap(first: pd.Series, second: pd.Series, kind: str = "rouge1") -> Estimate:
     """`first` less `second`, in points, with its interval over articles."""
     _check_paired(first, second)
-    return _estimate(_resampled(first, kind) - _resampled(second, kind))
+    return estimate(_resampled(first, kind) - _resampled(second, kind))
 
 
 def perplexity_gap(first: pd.Series, second: pd.Series, seeds: pd.DataFrame | None = None) -> Estimate:
@@ -80,7 +81,7 @@ def contrast(above: list[pd.Series], below: list[pd.Series], seeds: pd.DataFrame
     if seeds is not None:
         deviation, freedom = seed_noise(seeds)
         logs[1:] += deviation * np.sqrt(len(above + below)) * stats.t.rvs(freedom, size=RESAMPLES, random_state=0)
-    return _estimate(100 * np.expm1(logs))
+    return estimate(100 * np.expm1(logs))
 
 
 def seed_noise(runs: pd.DataFrame) -> tuple[float, int]:
@@ -109,20 +110,11 @@ def gaps_by_articles(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _resampled(run: pd.Series, kind: str) -> np.ndarray:
-    """The score itself, then on each resampling of the blocks of articles, which is the same for all runs."""
-    names = ("surprise", "words") if kind == "perplexity" else (kind, "rows")
-    sums = np.array([run.blocks[name] for name in names])
-    drawn = np.random.default_rng(0).integers(sums.shape[1], size=(RESAMPLES, sums.shape[1]))
-    total, count = sums[:, np.vstack([np.arange(sums.shape[1]), drawn])].sum(2)
-    return np.exp(total / count) if kind == "perplexity" else total / count
+    return resampled_score([run.blocks], kind)
 
 
-def _estimate(resampled: np.ndarray) -> Estimate:
-    return Estimate(float(resampled[0]), *np.percentile(resampled[1:], [2.5, 97.5]).tolist())
-
-
-def _with_margin(estimate: Estimate) -> str:
-    return f"{estimate.mean:.2f} ± {(estimate.high - estimate.low) / 2:.2f}"
+def _with_margin(found: Estimate) -> str:
+    return f"{found.mean:.2f} ± {found.margin:.2f}"
 
 
 def _check_paired(*runs: pd.Series) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from lib.experiments.recorder import Recorder
 from lib.experiments.runs import Run
-from lib.experiments.tuning import ATTENTION_UNITS, BERT, CLASSES, RIDGE_UNITS, resized, tuned
+from lib.experiments.di_sarli.tuning import ATTENTION_UNITS, BERT, RIDGE_UNITS, class_of, resized, tuned
 
 MODELS = ("Bi-ESN", "Bi-ESN-Att", "Bi-GRU", "Bi-ESN ensemble")
 SEEDS = {"trec": 10, "sms": 10, "snli": 3}
@@ -34,12 +34,13 @@ def contextual(record: Recorder) -> None:
 def random_encoders(record: Recorder) -> None:
     """Random projections, a random LSTM and the Bi-ESN on TREC, each with 2,048 features."""
     poolings = [{"pooling": pooling} for pooling in ("max", "mean", "final")]
-    grids: dict[tuple[str, str, int], list[dict[str, Any]]] = {
-        ("Random projections", "RandomProjectionClassifier", 2048): poolings[:2],  # linear: no scale to choose
-        ("Random LSTM", "RandomLSTMClassifier", 1024): [p | {"input_scaling": s} for p in poolings for s in (4, 16)],
-        ("Bi-ESN", "BiESNClassifier", 1024): [p | {"input_scaling": s} for p in poolings for s in (1.5, 6)],
+    grids: dict[tuple[str, int], list[dict[str, Any]]] = {
+        ("Random projections", 2048): poolings[:2],  # linear: no scale to choose
+        ("Random LSTM", 1024): [p | {"input_scaling": s} for p in poolings for s in (4, 16)],
+        ("Bi-ESN", 1024): [p | {"input_scaling": s} for p in poolings for s in (1.5, 6)],
     }
-    for (label, model, size), grid in grids.items():
+    for (label, size), grid in grids.items():
+        model = class_of(label)
         tried = record.each(
             [Run(label, "trec", model, {"embeddings": "minilm", "hidden_size": size} | s) for s in grid]
         )
@@ -58,7 +59,7 @@ def baselines(record: Recorder, corpus: str, scored_on: str) -> None:
         Run("Mean embedding", corpus, "MeanEmbeddingClassifier", {"embeddings": "minilm"}, 0, scored_on),
     ]
     if corpus != "snli":
-        runs.append(Run("TF-IDF + SVM", corpus, "tfidf_svm", scored_on=scored_on))
+        runs.append(Run("TF-IDF + SVM", corpus, "TfidfClassifier", scored_on=scored_on))
     record.each(runs)
 
 
@@ -104,12 +105,12 @@ def frontier(record: Recorder, corpus: str) -> None:
         if "max_epochs" in settings:
             settings["max_epochs"] += 3  # a little past the best, to show the curve level off
         for units in sizes[label]:
-            runs.append(Run(label, corpus, CLASSES[label], resized(settings, units or settings["hidden_size"]), seed))
+            runs.append(Run(label, corpus, class_of(label), resized(settings, units or settings["hidden_size"]), seed))
     record.each(runs)
 
 
 def _on_test(record: Recorder, label: str, corpus: str, settings: dict[str, Any]) -> None:
-    record.each([Run(label, corpus, CLASSES[label], settings, seed, "test") for seed in range(SEEDS[corpus])])
+    record.each([Run(label, corpus, class_of(label), settings, seed, "test") for seed in range(SEEDS[corpus])])
 
 
 def _for_snli(label: str, settings: dict[str, Any]) -> dict[str, Any]:

@@ -1,41 +1,16 @@
 """The claims of Di Sarli et al., each with a verdict from the records."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import pandas as pd
 
-from lib.experiments.di_sarli import SEEDS
-from lib.experiments.statistics import Estimate, bootstrap, compare, correctness, over_seeds
-from lib.experiments.store import load_results
+from lib.evaluation.intervals import Estimate, bootstrap, over_seeds
+from lib.experiments.claim import Claim, WithinChance, verdict_table
+from lib.experiments.di_sarli.runs import SEEDS
+from lib.experiments.records import compare, correctness, load_results
 
 _RIDGES = ("Bi-ESN", "Bi-ESN ensemble")
 NO_LOSS = -1.0  # points: our reading of "no significant loss"
-
-
-@dataclass(frozen=True)
-class Claim:
-    """It holds if the interval of what `measure` returns lies above `bar`. `reported` is the paper's own evidence."""
-
-    topic: str
-    says: str
-    measured: str
-    measure: Callable[[], Estimate]
-    bar: float
-    reported: str = ""
-
-    def judged(self) -> tuple[str, str]:
-        """What was found, and the verdict."""
-        try:
-            estimate = self.measure()
-            figures = str(estimate).replace("+", "") if self.bar > 0 else estimate  # a ratio or a level has no sign
-            return f"{figures}, against a bar of {self.bar:g}", self._verdict(estimate)
-        except FileNotFoundError:
-            return "", "not run yet"
-
-    def _verdict(self, estimate: Estimate) -> str:
-        return estimate.verdict(self.bar)
 
 
 def finished(name: str) -> pd.DataFrame:
@@ -46,8 +21,7 @@ def finished(name: str) -> pd.DataFrame:
 
 def verdicts(topic: str) -> pd.DataFrame:
     """For "attention", "spam", "pairs" or "cost"."""
-    rows = [(claim.says, claim.measured, *claim.judged()) for claim in CLAIMS if claim.topic == topic]
-    return pd.DataFrame(rows, columns=["The paper's claim", "We measure", "Mean (95% interval)", "With MiniLM vectors"])
+    return verdict_table(CLAIMS, topic, "With MiniLM vectors")
 
 
 def _runs(name: str, label: str) -> pd.DataFrame:
@@ -119,7 +93,7 @@ def _costs(corpus: str) -> list[Claim]:
 
 CLAIMS = [
     _no_loss("attention", "trec"),
-    Claim(
+    WithinChance(
         "attention",
         "Whatever it loses on TREC is within chance",
         "Bi-ESN less Bi-GRU",

@@ -1,69 +1,39 @@
-"""Means, intervals and paired differences, from which examples each run got right."""
+"""Reading the records: a table of runs, their means and intervals, and paired differences."""
 
-import base64
-from typing import NamedTuple
+import os
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-RESAMPLES = 2000
-
-
-class Estimate(NamedTuple):
-    """A mean with its 95% interval, in points."""
-
-    mean: float
-    low: float
-    high: float
-
-    def __str__(self) -> str:
-        return f"{self.mean:+.1f} ({self.low:+.1f} to {self.high:+.1f})"
-
-    def verdict(self, bar: float) -> str:
-        """On the claim that the true value is above `bar`."""
-        return "holds" if self.low > bar else "does not hold" if self.high < bar else "undecided at this scale"
+from lib.evaluation.fits import unpack
+from lib.evaluation.intervals import Estimate, bootstrap
+from lib.evaluation.store import read_records
+from lib.files import study_folder
 
 
-def pack(correct: np.ndarray) -> str:
-    return base64.b64encode(np.packbits(correct).tobytes()).decode()
+def results_folder() -> Path:
+    return study_folder() / "data" / "results"
+
+
+def load_results(name: str, folder: str | os.PathLike | None = None) -> pd.DataFrame:
+    """One row for each run: its label, seed and settings, its scores (0 to 100; MCC -1 to 1), and its data."""
+    path = Path(folder or results_folder()) / f"{name}.jsonl"
+    records = read_records(path)
+    if not records:
+        raise FileNotFoundError(f"There are no records in {path}. Make them with `untrained run {name}`.")
+    if {"tfidf_svm", "TfidfClassifier"} <= {record["run"].get("model") for record in records}:
+        for record in records:  # an earlier release's baseline, which must not share a label with today's
+            record["run"]["label"] += ", scikit-learn's" if record["run"]["model"] == "tfidf_svm" else ""
+    rows = [{**r["run"], **r["run"]["settings"], **r["results"], **r["data"], **r["machine"]} for r in records]
+    return pd.DataFrame(rows)
 
 
 def correctness(runs: pd.DataFrame) -> np.ndarray:
     """(runs, examples) of 0 and 1, in the order of the seeds."""
     if runs.seed.duplicated().any():
         raise ValueError("These runs repeat a seed, so they are of different settings or splits. Select one of them.")
-    runs = runs.sort_values("seed")
-    bits = [np.unpackbits(np.frombuffer(base64.b64decode(text), np.uint8)) for text in runs.correct]
-    return np.array(bits, float)[:, : runs.scored_rows.iloc[0]]
-
-
-def bootstrap(values: np.ndarray) -> Estimate:
-    """Resample both the seeds and the examples of a (seeds, examples) table: each is a source of luck."""
-    rng = np.random.default_rng(0)
-    by_example = rng.integers(values.shape[1], size=(RESAMPLES, values.shape[1]), dtype=np.int32)
-    seed_means = np.stack([row[by_example].mean(1) for row in values], axis=1)
-    by_seed = rng.integers(len(values), size=seed_means.shape)
-    low, high = np.percentile(np.take_along_axis(seed_means, by_seed, 1).mean(1), [2.5, 97.5])
-    return Estimate(100 * float(values.mean()), 100 * float(low), 100 * float(high))
-
-
-def adjusted_mean(values: np.ndarray, weights: np.ndarray, padding: tuple[int, ...]) -> Estimate:
-    """A normal interval after adding a few made-up values, so that it never has zero width, as a bootstrap's can.
-
-    Padding (0, 0, 1, 1) is Agresti and Coull's interval for a share, and (-1, 1) Bonett and Price's for a paired gap.
-    """
-    usual = weights @ weights / weights.sum()  # heavy values decide the mean, so the made-up ones are as heavy
-    padded, shares = np.append(values, padding), np.append(weights, np.full(len(padding), usual))
-    shares, mean = shares / shares.sum(), np.average(values, weights=weights)
-    margin = 1.96 * np.linalg.norm(shares * (padded - shares @ padded))
-    low, high = np.clip(shares @ padded + [-margin, margin], min(padding), max(padding))
-    return Estimate(100 * float(mean), 100 * float(min(low, mean)), 100 * float(max(high, mean)))
-
-
-def over_seeds(values: ArrayLike) -> Estimate:
-    """The mean of one number a seed, with its interval."""
-    return bootstrap(np.asarray(values, float)[:, None] / 100)
+    return unpack(runs.sort_values("seed").correct, runs.scored_rows.iloc[0])
 
 
 def summarise(runs: pd.DataFrame, by: str | list[str] = "label") -> pd.DataFrame:

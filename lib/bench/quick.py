@@ -1,25 +1,21 @@
 """Fitting a model to a user's table, after a short search over the few settings that matter most."""
 
 import os
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
-import lib
-from lib.advice.splits import FOLDS, RARE, checked, distinct, fold_numbers, headings
 from lib.checks import check_choice, check_count
 from lib.corpora.dataset import texts_of
+from lib.evaluation.fits import fit_on
+from lib.evaluation.models import LABELS, MODELS
+from lib.evaluation.splits import RARE, checked, distinct, headings, hold_out
 from lib.progress import track
 
-MODELS = {
-    "tfidf": "TF-IDF + SVM",
-    "mean": "Mean embedding",
-    "esn": "Bi-ESN",
-    "attention": "Bi-ESN-Att",
-    "gru": "Bi-GRU",
-}
 # How fast a reservoir should forget depends on whether only its last state is read, so the two are searched together.
 LEAKS = {"final": ("spread", 0.02, 0.1), "mean": ("spread", 0.6), "max": ("spread", 0.6)}
 SCALINGS = (1.0, 8.0)
@@ -55,7 +51,7 @@ def quick_fit(
     balanced : bool
         Let every class count the same, however rare.
     """
-    check_choice("model", model, MODELS)
+    check_choice("model", model, LABELS)
     check_count("seed", seed, least=0)
     rows = distinct(checked(table))
     fitted = _search(rows, model, _balance(rows.label) if balanced else None, embeddings, device, seed)
@@ -63,39 +59,25 @@ def quick_fit(
     return fitted
 
 
-def warm_up(model: str, embeddings: str | os.PathLike) -> None:
-    """Import, download and compile what a model needs, none of which is part of its time."""
-    tiny: dict[str, Any] = {"hidden_size": 2, "embeddings": embeddings}
-    if model == "tfidf":
-        lib.TfidfClassifier().fit(["a", "b"], [0, 1])
-    elif model == "mean":
-        lib.MeanEmbeddingClassifier(embeddings=embeddings).fit(["a", "b"], [0, 1])
-    elif model == "esn":
-        lib.BiESNClassifier(**tiny).fit(["a", "b"], [0, 1])
-    else:
-        lib.BiGRUClassifier(**tiny, max_epochs=1, patience=None).fit(["a", "b"], [0, 1])
-
-
 def _balance(labels: pd.Series) -> dict[Any, float] | str:
     """A stray label is not made to count as much as a whole class."""
     sizes = labels.value_counts()
     proper = sizes[sizes >= RARE]
-    return (
-        "balanced" if len(proper) == len(sizes) else (proper.mean() / proper).reindex(sizes.index).fillna(1).to_dict()
-    )
+    if len(proper) == len(sizes):
+        return "balanced"
+    return (proper.mean() / proper).reindex(sizes.index).fillna(1).to_dict()
 
 
 def _search(table: pd.DataFrame, model: str, weight: Any, embeddings: Any, device: str, seed: int) -> Any:
-    shared = {"class_weight": weight}
+    build = partial(MODELS[LABELS[model]].build, class_weight=weight)
     if model == "tfidf":
-        return _fit(lib.TfidfClassifier(**shared), table)
-    shared |= {"embeddings": embeddings, "device": device}
+        return fit_on(build(), table)
+    build = partial(build, embeddings=embeddings, device=device)
     if model == "mean":
-        return _fit(lib.MeanEmbeddingClassifier(**shared, pair_product="premise" in table), table)
+        return fit_on(build(pair_product="premise" in table), table)
     if model == "esn":
-        return _reservoir(lib.BiESNClassifier(**shared, pair_product="premise" in table, random_state=seed), table)
-    kind = lib.BiGRUClassifier if model == "gru" else lib.BiESNAttentionClassifier
-    return _network([kind(**shared, **settings, random_state=seed) for settings in NETWORKS[model]], table)
+        return _reservoir(build(pair_product="premise" in table, random_state=seed), table)
+    return _network([build(**settings, random_state=seed) for settings in NETWORKS[model]], table)
 
 
 def _reservoir(base: Any, table: pd.DataFrame) -> Any:
@@ -107,37 +89,32 @@ def _reservoir(base: Any, table: pd.DataFrame) -> Any:
     units = {stage: count // (8 if base.pair_product else 2) for stage, count in FEATURES.items()}
 
     def fitted(start: Any, changes: list[dict[str, Any]], label: str) -> list[Any]:
-        return [_fit(_like(start, hidden_size=units["search"], **change), sample) for change in track(changes, label)]
+        return [fit_on(_like(start, hidden_size=units["search"], **change), sample) for change in track(changes, label)]
 
     leaks = [{"leak_rate": leak, "pooling": pooling} for pooling, rates in LEAKS.items() for leak in rates]
     found = min(fitted(base, leaks, "Leak rates"), key=_LOSS)
     found = min([found, *fitted(found, [{"input_scaling": s} for s in SCALINGS], "Input scalings")], key=_LOSS)
     # The penalty keeps its ratio to the number of features. Searching for it again would treble the time.
     ridge = float(f"{found.ridge_ * units['final'] / units['search']:.3g}")
-    return _fit(_like(found, hidden_size=units["final"], ridge=ridge), table)
+    return fit_on(_like(found, hidden_size=units["final"], ridge=ridge), table)
 
 
 def _network(candidates: list[Any], table: pd.DataFrame) -> Any:
     """A held-out fifth picks the candidate and its epochs. A large table pays for only the first candidate."""
-    is_held = fold_numbers(table, candidates[0].random_state) == FOLDS - 1
-    fitted, held = table[~is_held], table[is_held]
+    fitted, held = hold_out(table, candidates[0].random_state)
     if held.empty or fitted.label.nunique() < 2:
         raise ValueError(f"{len(table):,} rows are too few to train a network. Add more, or choose another model.")
     stopping = {"batch_size": int(np.clip(len(table) // 25, 16, 64)), "patience": 3, "max_epochs": 25}
     trials = [
-        _fit(candidate.set_params(**stopping), fitted, validation=(texts_of(held), held.label))
+        fit_on(candidate.set_params(**stopping), fitted, validation=(texts_of(held), held.label))
         for candidate in candidates[: 1 if _letters(table) > ONE_NETWORK_ABOVE else None]
     ]
     found = max(trials, key=lambda trial: trial.history_.accuracy.max())
-    return _fit(_like(found, max_epochs=found.epochs_, patience=None), table)
+    return fit_on(_like(found, max_epochs=found.epochs_, patience=None), table)
 
 
 def _like(model: Any, **changes: Any) -> Any:
-    return type(model)(**model.get_params() | changes)
-
-
-def _fit(model: Any, table: pd.DataFrame, **options: Any) -> Any:
-    return model.fit(texts_of(table), table.label, **options)
+    return clone(model).set_params(**changes)
 
 
 def _letters(table: pd.DataFrame) -> int:

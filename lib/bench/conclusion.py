@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from lib.experiments.statistics import Estimate
+from lib.evaluation.intervals import Estimate
+from lib.evaluation.models import MAJORITY
 
-MAJORITY, TRAINED, FROZEN = "Majority class", "Bi-GRU", "Bi-ESN"
+TRAINED, FROZEN = "Bi-GRU", "Bi-ESN"
 SMALL = 1.0  # points of accuracy that do not pay for a more complicated model
 Gap = Callable[[str, str], Estimate]
 

@@ -2,19 +2,12 @@
 
 from typing import Any
 
+from lib.evaluation.models import MODELS
 from lib.experiments.recorder import Recorder
 from lib.experiments.runs import Run
 from lib.experiments.search import Space, between, one_of, search
 
 BERT = "contextual:google-bert/bert-base-uncased"
-CLASSES = {
-    "Bi-ESN": "BiESNClassifier",
-    "Bi-ESN ensemble": "BiESNEnsemble",
-    "Bi-ESN-Att": "BiESNAttentionClassifier",
-    "Bi-GRU": "BiGRUClassifier",
-    "Frozen Bi-GRU": "BiGRUClassifier",
-    "Bi-ESN on BERT": "BiESNClassifier",
-}
 # Units each way under a ridge: the paper's choice, except on SNLI, where it has 2,500.
 RIDGE_UNITS = {"trec": 10_000, "sms": 10_000, "snli": 500}
 ATTENTION_UNITS = {"trec": (250, 500, 1000), "sms": (250, 500, 1000), "snli": (125, 250)}
@@ -31,12 +24,16 @@ _TRAINING: Space = {
 }
 
 
+def class_of(label: str) -> str:
+    return MODELS[label.removeprefix("Frozen ").removesuffix(" on BERT")].kind
+
+
 def tuned(record: Recorder, corpus: str, label: str) -> dict[str, Any]:
     """The best settings on validation data, searching first if need be. A network's include its epochs."""
     if label == "Bi-ESN ensemble":
         return tuned(record, corpus, "Bi-ESN") | {"n_members": 10}
     first, space = _frozen_gru(record, corpus) if label == "Frozen Bi-GRU" else _SEARCHES[label](corpus)
-    base = Run(label, corpus, CLASSES[label], {"embeddings": "minilm"} | first)
+    base = Run(label, corpus, class_of(label), {"embeddings": "minilm"} | first)
     best = search(record.beside(f"{corpus}-search"), base, space)
     epochs = {"max_epochs": best["results"]["epochs"], "patience": None} if "epochs" in best["results"] else {}
     return best["run"]["settings"] | epochs

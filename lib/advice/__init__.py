@@ -1,1 +1,0 @@
-"""Users' own data: a quick search for settings, a fair comparison of models, and what to conclude from it."""

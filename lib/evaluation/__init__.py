@@ -1,0 +1,5 @@
+"""How any model is judged. Recorded runs, the bench, `untrained compare` and the panels all come here.
+
+`models` names them, `splits` holds rows out, `fits` fits and scores, `intervals` says how sure a score is,
+`store` keeps it under a key from `identity`, and `workers` does many fits at once.
+"""

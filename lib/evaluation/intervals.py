@@ -1,0 +1,86 @@
+"""95% intervals. Every one comes from a table of values with a row for each seed and a column for each example.
+
+`interval` is for right and wrong answers. It does not resample a single seed, because on a user's few rows a
+bootstrap is too sure of itself: twenty right of twenty would give 100 to 100. `resampled_means` is for any other
+score, and for the recorded studies, whose rows are many.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+RESAMPLES = 2000
+SHARE, GAP = (0, 0, 1, 1), (-1, 1)  # the made-up values of Agresti and Coull, and of Bonett and Price
+
+
+class Estimate(NamedTuple):
+    """A mean with its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.mean:+z.1f} ({self.low:+z.1f} to {self.high:+z.1f})"
+
+    @property
+    def level(self) -> str:
+        """As text, for a score that is no difference and so needs no sign."""
+        return str(self).replace("+", "")
+
+    @property
+    def margin(self) -> float:
+        return (self.high - self.low) / 2
+
+    def verdict(self, bar: float) -> str:
+        """On the claim that the true value is above `bar`."""
+        if self.low > bar:
+            return "holds"
+        return "does not hold" if self.high < bar else "undecided at this scale"
+
+
+def interval(values: ArrayLike, padding: tuple[int, ...] = SHARE, weights: np.ndarray | None = None) -> Estimate:
+    """In points, for 1 and 0 (right and wrong), or with `GAP` for the differences between two models' answers."""
+    values = np.atleast_2d(np.asarray(values, float))
+    found = adjusted_mean(values.mean(0), np.ones(values.shape[1]) if weights is None else weights, padding)
+    if len(values) == 1:
+        return found
+    over_seeds = bootstrap(values)
+    return Estimate(found.mean, min(found.low, over_seeds.low), max(found.high, over_seeds.high))
+
+
+def adjusted_mean(values: np.ndarray, weights: np.ndarray, padding: tuple[int, ...]) -> Estimate:
+    """A normal interval after adding a few made-up values, so that it never has zero width."""
+    usual = weights @ weights / weights.sum()  # heavy values decide the mean, so the made-up ones are as heavy
+    padded, shares = np.append(values, padding), np.append(weights, np.full(len(padding), usual))
+    shares, mean = shares / shares.sum(), np.average(values, weights=weights)
+    margin = 1.96 * np.linalg.norm(shares * (padded - shares @ padded))
+    low, high = np.clip(shares @ padded + [-margin, margin], min(padding), max(padding))
+    return Estimate(100 * float(mean), 100 * float(min(low, mean)), 100 * float(max(high, mean)))
+
+
+def resampled_means(values: ArrayLike, seed: int = 0) -> np.ndarray:
+    """The mean, and then its value on each resampling of both the seeds and the examples.
+
+    Tables of one shape are resampled alike, so differences and ratios of their results are paired.
+    """
+    values, rng = np.atleast_2d(np.asarray(values, float)), np.random.default_rng(seed)
+    by_example = rng.integers(values.shape[1], size=(RESAMPLES, values.shape[1]), dtype=np.int32)
+    seed_means = np.stack([row[by_example].mean(1) for row in values], axis=1)
+    by_seed = rng.integers(len(values), size=seed_means.shape)
+    return np.append(values.mean(), np.take_along_axis(seed_means, by_seed, 1).mean(1))
+
+
+def estimate(resampled: np.ndarray) -> Estimate:
+    return Estimate(float(resampled[0]), *np.percentile(resampled[1:], [2.5, 97.5]).tolist())
+
+
+def bootstrap(values: np.ndarray) -> Estimate:
+    """In points, for values from 0 to 1."""
+    return estimate(100 * resampled_means(values))
+
+
+def over_seeds(values: ArrayLike) -> Estimate:
+    """The mean of one number a seed."""
+    return estimate(resampled_means(np.asarray(values, float)[:, None]))

@@ -1,0 +1,32 @@
+"""The study's classifiers, under the labels that every table and figure gives them."""
+
+from typing import Any, NamedTuple
+
+from lib import classifiers
+
+MAJORITY = "Majority class"
+
+
+class Model(NamedTuple):
+    kind: str  # its class in `lib`
+    short: str = ""  # what `quick_fit` and the command call it, if they offer it
+    units: int = 0  # a hidden size that is small enough to sweep while you wait
+
+    def build(self, **settings: Any) -> Any:
+        return getattr(classifiers, self.kind)(**settings)
+
+    def small(self) -> Any:
+        return self.build(hidden_size=self.units) if self.units else self.build()
+
+
+MODELS = {
+    "TF-IDF + SVM": Model("TfidfClassifier", "tfidf"),
+    "Mean embedding": Model("MeanEmbeddingClassifier", "mean"),
+    "Random projections": Model("RandomProjectionClassifier", units=512),
+    "Random LSTM": Model("RandomLSTMClassifier", units=256),
+    "Bi-ESN": Model("BiESNClassifier", "esn", 256),
+    "Bi-ESN ensemble": Model("BiESNEnsemble", units=256),
+    "Bi-ESN-Att": Model("BiESNAttentionClassifier", "attention", 128),
+    "Bi-GRU": Model("BiGRUClassifier", "gru", 32),
+}
+LABELS = {model.short: label for label, model in MODELS.items() if model.short}

@@ -1,0 +1,131 @@
+"""Results on disk: a JSON Lines file, with a line for each finished fit. Any number of processes may share one."""
+
+import hashlib
+import json
+import os
+import platform
+import threading
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+VERSION = 1
+START = b'{"version":%d,' % VERSION  # of every line that we write
+PACKAGES = ("untrained-encoders", "numpy", "scipy", "numba", "torch", "scikit-learn")
+Record = dict[str, Any]
+
+
+class Store:
+    """Lines are only ever appended, and only new ones are read, so a record costs the same however many there are.
+
+    `migrate` brings a record of an earlier release up to date as it is read. The file keeps it as it was.
+    """
+
+    def __init__(self, path: Path, migrate: Callable[[Record], Record] = lambda record: record) -> None:
+        self.path, self._migrate, self._lock = path, migrate, threading.RLock()
+        self._start_over()
+
+    def refresh(self) -> dict[str, Record]:
+        """The records by key, with any that other processes have added."""
+        with self._lock:
+            for line in self._new_lines():
+                if line.strip():
+                    try:
+                        record = self._migrate(self._parse(line))
+                    except _CutShort:  # it is being written, or its writer was killed
+                        break
+                    self.records[record["key"]] = record
+                self._read, self._lines, self._last = self._read + len(line), self._lines + 1, line
+            return self.records
+
+    def add(self, record: Record) -> None:
+        line = json.dumps({"version": VERSION, **record}, separators=(",", ":")).encode() + b"\n"
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self._lock, FileLock(self.path.with_suffix(".lock")):
+            self.refresh()
+            try:
+                with self.path.open("ab") as file:
+                    file.truncate(self._read)  # drops what a killed writer left
+                    file.write(line if self._last.endswith(b"\n") or not self._read else b"\n" + line)
+                    file.flush()
+                    os.fsync(file.fileno())
+            except OSError as error:
+                raise OSError(error.errno, error.strerror, str(self.path)) from None
+            self.refresh()
+
+    def claim(self, key: str) -> FileLock:
+        """A lock that tells other processes that this record is being made. It ends with its process."""
+        return FileLock(self.path.parent / ".claims" / f"{self.path.stem}-{key}.lock", blocking=False, thread_local=False)
+
+    def _start_over(self) -> None:
+        self.records: dict[str, Record] = {}
+        self._read, self._lines, self._last, self._stamp = 0, 0, b"", (0, 0, 0)
+
+    def _new_lines(self) -> list[bytes]:
+        if not self.path.exists():
+            self._start_over()
+            return []
+        with self.path.open("rb") as file:
+            status = os.fstat(file.fileno())
+            stamp = status.st_ino, status.st_size, status.st_mtime_ns
+            file.seek(self._read - len(self._last))
+            is_appended = stamp[0] == self._stamp[0] and (stamp == self._stamp or stamp[1] != self._stamp[1])
+            if not is_appended or file.read(len(self._last)) != self._last:  # someone has edited or replaced it
+                self._start_over()
+                file.seek(0)
+            self._stamp = stamp
+            return file.readlines()
+
+    def _parse(self, line: bytes) -> Record:
+        try:
+            record = json.loads(line)
+            found = record["version"]
+        except (ValueError, KeyError, TypeError):
+            if line.startswith(START) and not line.endswith(b"\n"):
+                raise _CutShort from None
+            number = self._lines + 1
+            raise ValueError(f"Line {number} of {self.path} is not a record. Delete it, and run it again.") from None
+        if found != VERSION:
+            raise ValueError(f"{self.path} has format version {found}, not {VERSION}. Update the library.")
+        return record
+
+
+class _CutShort(Exception):
+    pass
+
+
+def read_records(path: Path) -> list[Record]:
+    return list(Store(path).refresh().values())
+
+
+def add_record(path: Path, record: Record) -> None:
+    Store(path).add(record)
+
+
+def key_of(run: Any) -> str:
+    return hashlib.sha256(json.dumps(run, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def machine(device: str = "cpu") -> dict[str, Any]:
+    """What a record says of where and when it was made."""
+    return _hardware(device) | {"date": datetime.now(UTC).date().isoformat()}
+
+
+@cache
+def _hardware(device: str) -> dict[str, Any]:
+    import torch
+
+    info = Path("/proc/cpuinfo")
+    names = [line for line in info.read_text().splitlines() if line.startswith("model name")] if info.exists() else []
+    return {
+        "processor": names[0].split(":")[1].strip() if names else platform.processor(),
+        "instructions": torch.backends.cpu.get_cpu_capability(),  # a virtual machine may hide its model
+        "device": torch.cuda.get_device_name(device) if device.startswith("cuda") else device,
+        "system": f"{platform.system()} {platform.machine()}",
+        "versions": {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}},
+    }

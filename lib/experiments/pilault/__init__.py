@@ -1,0 +1,1 @@
+"""Pilault et al. 2020: frozen hierarchical encoders that summarise."""
