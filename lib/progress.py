@@ -1,13 +1,16 @@
 """Progress and cancellation for long loops.
 
-A loop wraps its items in `track`. On its own that shows a bar once the loop has taken a few seconds.
+A loop wraps its items in `track`. On its own that shows a bar once the loop has taken a few seconds;
+in a pipe or a log, one plain line instead.
 Inside `watched_by`, each step is reported to a watcher instead, which may raise `Stopped`.
 """
 
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -15,6 +18,9 @@ from tqdm import tqdm
 T = TypeVar("T")
 Watcher = Callable[[str, int, int | None], None]  # label, steps done, steps in all
 
+DELAY = 3  # seconds before a loop shows itself
+
+_announced: set[str] = set()
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 tqdm.monitor_interval = 0  # otherwise tqdm leaves a thread running for good
 
@@ -37,12 +43,21 @@ def track(items: Iterable[T], label: str, total: int | None = None) -> Iterator[
     watcher = _watcher.get()
     if watcher is None:
         # A notebook paints stderr red, and keeps the stripe after the bar is gone.
-        stream = sys.stdout if type(sys.stdout).__module__.startswith("ipykernel") else sys.stderr
-        yield from tqdm(items, label, total, leave=False, file=stream, delay=3)
-        return
+        in_notebook = type(sys.stdout).__module__.startswith("ipykernel")
+        if in_notebook or (sys.stderr and sys.stderr.isatty()):
+            yield from tqdm(items, label, total, leave=False, file=sys.stdout if in_notebook else None, delay=DELAY)
+            return
+        watcher = partial(_announce_once, time.monotonic() + DELAY)
     for done, item in enumerate(items):
         watcher(label, done, total)
         yield item
+
+
+def _announce_once(due: float, label: str, done: int, total: int | None) -> None:
+    """Once a process, since a study repeats the same loops hundreds of times."""
+    if label not in _announced and time.monotonic() >= due:
+        _announced.add(label)
+        print(f"{label}...", file=sys.stderr)
 
 
 def report(label: str, done: int, total: int | None = None) -> None:
