@@ -1,24 +1,20 @@
 """Where files live, and how they get there whole: the cache, atomic writes and checked downloads."""
 
+import filecmp
 import hashlib
 import os
-import tempfile
-import threading
+import time
 import uuid
 from collections.abc import Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import platformdirs
-import requests
 
-from lib.progress import track
+from lib.progress import report
 
-CHUNK = 2**16
-TIMEOUT = 6  # seconds for a server to answer, unless $UNTRAINED_TIMEOUT says otherwise
 PACKAGED = Path(__file__).parent / "study"  # where a wheel has the notebooks, records and checkpoints
 
 
@@ -53,32 +49,97 @@ def sha256(path: Path) -> str:
 
 
 @contextmanager
+def locked(path: Path, wait: bool = True) -> Iterator[None]:
+    """Keep out other processes and threads that lock `path`. The system frees the lock of one that is killed.
+
+    If another has it, wait in a way that can be stopped, or else raise TimeoutError.
+    """
+    from filelock import FileLock, Timeout  # slow to import, and reading needs none
+
+    marker = path.with_name(f"{path.name}.lock")
+    lock = FileLock(marker, timeout=0.2 if wait else 0)
+    while not lock.is_locked:
+        try:
+            lock.acquire()
+        except Timeout:
+            if not wait:
+                raise
+            report(f"Waiting for {path.name}", 0)
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows cannot delete it while it is held
+            marker.unlink()
+        lock.release()
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Make an error name `path`. A full disk names no file, and the name of a scratch file means nothing to a user."""
+    try:
+        yield
+    except OSError as error:
+        about = str(error.filename2 or error.filename or path)
+        if not error.strerror or not Path(about).name.startswith(path.name):
+            raise  # it is already explained, or concerns another file
+        named = type(error)(f"{path} could not be written: {error.strerror}.")
+        named.errno = error.errno
+        raise named from None
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    _clear_abandoned(path.parent)
     scratch = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.part")
-    try:
-        yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())  # some disks say only now that they are full
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+    with writing(path), locked(scratch):
+        try:
+            yield scratch
+            _move(scratch, path)
+        finally:
+            scratch.unlink(missing_ok=True)
+
+
+def _clear_abandoned(folder: Path) -> None:
+    """A scratch file is ours if it has a lock beside it, and its writer is dead if that lock is free."""
+    for marker in folder.glob(f"*.{'[0-9a-f]' * 8}.part.lock"):
+        with suppress(OSError), locked(scratch := marker.with_suffix(""), wait=False):
+            scratch.unlink()
+
+
+def _move(scratch: Path, path: Path) -> None:
+    with scratch.open("rb+") as file:
+        os.fsync(file.fileno())  # some disks say only now that they are full
+    # Windows cannot replace a file that is open. A reader soon closes it, but a memory map stays.
+    for pause in (0.01, 0.05, 0.2, 0.5, 1):
+        try:
+            scratch.replace(path)
+            return
+        except PermissionError:
+            if path.is_file() and filecmp.cmp(scratch, path, shallow=False):
+                return  # as when two processes fill one cache
+            time.sleep(pause)
+    raise PermissionError(f"{path} could not be replaced. If it is open in another program, close it.")
 
 
 def check_writable(folder: Path) -> None:
     """For before a slow job, whose result would otherwise be lost."""
     nearest = next(place for place in (folder, *folder.parents) if place.is_symlink() or place.exists())
+    probe = nearest / f".{uuid.uuid4().hex}"  # not `tempfile`, which on Windows may take a refusal as a cue to retry
     try:
-        tempfile.TemporaryFile(dir=nearest).close()
+        probe.touch(exist_ok=False)
+        probe.unlink()
     except OSError as error:
         raise OSError(f"Nothing can be written in {nearest}: {error.strerror}.") from None
 
 
 def hub_url(repository: str, revision: str, path: str) -> str:
-    # Fetched like any other file: the hub's own client retries for 24 s when offline.
-    endpoint = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
-    return f"{endpoint}/{repository}/resolve/{revision}/{path}"
+    return f"{_hub()}{repository}/resolve/{revision}/{path}"
+
+
+def _hub() -> str:
+    return (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/") + "/"
 
 
 @dataclass(frozen=True)
@@ -97,13 +158,18 @@ class Remote:
             return None if file.read(len(self.magic)) == self.magic else "it is another kind of file"
 
     def download(self, path: Path) -> None:
-        with _get(self.url) as response, replacing(path) as scratch:
-            response.raise_for_status()
-            chunks = -(-int(response.headers.get("Content-Length", 0)) // CHUNK) or None
-            with scratch.open("wb") as file:
-                file.writelines(track(response.iter_content(CHUNK), f"Downloading {self.name}", chunks))
-            if fault := self.fault(scratch):
+        """What has arrived is kept beside `path`, for the next try to go on from."""
+        from lib.downloads import fetch  # slow to import
+
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with writing(path), locked(partial := path.with_name(f"{path.name}.part")):
+            if _is_sound(self, path, True):  # another process fetched it while this one waited
+                return
+            fetch(self.url, partial, self.magic, on_hub=self.url.startswith(_hub()))
+            if fault := self.fault(partial):
+                partial.unlink()
                 raise OSError(fault)
+            _move(partial, path)
 
 
 def find(name: str, *sources: list[Remote]) -> list[Path]:
@@ -131,28 +197,13 @@ def obtain(name: str, *sources: list[Remote]) -> list[Path]:
                 if not _is_sound(remote, cache / remote.name, True):
                     remote.download(cache / remote.name)
             return [cache / remote.name for remote in source]
-        except OSError as error:  # the errors of `requests` are among these
-            failures.append(f"{urlsplit(remote.url).netloc}: {_cause(error)}")
+        except OSError as error:
+            failures.append(f"{urlsplit(remote.url).netloc}: {error}")
     wanted = " and ".join(remote.url for remote in sources[0])
     raise Unavailable(
         f"{name} is not on this machine and could not be downloaded ({'; '.join(failures)}). "
         f"Put {wanted} in {folders[0]}, as {' and '.join(remote.name for remote in sources[0])}."
     )
-
-
-def _get(url: str) -> requests.Response:
-    """Under one deadline: the time-out of `requests` leaves out DNS, and starts again for each address of a host."""
-    seconds = float(os.environ.get("UNTRAINED_TIMEOUT") or TIMEOUT)
-    answer: Future[requests.Response] = Future()
-
-    def ask() -> None:
-        try:
-            answer.set_result(requests.get(url, stream=True, timeout=(seconds, 5 * seconds)))
-        except Exception as error:
-            answer.set_exception(error)
-
-    threading.Thread(target=ask, daemon=True).start()
-    return answer.result(seconds)
 
 
 def _is_sound(remote: Remote, path: Path, ours: bool) -> bool:
@@ -163,15 +214,3 @@ def _is_sound(remote: Remote, path: Path, ours: bool) -> bool:
     if fault and not ours:
         raise ValueError(f"{path} cannot be used: {fault}. Remove it, or replace it with {remote.url}.")
     return not fault
-
-
-def _cause(error: OSError) -> str:
-    if isinstance(error, requests.HTTPError) and error.response is not None:
-        return f"HTTP {error.response.status_code}"
-    if isinstance(error, requests.exceptions.ChunkedEncodingError):
-        return "the download was cut short"
-    if isinstance(error, requests.exceptions.SSLError):
-        return "no secure connection"
-    if isinstance(error, requests.ConnectionError | requests.Timeout | TimeoutError):
-        return "no answer"
-    return str(error)

@@ -2,7 +2,9 @@
 
 import os
 import socket
+import sys
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -43,11 +45,19 @@ def offline(monkeypatch, tmp_path, dead_port):
     monkeypatch.setenv("UNTRAINED_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("UNTRAINED_DATA", raising=False)
     embeddings._minilm.cache_clear()
+    forget_proxies()
+
+
+def forget_proxies():
+    """The hub's client reads them once, when it is made."""
+    if hub := sys.modules.get("huggingface_hub"):
+        hub.close_session()
 
 
 def restore(monkeypatch, wanted):
     for name in [name for name in {*os.environ, *REAL} if wanted(name.upper())]:
         monkeypatch.setenv(name, REAL[name]) if name in REAL else monkeypatch.delenv(name)
+    forget_proxies()
 
 
 @pytest.fixture
@@ -71,27 +81,48 @@ def real(monkeypatch):
                 return embeddings.load_embeddings(name)
         except files.Unavailable:
             pytest.skip(f"{name} is not in $UNTRAINED_DATA or the cache")
+        finally:
+            forget_proxies()
 
     return get
 
 
 @pytest.fixture
-def server():
-    """Serves `server.files`. Paths in `server.cut` stop half-way, and those in `server.silent` never answer."""
+def server(monkeypatch):
+    """Serves `server.files`, and notes each GET in `asked` and its headers in `headers`.
+
+    Paths in `cut` stop half-way through what was asked for, and those in `silent` never answer.
+    `detours[path]` lists the (status, headers) to answer with first. With `ranges` false it cannot resume.
+    """
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    monkeypatch.setenv("HF_TOKEN", "made-up")
 
     class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            over.wait(30) if self.path in httpd.silent else self.answer(200, {})
+
         def do_GET(self):
             httpd.asked.append(self.path)
+            httpd.headers.append(self.headers)
+            start = int(self.headers.get("Range", "0").strip("bytes=-")) if httpd.ranges else 0
             if self.path in httpd.silent:
                 over.wait(30)
+            elif httpd.detours.get(self.path):
+                self.answer(*httpd.detours[self.path].pop(0))
             elif self.path not in httpd.files:
-                self.send_error(404)
+                self.answer(404, {})
+            elif body := httpd.files[self.path][start:]:
+                self.answer(206 if start else 200, {"Content-Length": len(body)})
+                with suppress(ConnectionError):  # the client may stop
+                    self.wfile.write(body[: len(body) // 2] if self.path in httpd.cut else body)
             else:
-                body = httpd.files[self.path]
-                self.send_response(200)
-                self.send_header("Content-Length", str(len(body)))
-                self.end_headers()
-                self.wfile.write(body[: len(body) // 2] if self.path in httpd.cut else body)
+                self.answer(416, {})
+
+        def answer(self, status, headers):
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
 
         def log_message(self, *_):
             pass
@@ -99,6 +130,7 @@ def server():
     over = threading.Event()
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
         httpd.files, httpd.cut, httpd.silent, httpd.asked = {}, set(), set(), []
+        httpd.detours, httpd.headers, httpd.ranges = {}, [], True
         httpd.url = f"http://127.0.0.1:{httpd.server_port}"
         threading.Thread(target=httpd.serve_forever, args=[0.01]).start()
         yield httpd
