@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,29 +14,34 @@ import numpy as np
 import safetensors.numpy
 
 import lib
-from lib.files import check_writable, replacing, sha256
+from lib.files import check_writable, locked, replacing, writing
 
 FORMAT, VERSION = "untrained-encoders model", 3
 Arrays = dict[str, np.ndarray]
 FindClass = Callable[[str], Any]  # from a saved name to one of our classes, or one that the caller gave
-_WEIGHTS = re.compile(r"weights-[0-9a-f]{12}\.safetensors")
+# Weights, and the scratch files of a save that was killed.
+_LEFT_OVER = re.compile(r"weights-[0-9a-f]{12}\.safetensors(\.[0-9a-f]{8}\.part)?|model\.json\.[0-9a-f]{8}\.part")
 
 
 def save_model(folder: str | os.PathLike, kind: str, description: dict[str, Any], arrays: Arrays) -> None:
-    """Write a model. An earlier one in the folder stays whole until the new one is."""
+    """Write a model. An earlier one in the folder stays whole until the new one is, and savers take turns."""
     folder = Path(folder)
     check_target(folder)
     weights = safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
     model = {"kind": kind, "weights": hashlib.sha256(weights).hexdigest(), **description}
     model = json.loads(json.dumps(model, default=_plain))
     header = {"format": FORMAT, "version": VERSION, "checksum": _checksum(model), "model": model}
-    with replacing(_weights_file(folder, model)) as scratch:
-        scratch.write_bytes(weights)
-    with replacing(folder / "model.json") as scratch:
-        scratch.write_text(json.dumps(header, indent=2) + "\n", "utf-8")
-    for path in folder.iterdir():
-        if _WEIGHTS.fullmatch(path.name) and path != _weights_file(folder, model):
-            path.unlink()
+    index, kept = folder / "model.json", _weights_file(folder, model)
+    folder.mkdir(parents=True, exist_ok=True)
+    with writing(index), locked(index):
+        with replacing(kept) as scratch:
+            scratch.write_bytes(weights)
+        with replacing(index) as scratch:
+            scratch.write_text(json.dumps(header, indent=2) + "\n", "utf-8")
+        for path in folder.iterdir():
+            if _LEFT_OVER.fullmatch(path.name) and path != kept:
+                with suppress(PermissionError):  # on Windows, a reader has it open; the next save clears it
+                    path.unlink()
 
 
 def check_target(folder: Path, remedy: str | None = None) -> None:
@@ -43,11 +49,17 @@ def check_target(folder: Path, remedy: str | None = None) -> None:
     index = folder / "model.json"
     if file := next((place for place in (folder, *folder.parents) if place.is_file()), None):
         raise FileExistsError(f"{file} is a file, and a model is saved as a folder.")
-    if index.exists() and FORMAT not in index.read_text("utf-8", "replace"):
+    if index.exists() and not _is_ours(index):
         raise FileExistsError(f"{index} was not written by this library. Choose another folder.")
     if index.exists() and remedy:
         raise FileExistsError(f"{folder} already holds a model. Choose another folder, or {remedy}.")
     check_writable(folder)
+
+
+def _is_ours(index: Path) -> bool:
+    """Also if it is empty, or was cut before the end of the format's name. A crash can leave zeros for the rest."""
+    text = index.read_text("utf-8-sig", "replace").rstrip("\0")
+    return FORMAT in text or json.dumps({"format": FORMAT}, indent=2).startswith(text.strip())
 
 
 def load_model(
@@ -64,12 +76,7 @@ def load_model(
         The classes of your own that the model was built from. A file never says what to import.
     """
     folder = Path(folder)
-    model = _read_index(folder)
-    weights = _weights_file(folder, model)
-    if not weights.is_file():
-        raise ValueError(f"The model in {folder} is damaged: {weights.name} is missing.")
-    if sha256(weights) != model["weights"]:
-        raise ValueError(f"The model in {folder} is damaged: {weights.name} does not match its checksum.")
+    model, arrays = _read(folder)
     find = partial(_class_named, {own.__name__: own for own in classes}, folder)
     kind = find(model["kind"])
     if not hasattr(kind, "_restore"):
@@ -78,7 +85,7 @@ def load_model(
         if "embeddings" not in model["settings"]:
             raise ValueError(f"{folder} holds a {model['kind']}, which uses no embedding table.")
         model["settings"]["embeddings"] = embeddings
-    return kind._restore(model, safetensors.numpy.load_file(weights), find)
+    return kind._restore(model, arrays, find)
 
 
 def _class_named(own: dict[str, Any], folder: Path, name: str) -> Any:
@@ -90,6 +97,21 @@ def _class_named(own: dict[str, Any], folder: Path, name: str) -> Any:
         f"{folder} needs {name}, which this release lacks. "
         f"If it is your own, use load_model(folder, classes=[{name}]). Otherwise update the library."
     )
+
+
+def _read(folder: Path) -> tuple[dict[str, Any], Arrays]:
+    """With no lock, since the folder may be read-only. If a save takes the weights away, its own are read instead."""
+    for _ in range(20):
+        model = _read_index(folder)
+        weights = _weights_file(folder, model)
+        try:
+            content = weights.read_bytes()
+        except FileNotFoundError:
+            continue
+        if hashlib.sha256(content).hexdigest() != model["weights"]:
+            raise ValueError(f"The model in {folder} is damaged: {weights.name} does not match its checksum.")
+        return model, safetensors.numpy.load(content)
+    raise ValueError(f"The model in {folder} is damaged: {weights.name} is missing.")
 
 
 def _read_index(folder: Path) -> dict[str, Any]:
