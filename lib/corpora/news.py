@@ -1,15 +1,18 @@
 """CNN/Daily Mail, and folders of its `.story` files. `data/README.md` credits the authors."""
 
 import hashlib
+import io
 import json
 import lzma
 import os
+import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
@@ -42,9 +45,13 @@ def is_on_this_machine() -> bool:
 
 
 def load_cnn_dailymail() -> Dataset:
-    read = _read_lines if (paths := packed_files()) else _read_parquet
-    paths = paths or obtain(NAME, published_files())
-    train, validation, test = (_mapped([p for p in paths if p.name.startswith(s)], read) for s in SHARDS)
+    packed = packed_files()
+    paths = packed or obtain(NAME, published_files())
+    parts = ([path for path in paths if path.name.startswith(split)] for split in SHARDS)
+    # The published files hold one outlet after the other. Shuffled, any prefix is a fair sample of both.
+    train, validation, test = (
+        _mapped(part, _read_lines) if packed else _mapped(part, _read_parquet, shuffle=True) for part in parts
+    )
     return Dataset(NAME, TITLE, train, validation, test, OFFICIAL)
 
 
@@ -73,23 +80,40 @@ def _shards(folder: Path, split: str) -> list[Path]:
     return paths
 
 
-def _mapped(paths: list[Path], read: Callable[[Path], Rows]) -> pd.DataFrame:
+def _mapped(paths: list[Path], read: Callable[[Path], Rows], shuffle: bool = False) -> pd.DataFrame:
     """The files' rows, unpacked once into the cache and memory-mapped from there."""
     stamps = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
-    cached = cache_folder() / "unpacked" / f"{hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]}.arrow"
+    key = hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]
+    cached = cache_folder() / "unpacked" / (f"{key}-shuffled.arrow" if shuffle else f"{key}.arrow")
+
+    def rows(spill_folder: Path | None) -> Rows:
+        in_order = track((row for path in paths for row in read(path)), "Unpacking")
+        return _shuffled(in_order, spill_folder) if shuffle else in_order
+
     with suppress(OSError, pa.ArrowInvalid):
         return _open(pa.memory_map(str(cached)))
     try:
         with replacing(cached) as scratch, pa.OSFile(str(scratch), "wb") as file:
-            _unpack(paths, read, file)
+            _write(rows(cached.parent), file)
         return _open(pa.memory_map(str(cached)))
     except OSError:  # a full or read-only cache only costs memory
-        _unpack(paths, read, held := pa.BufferOutputStream())
+        _write(rows(None), held := pa.BufferOutputStream())
         return _open(held.getvalue())
 
 
-def _unpack(paths: list[Path], read: Callable[[Path], Rows], file: pa.NativeFile) -> None:
-    rows = track((row for path in paths for row in read(path)), "Unpacking")
+def _shuffled(rows: Rows, spill_folder: Path | None) -> Rows:
+    """The rows wait on disk, so that memory stays flat; with no folder, in memory."""
+    with tempfile.TemporaryFile(dir=spill_folder) if spill_folder else io.BytesIO() as spill:
+        starts = []
+        for row in rows:
+            starts.append(spill.tell())
+            spill.write(json.dumps(row).encode() + b"\n")
+        for start in track(np.random.RandomState(0).permutation(starts), "Shuffling"):  # a stream fixed for good
+            spill.seek(start)
+            yield tuple(json.loads(spill.readline()))
+
+
+def _write(rows: Rows, file: pa.NativeFile) -> None:
     with pa.ipc.new_file(file, SCHEMA) as writer:
         while block := list(islice(rows, 5000)):
             writer.write(pa.record_batch(list(zip(*block, strict=True)), SCHEMA))

@@ -63,7 +63,9 @@ def load_snli() -> Dataset:
 def _read_trec(path: Path) -> pd.DataFrame:
     if path.suffix == ".parquet":
         classes = ["ABBR", "ENTY", "DESC", "HUM", "LOC", "NUM"]
-        return _read_parquet(path, {"text": "text", "coarse_label": "label"}, classes)
+        questions = _read_parquet(path, {"text": "text", "coarse_label": "label"}, classes)
+        # The mirror has a space for the original's one stray byte, and the records' fingerprint is the original's.
+        return questions.assign(text=questions.text.str.replace("sister city", "sister\xf0city"))
     rows = (line.split(" ", 1) for line in path.read_text("latin-1").strip().split("\n"))
     return pd.DataFrame([(text.strip(), tag.split(":")[0]) for tag, text in rows], columns=["text", "label"])
 

@@ -3,12 +3,13 @@ import io
 import json
 import lzma
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import lib
 from lib.corpora import news
-from lib.files import Unavailable
+from lib.files import Unavailable, cache_folder
 
 STORY = "First line.\n\nSecond line\n\n@highlight\n\nOne point\n\n@highlight\n\nAnother point"
 
@@ -26,17 +27,47 @@ def packed(tmp_path, monkeypatch):
     return folder
 
 
-def test_the_publishers_files_are_downloaded_in_order(server, monkeypatch):
+def test_the_publishers_files_are_downloaded(server, monkeypatch):
     monkeypatch.setenv("HF_ENDPOINT", server.url)
     for remote in news.published_files():
         pd.DataFrame(rows(remote.name[:11])).to_parquet(content := io.BytesIO())
         server.files[remote.url.removeprefix(server.url)] = content.getvalue()
     data = lib.load_dataset("cnn_dailymail")
-    assert data.train.summary.tolist() == [f"train-0000{n} .\nEnd ." for n in range(3)]
+    assert sorted(data.train.summary) == [f"train-0000{n} .\nEnd ." for n in range(3)]
     assert data.test.to_dict("records") == [
         {"article": "Text of test-00000-.\nMore – é.", "summary": "test-00000- .\nEnd ."}
     ]
     assert "train has 3 of the official 287,113" in data.shortfall
+
+
+def test_a_prefix_of_the_published_files_is_a_fair_sample(tmp_path, monkeypatch):
+    monkeypatch.setenv("UNTRAINED_DATA", str(tmp_path))
+    (folder := tmp_path / "cnn_dailymail").mkdir()
+    outlets = np.repeat(["CNN", "Mail"], [1000, 2000])
+    table = pd.DataFrame({"article": [f"{name}\n{n} é" for n, name in enumerate(outlets)], "highlights": outlets})
+    parts = table[:1000], table[1000:2000], table[2000:], table[:0], table
+    for remote, part in zip(news.published_files(), parts, strict=True):
+        part.to_parquet(folder / remote.name)
+    data = lib.load_dataset("cnn_dailymail")
+    for split in (data.train, data.test):
+        assert sorted(split.to_numpy().tolist()) == sorted(table.to_numpy().tolist())
+        assert (split.summary[:300] == "CNN").sum() == pytest.approx(100, abs=25)  # three standard deviations
+    assert [path.suffix for path in (cache_folder() / "unpacked").iterdir()] == [".arrow"] * 3
+    monkeypatch.setenv("UNTRAINED_CACHE", str(folder / remote.name))  # a file, so nothing can be cached
+    assert lib.load_dataset("cnn_dailymail").fingerprint == data.fingerprint
+
+
+def test_packed_files_keep_their_order(packed):
+    lines = (json.dumps({"article": str(n), "highlights": "x"}) for n in range(50))
+    (packed / "test.jsonl.xz").write_bytes(lzma.compress("\n".join(lines).encode()))
+    assert lib.load_dataset("cnn_dailymail").test.article.tolist() == [str(n) for n in range(50)]
+
+
+@pytest.mark.downloads
+def test_the_real_addresses(online):
+    data = lib.load_dataset("cnn_dailymail")
+    assert tuple(data.sizes.values()) == data.official_sizes
+    assert 20 < data.test.article[:1000].str.contains("(CNN)", regex=False).sum() < 200  # a tenth of the split is CNN
 
 
 def test_offline_it_says_which_files_to_put_where():

@@ -1,11 +1,13 @@
 import hashlib
 import io
 import lzma
+import shutil
 import zipfile
 from dataclasses import replace
 
 import pandas as pd
 import pytest
+from huggingface_hub import get_session
 
 import lib
 from lib import files
@@ -14,6 +16,7 @@ from lib.text import embeddings
 
 TRAIN = "".join(f"HUM:ind Who made café number {n} ?\n" for n in range(10)).encode("latin-1")
 TEST = b"LOC:city Where is the made-up town ?\n"
+RECORDED_TREC = "845d870027ebce3b"  # as in data/results/trec-headline.jsonl
 
 
 def parquet(**columns):
@@ -74,6 +77,35 @@ def test_the_mirror_is_used_when_the_publisher_fails(site):
     train, test = parquet(text=list("abcde"), coarse_label=[0] * 5), parquet(text=list("uvwxyz"), coarse_label=range(6))
     publish(site, published.sources("trec")[1], train, test)
     assert list(lib.load_dataset("trec").test.label) == ["ABBR", "ENTY", "DESC", "HUM", "LOC", "NUM"]
+
+
+def as_mirrored(content):
+    """The mirror's makers put a space for the byte 0xF0."""
+    rows = [line.split(" ", 1) for line in content.replace(b"\xf0", b" ").decode().splitlines()]
+    classes = ["ABBR", "ENTY", "DESC", "HUM", "LOC", "NUM"]
+    return parquet(text=[text for _, text in rows], coarse_label=[classes.index(tag.split(":")[0]) for tag, _ in rows])
+
+
+def test_the_mirror_has_the_originals_fingerprint(site, monkeypatch):
+    site.files["/train_5500.label"] = train = b"LOC:city Is a sister\xf0city made up ?\n" + TEST * 9
+    monkeypatch.setitem(published.TREC_FILES, "train_5500.label", hashlib.sha256(train).hexdigest())
+    original = lib.load_dataset("trec").fingerprint
+    shutil.rmtree(files.cache_folder())
+    site.files.clear()
+    publish(site, published.sources("trec")[1], as_mirrored(train), as_mirrored(TEST))
+    assert lib.load_dataset("trec").fingerprint == original
+    assert cached() == ["test.parquet", "train.parquet"]
+
+
+def test_real_trec_has_the_records_fingerprint_in_both_forms(real, monkeypatch, tmp_path):
+    assert real("trec").fingerprint == RECORDED_TREC
+    if not (originals := files.find("trec", published.sources("trec")[0])):
+        return  # this machine has the mirror itself
+    (tmp_path / "trec").mkdir()
+    for path, split in zip(originals, ("train", "test"), strict=True):
+        (tmp_path / "trec" / f"{split}.parquet").write_bytes(as_mirrored(path.read_bytes()))
+    monkeypatch.setenv("UNTRAINED_DATA", str(tmp_path))
+    assert lib.load_dataset("trec").fingerprint == RECORDED_TREC
 
 
 def test_a_login_page_is_not_kept_as_the_mirror(site):
@@ -165,10 +197,11 @@ def test_each_real_address(online, name, source):
     files.obtain(name, published.sources(name)[source])
     data = lib.load_dataset(name)
     assert tuple(data.sizes.values()) == data.official_sizes
+    assert name != "trec" or data.fingerprint == RECORDED_TREC
 
 
 @pytest.mark.downloads
 def test_the_real_addresses_of_the_embeddings(online):
     assert embeddings.load_embeddings("minilm").dimension == 384
-    with files._get(embeddings.FASTTEXT.url) as response:  # 1.3 GB: its first bytes will do
-        assert response.raw.read(2) == embeddings.FASTTEXT.magic
+    with get_session().stream("GET", embeddings.FASTTEXT.url, timeout=120) as response:
+        assert next(response.iter_raw(2)) == embeddings.FASTTEXT.magic  # of 1.3 GB, these will do
