@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST ?= build/lowest
 
-.PHONY: lab class test study notebooks benchmark downloads browser
+.PHONY: lab class test lowest study notebooks benchmark downloads browser
 
 lab: .venv/installed
 	$(BIN)/jupyter lab notebooks/00_start_here.ipynb --ServerApp.root_dir=. $(if $(filter 0,$(shell id -u)),--allow-root)
@@ -15,6 +16,15 @@ test: .venv/installed-dev browser
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
+
+# The tests, or those in TESTS, at the lowest versions that pyproject.toml accepts. pip cannot choose those.
+lowest: | $(LOWEST)/bin/uv
+	$(LOWEST)/bin/uv pip install --python $(LOWEST) --resolution lowest-direct $(if $(filter 1,$(CPU)),--torch-backend cpu) -e ".[dev]"
+	OMP_NUM_THREADS=1 $(LOWEST)/bin/pytest $(TESTS)
+
+$(LOWEST)/bin/uv:
+	$(PYTHON) -m venv $(LOWEST)
+	$(LOWEST)/bin/pip install uv
 
 study: .venv/installed
 	$(BIN)/python -m tools.notebooks
@@ -31,13 +41,14 @@ downloads: .venv/installed-dev
 	$(BIN)/pytest -m downloads
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
+	@$(PYTHON) tools/supported.py
 	$(PYTHON) -m venv .venv
 
 # CPU=1 spares a Linux machine with no GPU the CUDA build of torch, which is several gigabytes.
+# Its dependencies come from PyPI with the rest: an older pip refuses the copies on PyTorch's index.
 .venv/installed: requirements.txt pyproject.toml | $(BIN)/pip
 ifeq ($(CPU),1)
-	$(BIN)/pip install $$(grep '^torch==' requirements.txt) --index-url https://download.pytorch.org/whl/cpu
+	$(BIN)/pip install --no-deps $$(grep '^torch==' requirements.txt) --index-url https://download.pytorch.org/whl/cpu
 endif
 	$(BIN)/pip install -r requirements.txt
 	touch $@

@@ -1,10 +1,12 @@
 """The `untrained` command. Each subcommand is a module here, which is imported only when it runs."""
 
+import io
 import os
 import re
+import shlex
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 
 from lib.cli.options import parser
@@ -13,6 +15,9 @@ _KEYWORD = re.compile(r"\b(text|label|summary|format|encoding|separator|quoting|
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():  # Windows gives a pipe or a file cp1252
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     arguments = parser().parse_args(argv)
     try:
         with warnings.catch_warnings():
@@ -30,6 +35,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         _say("interrupted" + ("; finished runs are kept." if arguments.command == "run" else "."))
         return 130
     return 0
+
+
+def command_line(words: Iterable[str]) -> str:
+    """A command for the user to paste into this system's shell."""
+    if sys.platform != "win32":
+        return shlex.join(words)
+    # Only double quotes serve both cmd and PowerShell. `subprocess.list2cmdline` leaves & and ( bare.
+    return " ".join(
+        word if re.fullmatch(r"[\w.:=/\\-]+", word) else '"' + word.replace('"', '""') + '"' for word in words
+    )
 
 
 def _say(message: str) -> None:
