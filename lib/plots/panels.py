@@ -8,7 +8,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
-from lib.plots.style import BLUE, GREEN, GREY, ORANGE, Picture, name_axes, printable
+from lib.plots.style import BLUE, GREEN, GREY, ORANGE, Picture, legend_label, name_axes, printable
 
 
 def dynamics(
@@ -82,7 +82,8 @@ def score_histogram(answers: pd.DataFrame, counts: pd.DataFrame, threshold: floa
     scores, matrix = picture.grid(1, 2, width_ratios=[2, 1], gridspec_kw=margins)
     for (label, group), shade in zip(answers.groupby("label"), (BLUE, ORANGE), strict=False):
         heights, edges = np.histogram(group.score.clip(-1.6, 1.6), np.linspace(-1.6, 1.6, 41))
-        scores.stairs(heights, edges, fill=True, color=shade, alpha=0.7, label=f"{label} ({len(group)})")
+        name = legend_label(f"{printable(str(label), 30)} ({len(group)})")
+        scores.stairs(heights, edges, fill=True, color=shade, alpha=0.7, label=name)
     scores.axvline(threshold, color="black", linestyle="--", linewidth=1, label="threshold")
     scores.set_yscale("symlog", linthresh=1, linscale=0.3)
     scores.set_yticks([0, 1, 10, 100], ["0", "1", "10", "100"])
@@ -100,7 +101,8 @@ def attention_summary(probabilities: pd.DataFrame, history: pd.DataFrame, kept: 
     bars, curve = picture.grid(1, 2, gridspec_kw=margins)
     places, height = np.arange(len(probabilities)), 0.8 / probabilities.shape[1]
     for number, (name, shade) in enumerate(zip(probabilities, (GREEN, GREY), strict=False)):
-        bars.barh(places - 0.4 + number * height, probabilities[name], height, align="edge", color=shade, label=name)
+        edges = places - 0.4 + number * height
+        bars.barh(edges, probabilities[name], height, align="edge", color=shade, label=legend_label(name))
     bars.set_yticks(places, [printable(str(name), 14) for name in probabilities.index], parse_math=False)
     bars.set(xlim=(0, 1), ylim=(len(places) - 0.5, -0.5))
     if probabilities.shape[1] > 1:

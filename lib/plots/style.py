@@ -70,8 +70,14 @@ class Picture(Figure):
 
 def name_axes(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
     ax.set_title(title, loc="left", fontsize=10, fontweight="bold", y=1, parse_math=False)
-    ax.set_xlabel(x, fontsize=9)
-    ax.set_ylabel(y, fontsize=9)
+    ax.set_xlabel(x, fontsize=9, parse_math=False)
+    ax.set_ylabel(y, fontsize=9, parse_math=False)
+
+
+def legend_label(name: object) -> str:
+    """A name that a legend shows as it is: matplotlib reads $…$ as a formula, and hides what starts with _."""
+    text = printable(str(name)).replace("$", r"\$")
+    return f"\N{ZERO WIDTH SPACE}{text}" if text.startswith("_") else text
 
 
 def plain_numbers(axis: Axis) -> None:

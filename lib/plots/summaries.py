@@ -8,7 +8,7 @@ from matplotlib import colormaps, ticker
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 
-from lib.plots.style import Picture, colour, name_axes, plain_numbers
+from lib.plots.style import Picture, colour, legend_label, name_axes, plain_numbers, printable
 
 Histories = Mapping[str, pd.DataFrame]
 MARKERS = {"trained": "o", "random": "s", "esn": "^", "identity": "D"}
@@ -24,7 +24,7 @@ def attention_maps(attention: Mapping[str, np.ndarray], caption: str) -> Picture
         merged = np.add.reduceat(alpha, np.arange(0, alpha.shape[1], step), axis=1)
         extent = 0, merged.shape[1] * step, len(alpha), 0
         image = ax.imshow(merged, "Blues", PowerNorm(0.5, 0, 1), aspect="auto", interpolation="nearest", extent=extent)
-        name_axes(ax, name, "Token of the article", "" if ax is not axes[0] else "Token of the summary")
+        name_axes(ax, printable(name), "Token of the article", "" if ax is not axes[0] else "Token of the summary")
     picture.colorbar(image, ax=axes, pad=0.01, ticks=[0, 0.25, 1]).set_label("Attention α", size=9)
     return picture
 
@@ -35,7 +35,7 @@ def race(histories: Histories, articles: int, caption: str) -> Picture:
     train, validation = picture.grid(1, 2, sharex=True, sharey=True)
     for name, history in histories.items():
         smooth = np.exp(np.log(history.train_perplexity).rolling(20, min_periods=1).mean())
-        train.plot(history.articles / 1000, smooth, color=colour(name), label=name)
+        train.plot(history.articles / 1000, smooth, color=colour(name), label=legend_label(name))
         _curve(validation, name, history, "validation_perplexity")
     train.set_xlim(0, articles / 1000)
     train.legend(frameon=False, fontsize=9, loc="upper right")
@@ -69,7 +69,7 @@ def gap_by_articles(histories: Histories, gaps: pd.DataFrame, caption: str) -> P
     for name, history in histories.items():
         _curve(curves, name, history, "validation_perplexity")
     for name, gap in gaps.items():
-        ax.plot(gaps.index / 1000, gap, color=colour(str(name)), marker=MARKERS[str(name)], markersize=3)
+        ax.plot(gaps.index / 1000, gap, color=colour(str(name)), marker=_marker(name), markersize=3)
     ax.set_ylim(0)
     _log_y(curves)
     curves.legend(frameon=False, fontsize=9)
@@ -89,13 +89,11 @@ def gap_by_size(panels: Mapping[tuple[str, str], pd.DataFrame], caption: str) ->
     for ax, ((title, axis), table) in zip(axes, panels.items(), strict=True):
         for shift, (name, gap) in zip((0.97, 1.03), table.groupby(level=0, sort=False), strict=True):
             sizes, hue = gap.index.get_level_values(1).to_numpy(), colour(str(name))
-            ax.plot(sizes * shift, gap["mean"], color=hue, marker=MARKERS[str(name)], label=name)
+            ax.plot(sizes * shift, gap["mean"], color=hue, marker=_marker(name), label=legend_label(name))
             if "low" in gap:
                 ax.vlines(sizes * shift, gap.low, gap.high, color=hue)
             if "doubtful" in gap:
-                ax.plot(
-                    sizes[gap.doubtful] * shift, gap["mean"][gap.doubtful], MARKERS[str(name)], color=hue, mfc="white"
-                )
+                ax.plot(sizes[gap.doubtful] * shift, gap["mean"][gap.doubtful], _marker(name), color=hue, mfc="white")
         ax.set(xscale="log", xticks=ticks, xlim=(ticks[0] / 1.2, ticks[-1] * 1.2))  # like sizes line up
         plain_numbers(ax.xaxis)
         ax.grid(alpha=0.3)
@@ -116,7 +114,7 @@ def weight_change(histories: Histories, caption: str) -> Picture:
                 _shades(len(histories)), ("-", "--", ":", "-.", "-"), histories.items(), strict=False
             ):
                 rows = history.dropna(subset=f"{level}_{column}")
-                ax.plot(rows["update"], rows[f"{level}_{column}"], dashes, color=shade, label=name)
+                ax.plot(rows["update"], rows[f"{level}_{column}"], dashes, color=shade, label=legend_label(name))
             ax.grid(alpha=0.3)
             _log_y(ax)
             measure = f"{formula} (log scale)" * (level == "sentence")
@@ -149,7 +147,18 @@ def distributions(histograms: Histories, caption: str) -> Picture:
 def _curve(ax: Axes, name: str, history: pd.DataFrame, column: str) -> None:
     if column in history:
         rows = history.dropna(subset=column)
-        ax.plot(rows.articles / 1000, rows[column], color=colour(name), marker=MARKERS[name], markersize=3, label=name)
+        ax.plot(
+            rows.articles / 1000,
+            rows[column],
+            color=colour(name),
+            marker=_marker(name),
+            markersize=3,
+            label=legend_label(name),
+        )
+
+
+def _marker(name: object) -> str:
+    return MARKERS.get(str(name), "v")
 
 
 def _log_y(ax: Axes) -> None:
