@@ -55,6 +55,11 @@ class Lab:
         panel.evaluate("panel => panel.scrollIntoView()")
         return panel
 
+    def upload(self, panel: Locator, path: Path) -> None:
+        with self.page.expect_file_chooser() as asked:
+            panel.get_by_role("button", name="Upload").click()
+        asked.value.set_files(path)
+
     def drag(self, panel: Locator, slider: str, share: float) -> float:
         """Drag a slider to a share of its length. Return the seconds from its release to the new picture."""
         row = panel.locator(".widget-slider", has_text=slider)

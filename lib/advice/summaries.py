@@ -1,7 +1,13 @@
 """Training the summariser on a user's pairs, and judging it against their first sentences."""
 
+import math
+import shutil
+import tempfile
+import time
 import warnings
+import weakref
 from collections.abc import Iterator
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +19,7 @@ from lib.checks import check_number
 from lib.experiments.statistics import Estimate, bootstrap
 from lib.hred import CutWarning, Settings, Summarizer
 from lib.hred.scores import lead, rouge_by_row
+from lib.progress import watched_by
 from lib.text.words import sentences
 
 MOST_HELD, FEWEST = 300, 10
@@ -33,7 +40,7 @@ class SummaryTrial:
         if epochs is not None:
             check_number("epochs", epochs)
         updates = (epochs or 1) * len(self.train) // Settings.batch_size
-        often: dict[str, Any] = {"record_every": int(np.clip(updates // 200, 1, 100))}
+        often: dict[str, Any] = {"record_every": int(np.clip(updates // 200, 1, 10))}
         often["validate_every"] = int(max(10, updates // 10))
         self.model = Summarizer(random_state=seed, **often | settings)
 
@@ -84,6 +91,61 @@ class SummaryTrial:
     def _summaries(self, documents: pd.Series) -> list[str]:
         with warnings.catch_warnings(action="ignore", category=CutWarning):  # the conclusion reports cuts
             return self.model.summarize(documents)
+
+
+class PausableTrial(SummaryTrial):
+    """A trial that trains a few updates at a time, and can be scored before its end. It needs `epochs`."""
+
+    def __init__(self, table: pd.DataFrame, seed: int = 0, **settings: Any) -> None:
+        super().__init__(table, seed, **settings)
+        self.history, self.finished = pd.DataFrame(), False
+        self.planned = round(settings["epochs"] * len(self.train))  # documents to see
+        self._whole, self._folder = self.model, tempfile.mkdtemp()
+        weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+        self._run: Iterator[pd.DataFrame] | None = None
+        self._timed_articles, self._timed_seconds, self._model_articles = 0, 0.0, -1
+
+    @property
+    def articles(self) -> int:
+        return int(self.history.articles.iloc[-1]) if len(self.history) else 0
+
+    @property
+    def has_model(self) -> bool:
+        """Whether `model` holds all the training so far."""
+        return self._model_articles == self.articles
+
+    @property
+    def seconds_left(self) -> float:
+        """0 until a step has been timed."""
+        return (self.planned - self.articles) * self._timed_seconds / max(1, self._timed_articles)
+
+    def step(self) -> None:
+        """Train until the history has a new row."""
+        self.model, before, started = self._whole, self.articles, time.monotonic()
+        run, self._run = self._run or self.fitting(f"{self._folder}/whole"), None  # an error ends a generator
+        with watched_by(lambda *_: None):  # and so would Stop
+            history = next(run, None)
+        if history is None:
+            self.finished = True
+            return self._adopt(self._whole)
+        self._run, self.history = run, history
+        if 0 < before < self.articles:  # the first step also reads the texts
+            self._timed_articles += self.articles - before
+            self._timed_seconds += time.monotonic() - started
+
+    def keep_so_far(self) -> None:
+        """Make `model` the one trained so far, by repeating the updates since the last checkpoint."""
+        if not self.has_model:
+            settings = self._whole.settings
+            epochs = self.history["update"].iloc[-1].item() / math.ceil(len(self.train) / settings.batch_size)
+            model = Summarizer(device=self._whole.device, **asdict(settings) | {"epochs": epochs})
+            checkpoint = shutil.copy(f"{self._folder}/whole", f"{self._folder}/part")
+            held = self.held.article, self.held.summary
+            self._adopt(model.fit(self.train.article, self.train.summary, held, checkpoint))
+
+    def _adopt(self, model: Summarizer) -> None:
+        self.model, self._model_articles = model, self.articles
+        vars(self).pop("_rouge", None)
 
 
 def _estimate(scores: pd.Series) -> Estimate:

@@ -48,7 +48,11 @@ def download(name: str, content: bytes) -> Html:
     return Html(f'<a download="{_escape(name)}" href="{address}" style="{style}">Download {escape(name)}</a>')
 
 
-def table(rows: pd.DataFrame, title: str = "") -> Html:
+def table(rows: pd.DataFrame, title: str = "", longest: int | None = None) -> Html:
+    """Cells of more than `longest` characters are cut."""
+    if longest:
+        rows = rows.map(lambda cell: cell if len(str(cell)) <= longest else f"{str(cell)[: longest - 1]}…")
+
     def line(cells: Iterable[object], tag: str) -> str:
         style = "text-align:left;vertical-align:top;padding:1px 14px 1px 0;line-height:1.4"
         wrapped = ((cell, f";{_WRAP}" if len(str(cell)) > 30 else "") for cell in cells)

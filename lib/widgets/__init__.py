@@ -1,15 +1,12 @@
 """Live panels, which wire controls to experiments and plots. `Panel` is the base for new ones."""
 
 from lib.widgets.ablation import AblationPanel
-from lib.widgets.attention import AttentionPanel
-from lib.widgets.classifier import ClassifierPanel
+from lib.widgets.classifiers import AttentionPanel, ClassifierPanel, ImbalancePanel
 from lib.widgets.dynamics import DynamicsPanel
 from lib.widgets.exercises import check
-from lib.widgets.explorer import ExplorerPanel
-from lib.widgets.imbalance import ImbalancePanel
-from lib.widgets.own import ComparisonPanel, SummariserPanel
 from lib.widgets.panel import Panel
-from lib.widgets.training import TrainingPanel
+from lib.widgets.summarizers import ExplorerPanel, TrainingPanel
+from lib.widgets.user_data import ComparisonPanel, ModelTester, SummariserPanel
 
 __all__ = [
     "AblationPanel",
@@ -19,6 +16,7 @@ __all__ = [
     "DynamicsPanel",
     "ExplorerPanel",
     "ImbalancePanel",
+    "ModelTester",
     "Panel",
     "SummariserPanel",
     "TrainingPanel",

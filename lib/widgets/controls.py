@@ -25,17 +25,19 @@ def slider(name: str, options: Sequence[Any], value: Any) -> widgets.SelectionSl
     )
 
 
-def menu(name: str, options: Sequence[Any]) -> widgets.Dropdown:
-    return widgets.Dropdown(description=name, options=list(options), style=_STYLE, layout={"width": "400px"})
+def menu(name: str, options: Sequence[Any], width: str = "400px") -> widgets.Dropdown:
+    return widgets.Dropdown(description=name, options=list(options), style=_STYLE, layout={"width": width})
 
 
-def text_box(name: str, value: str) -> widgets.Text:
-    return widgets.Text(value, description=name, style=_STYLE, layout={"width": "98%"})
+def text_box(name: str, value: str, hint: str = "") -> widgets.Text:
+    return widgets.Text(value, description=name, placeholder=hint, style=_STYLE, layout={"width": "98%"})
 
 
-def entry(name: str) -> widgets.Text:
+def entry(name: str, hint: str = "", width: str = "400px") -> widgets.Text:
     """A short box that reports on Enter, or when it is left."""
-    return widgets.Text(description=name, continuous_update=False, style=_STYLE, layout={"width": "400px"})
+    return widgets.Text(
+        description=name, placeholder=hint, continuous_update=False, style=_STYLE, layout={"width": width}
+    )
 
 
 def wrapped(*parts: Any) -> widgets.Box:
@@ -55,6 +57,12 @@ def reservoir(sizes: Sequence[int], size: int, scaling: float, leak: float | str
         "hidden_size": slider("Hidden size", sizes, size),
         "topology": menu("Topology", list(TOPOLOGIES)),
     }
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(1, seconds):.0f} s"
+    return f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:,.1f} hours"
 
 
 def describe(settings: dict[str, Any]) -> str:

@@ -4,10 +4,10 @@ import base64
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import ipywidgets as widgets
 import traitlets
@@ -16,8 +16,8 @@ from IPython import get_ipython
 from lib.plots import Picture, html
 from lib.plots.style import WIDTH
 from lib.progress import Stopped, watched_by
-from lib.widgets.worker import Worker
 
+T = TypeVar("T")
 Values = dict[str, Any]
 KEPT = "ue-kept"  # marks the text that the shipped notebooks save under a picture; it must not quote a corpus
 PATIENCE = 0.5  # seconds before a panel says that it is busy, and between reports of progress
@@ -46,6 +46,7 @@ class Panel(widgets.VBox):
     CACHED = 32
     REDRAW = 2  # seconds between previews
     shown: Any = traitlets.Any()  # the settings behind the picture; None until there is one
+    children: tuple[Any, ...]
     _by_cell: ClassVar[dict[str, tuple[int, list["Panel"]]]] = {}
 
     def __init__(self, settings: dict[str, Any], queries: dict[str, Any], notices: tuple[str, ...] = ()) -> None:
@@ -57,13 +58,14 @@ class Panel(widgets.VBox):
         self.stop_button = widgets.Button(description="Stop", disabled=True, layout={"width": "70px"})
         self._cache: OrderedDict[tuple, Any] = OrderedDict()
         self._lock, self._worker = threading.RLock(), Worker(self._serve)
+        self.form = widgets.Box(list(settings.values()), layout={"flex_flow": "row wrap"})
         self._status_row = widgets.HBox([self.status, self.progress, self.stop_button])
         self._latest = self._serving = Request()
         self._busy = self._restoring = False
         self._reported_at = self._drawn_at = 0.0
         rows = [
             widgets.HTML(html.join(*(html.note(notice, alert=True) for notice in notices))),
-            widgets.Box(list(settings.values()), layout={"flex_flow": "row wrap"}),
+            self.form,
             self._status_row,
             self.picture,
             self.summary,
@@ -107,7 +109,8 @@ class Panel(widgets.VBox):
     def start(self, action: str = "") -> None:
         """Compute and show what the controls say, in place of any other work. `show` finds `self.action` set."""
         with self._lock:  # so that requests are queued in the order they were made
-            self._worker.submit(self._begin(Request(_values(self.settings), _values(self.queries), action)))
+            if self.comm:  # not closed
+                self._worker.submit(self._begin(Request(_values(self.settings), _values(self.queries), action)))
 
     @property
     def action(self) -> str:
@@ -161,10 +164,7 @@ class Panel(widgets.VBox):
             self._cache.clear()
             for control in (self.settings | self.queries).values():
                 control.unobserve_all()
-            for part in self.children:
-                for widget in (*getattr(part, "children", ()), part):
-                    for piece in (widget.layout, getattr(widget, "style", widget), widget):
-                        piece.close()
+            _close_parts(self)
         super().close()
 
     def _setting_changed(self, name: str) -> None:
@@ -271,6 +271,47 @@ class Panel(widgets.VBox):
         picture = base64.b64encode(self.picture.value).decode()
         bundle = super()._repr_mimebundle_(**options) | {"text/plain": type(self).__name__}
         return bundle | {"image/png": picture} if picture else bundle
+
+
+class Worker(Generic[T]):
+    """One job at a time, off the main thread. Only the latest request matters, and an idle worker has no thread."""
+
+    def __init__(self, job: Callable[[T], None]) -> None:
+        self._job = job
+        self._lock = threading.Lock()
+        self._waiting: list[T] = []
+        self._thread: threading.Thread | None = None
+
+    def submit(self, request: T) -> None:
+        """Replace whatever is waiting."""
+        with self._lock:
+            self._waiting = [request]
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._drain, name="panel", daemon=True)
+                self._thread.start()
+
+    def wait(self, timeout: float | None = None) -> None:
+        if thread := self._thread:
+            thread.join(timeout)
+            if thread.is_alive():
+                raise TimeoutError(f"The panel is still computing after {timeout} s.")
+
+    def _drain(self) -> None:
+        while True:
+            with self._lock:
+                if not self._waiting:
+                    self._thread = None
+                    return
+                request = self._waiting.pop()
+            self._job(request)
+
+
+def _close_parts(box: widgets.Box) -> None:
+    for part in box.children:
+        if isinstance(part, widgets.Box):
+            _close_parts(part)
+        for piece in (part.layout, getattr(part, "style", part), part):
+            piece.close()
 
 
 def _values(controls: dict[str, Any]) -> Values:

@@ -58,9 +58,11 @@ def test_attention_shows_text_as_typed_and_training_can_be_stopped(lab):
 def test_an_uploaded_file_is_compared_and_a_model_is_saved(lab, toy, tmp_path):
     toy.rename(columns={"text": "<i>said</i> $1$"}).to_excel(tmp_path / "mine.xlsx", index=False)
     panel = lab.run("10_your_own_data", 0)
-    with lab.page.expect_file_chooser() as asked:
-        panel.get_by_role("button", name="Upload").click()
-    asked.value.set_files(tmp_path / "mine.xlsx")
+    toy.assign(padding="x" * 62_000).to_csv(tmp_path / "large.csv", index=False)  # more than one message can hold
+    lab.upload(panel, tmp_path / "large.csv")
+    expect(panel).to_contain_text("large.csv: 180 rows")
+    expect(panel).to_contain_text("out of date")
+    lab.upload(panel, tmp_path / "mine.xlsx")
     expect(panel).to_contain_text("Took text from '<i>said</i> $1$'")
     verdict = panel.locator(".ue-kept").last
     on_the_example = verdict.text_content()
@@ -68,11 +70,17 @@ def test_an_uploaded_file_is_compared_and_a_model_is_saved(lab, toy, tmp_path):
     expect(verdict).not_to_have_text(on_the_example)  # which may recommend the same model
     expect(verdict).to_contain_text("Use TF-IDF + SVM")
     panel.get_by_label("Save in folder").fill(str(tmp_path / "model"))
-    panel.get_by_role("button", name="Save").click()
+    panel.get_by_role("button", name="Save").dblclick()
     expect(panel).to_contain_text("Saved. TF-IDF + SVM, fitted to mine.xlsx")
     assert lib.load_model(tmp_path / "model").predict(["old zinc"]) == ["metal"]
 
-    panel = lab.page.locator(".widget-vbox").last
+    panel = lab.page.locator(".widget-vbox", has_text="Model's folder")
+    panel.get_by_label("Model's folder").fill(str(tmp_path / "model"))
+    panel.get_by_label("A text").fill("old zinc")
+    panel.get_by_role("button", name="Try").click()
+    expect(panel).to_contain_text("Answer: metal")
+
+    panel = lab.page.locator(".widget-vbox", has_text="Passes")
     panel.locator("textarea").fill(TYPED)
     panel.locator("textarea").blur()
     expect(panel).to_contain_text("Yours")

@@ -9,12 +9,12 @@ from lib.experiments import live_summaries
 from lib.experiments.live import Live
 from lib.experiments.live_summaries import Race, example_articles
 from lib.hred import Summarizer
-from lib.widgets import ExplorerPanel, TrainingPanel, training
+from lib.widgets import ExplorerPanel, TrainingPanel, summarizers
 
 
 @pytest.fixture
 def live(toy, monkeypatch):
-    for module in (live_summaries, training):
+    for module in (live_summaries, summarizers):
         monkeypatch.setattr(module, "RACE", 640)
     rows = pd.DataFrame({"article": toy.text, "summary": toy.label})
     return Live(Dataset("toy", "Toy", rows[:160], rows[160:], rows[:0]), "learnt", ())
@@ -28,7 +28,7 @@ def test_the_explorer_follows_its_controls_and_keeps_text_as_text():
     }
     panel = ExplorerPanel(models, examples, "a caption")
     assert set(threading.enumerate()) <= before
-    menu, (*_, last) = panel.children[1].children[0], examples
+    menu, (*_, last) = panel.form.children[0], examples
     menu.value, panel.settings["beam_size"].value = last, 1
     panel.wait(60)
     shown = re.sub(r"<[^>]*>", "", panel.details.value.split("overflow-wrap", 1)[1].split('">', 1)[1])

@@ -1,0 +1,158 @@
+"""The classifiers' panels: a Bi-ESN (notebooks 00 and 02), attention (03 and 05), and a rare class (04)."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import matthews_corrcoef
+
+from lib import plots
+from lib.classifiers import BiESNAttentionClassifier, BiESNClassifier
+from lib.corpora.dataset import texts_of
+from lib.experiments.live import Live, Trial, class_scores, confusion, removal_effects, try_bi_esn
+from lib.plots import Picture, html
+from lib.widgets import controls
+from lib.widgets.panel import KEPT, Panel, Values
+
+SIZES = (4, 16, 32, 64, 128, 256, 512, 1000, 2000)
+BY_SIZE = "= size"  # a penalty equal to the hidden size: near the best one, and quicker than searching for it
+MOST_WORDS = 100  # each word costs one more prediction
+MOST_CLASSES = 10
+
+
+class ClassifierPanel(Panel):
+    """`only` names the controls to offer. `trail` is a table of every setting tried."""
+
+    def __init__(self, live: Live, only: Sequence[str] | None = None) -> None:
+        self.live = live
+        self._tries: dict[tuple, dict[str, Any]] = {}
+        self._tries_drawn = 0
+        self._figure = plots.FitSummary(sorted(live.data.train.label.unique()), f"{live.source}; one seed.")
+        settings = controls.reservoir(SIZES, 256, BiESNClassifier.input_scaling, "spread")
+        settings["pooling"] = controls.menu("Pooling", ["final", "mean", "max"])
+        settings["ridge"] = controls.slider("Ridge penalty", (BY_SIZE, "auto", 0.01, 1, 100, 10_000, 1e6), BY_SIZE)
+        chosen = {name: settings[name] for name in only or settings}
+        super().__init__(chosen, {"text": controls.text_box("Your own text", *live.example)}, live.notices)
+
+    @property
+    def trail(self) -> pd.DataFrame:
+        return pd.DataFrame(list(self._tries.values()), pd.RangeIndex(1, len(self._tries) + 1, name="try"))
+
+    def compute(self, **settings: Any) -> Trial:
+        full = {"hidden_size": 256, "ridge": BY_SIZE} | settings
+        if full["ridge"] == BY_SIZE:
+            full["ridge"] = full["hidden_size"]
+        trial = try_bi_esn(self.live, **full)
+        self._tries[tuple(settings.values())] = settings | {"accuracy": trial.accuracy, "seconds": trial.seconds}
+        return trial
+
+    def show(self, result: Trial, settings: Values, **queries: Any) -> tuple[Picture | None, str, str]:
+        trail, now = self.trail, list(self._tries).index(tuple(settings.values()))
+        picture = None
+        if settings != self.shown or len(trail) != self._tries_drawn:
+            self._tries_drawn = len(trail)
+            picture = self._figure.showing(confusion(result.answers), list(trail.accuracy), now, result.margin)
+        summary = html.note(
+            f"Fitted in {result.seconds:.2f} s, with penalty {float(f'{result.model.ridge_:.3g}'):,g}.",
+            f"Validation accuracy {result.accuracy:.1f}% ± {result.margin:.1f}.",
+        )
+        scores = class_scores(result.model, [queries["text"]]).iloc[0].sort_values(ascending=False)
+        answer = html.shaded(f"Answer: {scores.index[0]}", list(scores.index), scores)
+        mistakes = result.worst_mistakes()[["label", "predicted", "text"]].rename(columns={"label": "true class"})
+        latest = trail.round({"accuracy": 1, "seconds": 2}).reset_index().iloc[::-1].head(6)
+        details = html.join(
+            answer if queries["text"].strip() else html.note("Type a text to classify it."),
+            html.table(mistakes, "The worst mistakes"),
+            html.table(latest.rename(columns=lambda name: name.replace("_", " ")), "The latest tries"),
+        )
+        return picture, summary, details
+
+
+class AttentionPanel(Panel):
+    """For pairs it also trains a second model, which sees the hypothesis alone."""
+
+    def __init__(self, live: Live) -> None:
+        self.live, self.paired = live, "premise" in live.data.train
+        self.columns = ["Premise", "Hypothesis"] if self.paired else ["Your own text"]
+        settings = controls.reservoir((32, 64, 128, 256, 500), 64 if self.paired else 128, scaling=3.0, leak=0.5)
+        del settings["topology"]
+        settings["heads"] = controls.slider("Heads", (1, 2, 3, 4), 1 if self.paired else 2)
+        boxes = {name: controls.text_box(name, text) for name, text in zip(self.columns, live.example, strict=True)}
+        super().__init__(settings, boxes, live.notices)
+        self.details.add_class(KEPT)
+
+    def compute(self, **settings: Any) -> dict[str, BiESNAttentionClassifier]:
+        train, validation = self.live.data.train, self.live.data.validation
+        views: dict[str, Any] = {"Both texts" if self.paired else "Bi-ESN-Att": texts_of}
+        if self.paired:
+            views["Hypothesis alone"] = lambda table: table.hypothesis
+        quick: Any = {"projection_size": 64, "learning_rate": 4e-3, "dropout": 0.1, "max_epochs": 8, "patience": 2}
+        quick["batch_size"] = int(np.clip(len(train) // 25, 8, 64))  # a small file needs more updates an epoch
+        return {
+            name: BiESNAttentionClassifier(embeddings=self.live.embeddings, **quick, **settings).fit(
+                view(train), train.label, validation=(view(validation), validation.label)
+            )
+            for name, view in views.items()
+        }
+
+    def show(self, result: Any, settings: Values, **queries: Any) -> tuple[Picture, str, str]:
+        texts, model = tuple(queries.values()), next(iter(result.values()))
+        row = np.array([texts], object)
+        attention = list(model.attention(row)[0]) if self.paired else model.attention(row)
+        words = [list(table.index) for table in attention]
+        if max(map(len, words)) > MOST_WORDS:
+            raise ValueError(f"This panel shows up to {MOST_WORDS} words, and the text has {max(map(len, words)):,}.")
+        columns = {name: each.predict_proba(row if each.paired_ else texts[-1:])[0] for name, each in result.items()}
+        probabilities = pd.DataFrame(columns, model.classes_)
+        answer = probabilities.iloc[:, 0]
+        details = [html.note(f"with probability {answer.max():.2f}", f"Answer: {answer.idxmax()}")]
+        for side, falls in enumerate(removal_effects(model, texts, words)):
+            if self.paired:
+                details.append(html.note("", self.columns[side]))
+            details += [html.shaded(f"Attention, {head}", words[side], A) for head, A in attention[side].items()]
+            details += [html.shaded("Probability lost without it", words[side], falls)]
+        accuracies = "; ".join(f"{name} {each.history_.accuracy.max():.1%}" for name, each in result.items())
+        caption = f"{self.live.source}; one seed; {controls.describe(settings)}."
+        likeliest = probabilities[answer.rank(ascending=False, method="first") <= MOST_CLASSES]
+        picture = plots.attention_summary(likeliest, model.history_, model.epochs_, caption)
+        return picture, html.note(accuracies, "Validation accuracy at the best epoch:"), html.join(*details)
+
+
+class ImbalancePanel(Panel):
+    """For two classes, of which the second in alphabetical order is the rare one."""
+
+    def __init__(self, live: Live) -> None:
+        self.live = live
+        self.common, self.rare = sorted(live.data.train.label.unique())
+        count = int((live.data.train.label == self.rare).sum())
+        kept = [number for number in (2, 5, 10, 20, 40, 80) if number < count]
+        reservoir = controls.reservoir((64, 256, 1000, 3000), 1000, scaling=3.0, leak="spread")
+        settings = {"rare_examples": controls.slider("Rare examples", [*kept, count], count)}
+        settings |= {name: reservoir[name] for name in ("leak_rate", "hidden_size")}
+        queries = {
+            "threshold": controls.slider("Threshold", [step / 10 for step in range(-10, 11)], 0.0),
+            "text": controls.text_box("Your own text", *live.example),
+        }
+        super().__init__(settings, queries, live.notices)
+
+    def compute(self, **settings: Any) -> Trial:
+        train = self.live.data.train
+        surplus = train.index[train.label == self.rare][settings.pop("rare_examples") :]
+        return try_bi_esn(replace(self.live, data=replace(self.live.data, train=train.drop(surplus))), **settings)
+
+    def show(self, result: Trial, settings: Values, **queries: Any) -> tuple[Picture, str, str]:
+        threshold = queries["threshold"]
+        answers = result.answers.assign(predicted=np.where(result.answers.score > threshold, self.rare, self.common))
+        counts, is_rare = confusion(answers), answers.label == self.rare
+        caption = f"{self.live.source}; one seed; {controls.describe(settings)}."
+        summary = html.note(
+            f"It catches {counts.loc[self.rare, self.rare]} of {is_rare.sum()} “{self.rare}”. "
+            f"Always answering “{self.common}” scores {1 - is_rare.mean():.1%}, and MCC 0.",
+            f"Accuracy {(answers.label == answers.predicted).mean():.1%}, "
+            f"MCC {matthews_corrcoef(answers.label, answers.predicted):.2f}.",
+        )
+        score = class_scores(result.model, [queries["text"]])[self.rare][0]
+        answer = html.note(f"(score {score:+.2f})", f"Answer: {self.rare if score > threshold else self.common}")
+        return plots.score_histogram(answers, counts, threshold, caption), summary, answer

@@ -1,0 +1,114 @@
+"""The panels of notebook 07: the attention behind each encoder's summary, and a pair trained while you watch."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import ipywidgets as widgets
+
+from lib.experiments.live import Live
+from lib.experiments.live_summaries import RACE, SMALL, Race
+from lib.hred import Summarizer, Trace
+from lib.plots import Picture, html, summaries
+from lib.plots.explorer import explorer
+from lib.progress import report
+from lib.widgets import controls
+from lib.widgets.panel import Panel, Values
+
+OWN = "Your own: paste it below"
+FIRST = 320  # articles behind the picture that is there from the start
+
+
+class ExplorerPanel(Panel):
+    """`source` says what the models were trained on."""
+
+    CACHED = 8
+
+    def __init__(self, models: Mapping[str, Summarizer], examples: Mapping[str, str], source: str) -> None:
+        self.models, self.source = models, source
+        example = controls.menu("Article", [*examples, OWN])
+        article = widgets.Textarea(examples[example.value], rows=3, continuous_update=False, layout={"width": "99%"})
+        article.placeholder = "Paste an article in English, then click outside the box."
+        headlines = {text: headline for headline, text in examples.items()}
+
+        def fill(_: Any) -> None:
+            if example.value != headlines.get(article.value, OWN):
+                article.value = examples.get(example.value, "")
+
+        example.observe(fill, "value")
+        article.observe(lambda _: setattr(example, "value", headlines.get(article.value, OWN)), "value")
+        usual = next(iter(models.values())).decoding_
+        settings = {
+            "beam_size": controls.slider("Beam size", (1, 2, 4, 8), 4),
+            "min_length": controls.slider(
+                "Fewest tokens", sorted({1, 20, 35, 50, 65, 80, usual.min_length}), usual.min_length
+            ),
+            "block_trigrams": widgets.Checkbox(True, description="Block repeated trigrams"),
+            "article": article,
+        }
+        super().__init__(settings, {})
+        self.form.children = (example, *settings.values())
+
+    def compute(self, **settings: Any) -> dict[str, Trace]:
+        article = settings.pop("article")
+        if not any(map(str.isalnum, article)):
+            return {}
+        return {name: model.trace(article, **settings)[0] for name, model in self.models.items()}
+
+    def show(self, result: dict[str, Trace], settings: Values, **queries: Any) -> tuple[Picture | None, str, str]:
+        if not result:
+            return None, html.note("Paste an article, then click outside the box. The picture is of the last one."), ""
+        first = next(iter(result.values()))
+        cut = html.note(f"Only its first {len(first.source):,} tokens were read.", "The article is cut.", alert=True)
+        picture = summaries.attention_maps({name: trace.attention for name, trace in result.items()}, self.source)
+        return picture, cut if first.cut else "", explorer(result)
+
+
+class TrainingPanel(Panel):
+    """A slider starts a new pair. Stop keeps the curves, and Train goes on from there."""
+
+    CACHED = 4
+
+    def __init__(self, live: Live) -> None:
+        self.live = live
+        every = controls.reservoir((8, 16, 32, 64), 32, scaling=1.0, leak=1.0)
+        settings = {"encoder_size": every["hidden_size"]} | {n: every[n] for n in ("spectral_radius", "input_scaling")}
+        notices = live.notices
+        if live.data.name == "docstrings":
+            notices += ("On this corpus the pair ends only a few percent apart. The gap is wider on news.",)
+        super().__init__(settings, {}, notices)
+        self.train_button = self.add_button("Train", "train")
+
+    def compute(self, **settings: Any) -> Race:
+        return Race(self.live, **settings)
+
+    def show(self, result: Race, settings: Values, **queries: Any) -> tuple[Picture, str, str]:
+        goal = RACE if self.action == "train" else 0
+        if self.shown is None:
+            goal = FIRST
+        if not result.articles:  # so that there are curves to draw, however soon Stop comes
+            result.step()
+        with self.until_stopped():
+            while result.articles < goal and not result.finished:
+                report("Training", result.articles, RACE)
+                result.step()
+                if self.preview_is_due:
+                    self.preview(*self._so_far(result, settings))
+        return *self._so_far(result, settings), ""
+
+    def changed(self, name: str) -> None:
+        self.start("train")
+
+    def _so_far(self, race: Race, settings: Values) -> tuple[Picture, str]:
+        cut = f"articles cut to {SMALL['article_tokens']} tokens, {SMALL['vocabulary_size']:,} words"
+        picture = summaries.race(
+            race.histories, RACE, f"{self.live.source}; {cut}; one seed; {controls.describe(settings)}."
+        )
+        total = race.articles if race.finished else max(RACE, race.articles)  # whole batches seldom end on RACE
+        state = f"{race.articles:,} of {total:,} articles seen."
+        curves = [history.get("validation_perplexity") for history in race.histories.values()]
+        if any(curve is None for curve in curves):
+            return picture, html.note("", state)
+        trained, frozen = (curve.dropna().iloc[-1] for curve in curves)
+        return picture, html.note(
+            f"Validation perplexity: trained {trained:.1f}, esn {frozen:.1f} ({frozen / trained - 1:+.0%}).", state
+        )
