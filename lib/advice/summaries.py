@@ -121,8 +121,11 @@ class PausableTrial(SummaryTrial):
 
     def step(self) -> None:
         """Train until the history has a new row."""
-        self.model, before, started = self._whole, self.articles, time.monotonic()
-        run, self._run = self._run or self.fitting(f"{self._folder}/whole"), None  # an error ends a generator
+        if self._run is None:
+            self.model = self._whole
+            self._run = self.fitting(f"{self._folder}/whole")
+        before, started = self.articles, time.monotonic()
+        run, self._run = self._run, None  # an error ends a generator
         with watched_by(lambda *_: None):  # and so would Stop
             history = next(run, None)
         if history is None:
