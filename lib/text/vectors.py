@@ -20,6 +20,7 @@ from lib.files import cache_folder, replacing
 from lib.progress import track
 
 LARGE = 5_000_000  # bytes; a file above this is parsed once and memory-mapped afterwards
+_ENDS_IN_NUMBER = re.compile(rb"\s[-+]?\.?\d[-+.\deE]*$")
 Rows = Iterator[tuple[bytes, np.ndarray]]
 
 
@@ -66,12 +67,13 @@ def _parse(path: Path, sink: IO[bytes]) -> tuple[list[str], str]:
                 digest.update(word + b" " + vector.tobytes())
                 sink.write(vector.tobytes())
         if not words or promised not in (None, len(words)):
-            raise ValueError(f"it has {len(words):,} words" + (f", not {promised:,}" if promised else ""))
+            found = "1 word" if len(words) == 1 else f"{len(words):,} words"
+            raise ValueError(f"it has {found}" + (f", not {promised:,}" if promised else ""))
     except (ValueError, EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise ValueError(f"{path} cannot be read as word vectors: {error}.") from None
     # Not an error: the word2vec tool cuts long words in the middle of a letter.
     if garbled := sum("\ufffd" in word for word in words):
-        warnings.warn(f"{garbled:,} words in {path.name} are not UTF-8 and will match no text.", stacklevel=2)
+        warnings.warn(f"Words in {path.name} that are not UTF-8 will match no text: {garbled:,}.", stacklevel=2)
     return words, digest.hexdigest()
 
 
@@ -89,32 +91,36 @@ def _rows(file: IO[bytes]) -> tuple[int | None, Rows]:
     first = first.removeprefix(codecs.BOM_UTF8)
     fields = first.split()
     if len(fields) != 2 or not all(field.isdigit() for field in fields):
-        return None, _text_rows(enumerate(chain([first], file), number), len(fields) - 1)
+        return None, _text_rows(enumerate(chain([first], file), number), len(fields) - 1, stated=False)
     count, dimension = map(int, fields)
     start = file.tell()
     sample = file.read(4096)
     file.seek(start)
     if re.search(rb"[\x00-\x08\x0e-\x1f]", sample) and not re.match(rb"\s*\S+\s+[-+.\deE \t]+\r?\n", sample):
         return count, _binary_rows(file, dimension)
-    return count, _text_rows(enumerate(file, number + 1), dimension)
+    return count, _text_rows(enumerate(file, number + 1), dimension, stated=True)
 
 
-def _text_rows(lines: Iterator[tuple[int, bytes]], dimension: int) -> Rows:
+def _text_rows(lines: Iterator[tuple[int, bytes]], dimension: int, stated: bool) -> Rows:
+    """A word may hold spaces. It may end in a number, as "route 66" does, only if the dimension is certain:
+    `stated` by a header, and borne out by a row.
+    """
+    certain = False
     for number, line in lines:
         if not line.strip():
             continue
         word, *fields = line.strip().rsplit(None, max(dimension, 1))
         try:
-            # GloVe has a few words with spaces in them, but none that ends in a number.
-            if dimension < 1 or len(fields) != dimension or re.search(rb"\s[-+]?\.?\d[-+.\deE]*$", word):
+            if dimension < 1 or len(fields) != dimension or (not certain and _ENDS_IN_NUMBER.search(word)):
                 raise ValueError
             vector = np.array(fields, "<f4")
         except ValueError:
-            wanted = f"{dimension} numbers" if dimension > 0 else "its numbers"
+            wanted = f"{dimension} numbers" if dimension > 1 else "its numbers"
             found = line[:40].decode(errors="replace").strip()
             raise ValueError(
                 f"line {number:,} is not a word and {wanted} with spaces between them; it begins {found!r}"
             ) from None
+        certain = stated
         yield word, vector
 
 

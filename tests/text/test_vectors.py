@@ -1,4 +1,5 @@
 import gzip
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -42,6 +43,12 @@ def test_a_word_may_hold_spaces(read):
     assert read(GLOVE + b". . . 1 2 3\n").words[-1] == ". . ."
 
 
+def test_under_a_header_a_word_may_end_in_a_number():
+    table = vectors.read_vectors(Path(__file__).parents[1] / "fixtures" / "inputs" / "vectors_with_spaces.txt")
+    assert table.words == ["parcel", "new york", ". . .", "route 66"]
+    assert table.vectors[3].tolist() == pytest.approx([0.2, 0.1, 0])
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -51,6 +58,8 @@ def test_a_word_may_hold_spaces(read):
         (GLOVE.replace(b"0.5", b"0,5"), "line 1"),
         (GLOVE + b"hole 1 nan 3\n", "'hole' is not finite"),
         (b"9 3\n" + GLOVE, "4 words, not 9"),
+        (b"9 3\nonly 1 2 3\n", "1 word, not 9"),
+        (b"4 2\n" + GLOVE, "line 2 is not a word and 2 numbers"),
         (FORMS["word2vec"][:-4], "middle of a vector"),
         (gzip.compress(GLOVE, mtime=0)[:-12], "ended before"),
         (GLOVE.decode().encode("utf-16"), "UTF-16"),
@@ -63,7 +72,7 @@ def test_a_bad_file_is_refused_with_its_cause(read, content, cause):
 
 
 def test_words_in_another_encoding_are_reported(read):
-    with pytest.warns(UserWarning, match="1 words .* not UTF-8"):
+    with pytest.warns(UserWarning, match="not UTF-8 will match no text: 1"):
         read(GLOVE.decode().encode("latin-1"))
 
 
