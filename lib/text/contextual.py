@@ -2,23 +2,29 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 from typing import Any
 
 import numpy as np
 import torch
+from tokenizers import Encoding
 
 from lib.files import Unavailable, cache_folder
 from lib.progress import track
 from lib.text.embedded import EmbeddedTexts
 from lib.text.tables import Embeddings, merge_pieces, typical_length
 
+LONGEST_WINDOW = 512
+CACHE_VERSION = 2  # raise it whenever the same model and text would give other vectors
 PROBE = "A plain sentence of ordinary words, which shows how long this model's vectors usually are."
 
 
 class ContextualStates(Embeddings):
-    """A text's vectors include those of its [CLS] and [SEP]. One too long for the model is read in windows."""
+    """A text's vectors include those of its [CLS] and [SEP]. One too long for the model is read in windows.
+
+    The model sees each window between its own [CLS] and [SEP], and only the outermost two are kept.
+    """
 
     def __init__(self, name: str, source: str, scaled: bool) -> None:
         try:
@@ -37,11 +43,12 @@ class ContextualStates(Embeddings):
                 tokenizer, model = opened()
         except OSError as error:
             raise Unavailable(f"The transformer {source} could not be opened: {error}") from None
-        self.name, self.dimension, self._model = name, model.config.hidden_size, model.float().eval()
+        model = _reader_of_tokens(model.float().eval(), source)
+        self.name, self.dimension, self._model = name, model.config.hidden_size, model
         self._tokenizer = tokenizer.backend_tokenizer
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self._window = min(tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 512), 512)
+        self._window = min(tokenizer.model_max_length, _positions(model), LONGEST_WINDOW)
         digest = hashlib.sha256(repr(sorted(self._tokenizer.get_vocab().items())).encode())
         for key, weights in sorted(model.state_dict().items()):
             if not key.startswith("pooler."):  # unused, and drawn at random if the checkpoint has none
@@ -74,7 +81,7 @@ class ContextualStates(Embeddings):
         return EmbeddedTexts(vectors, once.positions(rows), np.cumsum([0, *once.lengths[rows]]))
 
     def _open_cache(self) -> sqlite3.Connection:
-        path = cache_folder() / "contextual" / f"{self.fingerprint[:16]}.sqlite"
+        path = cache_folder() / "contextual" / f"{self.fingerprint[:16]}-{CACHE_VERSION}.sqlite"
         path.parent.mkdir(parents=True, exist_ok=True)
         cache = sqlite3.connect(path, timeout=60)
         try:
@@ -87,17 +94,56 @@ class ContextualStates(Embeddings):
     @torch.no_grad()
     def _compute(self, texts: list[str]) -> list[np.ndarray]:
         """In half precision, as cached, so that a text has the same vectors the first time and later."""
-        windows = [
-            (number, torch.tensor(encoding.ids[start : start + self._window]))
-            for number, encoding in enumerate(self._tokenizer.encode_batch(texts))
-            for start in range(0, len(encoding), self._window)
-        ]
+        encodings = enumerate(self._tokenizer.encode_batch(texts))
+        windows = [(number, *window) for number, encoding in encodings for window in _windows(encoding, self._window)]
         parts = [[np.empty((0, self.dimension), "<f2")] for _ in texts]
         for start in range(0, len(windows), 32):
-            numbers, ids = zip(*windows[start : start + 32], strict=True)
+            numbers, ids, kept = zip(*windows[start : start + 32], strict=True)
             padded = torch.nn.utils.rnn.pad_sequence(list(ids), batch_first=True)
             mask = torch.arange(padded.shape[1]) < torch.tensor([len(row) for row in ids])[:, None]
             states = self._model(input_ids=padded, attention_mask=mask.long()).last_hidden_state
-            for number, row, real in zip(numbers, states, mask, strict=True):
-                parts[number].append(row[real].numpy().astype("<f2"))
+            for number, row, span in zip(numbers, states, kept, strict=True):
+                parts[number].append(row[span].numpy().astype("<f2"))
         return [np.concatenate(part) for part in parts]
+
+
+def _windows(encoding: Encoding, size: int) -> Iterator[tuple[torch.Tensor, slice]]:
+    """The ids of each window with the text's start and end tokens around them, and which of its vectors to keep."""
+    ids = encoding.ids
+    if len(ids) <= size:
+        if ids:
+            yield torch.tensor(ids), slice(len(ids))
+        return
+    own = [place for place, sequence in enumerate(encoding.sequence_ids) if sequence is not None]
+    before, body, after = ids[: own[0]], ids[own[0] : own[-1] + 1], ids[own[-1] + 1 :]
+    room = size - len(before) - len(after)
+    for start in range(0, len(body), room):
+        window = before + body[start : start + room] + after
+        is_first, is_last = start == 0, start + room >= len(body)
+        yield torch.tensor(window), slice(0 if is_first else len(before), len(window) - (0 if is_last else len(after)))
+
+
+def _positions(model: Any) -> int:
+    """How many tokens the model can read at once."""
+    stated = getattr(model.config, "max_position_embeddings", None)
+    if stated is None or stated < 1:  # T5 states no limit, and XLNet states -1
+        return LONGEST_WINDOW
+    # RoBERTa and its kin count positions from after the padding token's id.
+    table = getattr(getattr(model, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    return stated if padding is None else stated - padding - 1
+
+
+@torch.no_grad()
+def _reader_of_tokens(model: Any, source: str) -> Any:
+    """The model, or its encoder if the whole also wants a text to decode, as T5 does."""
+    ids = torch.ones((1, 8), dtype=torch.long)
+    for part in [model, model.get_encoder()] if hasattr(model, "decoder") else [model]:
+        with suppress(ValueError, TypeError, AttributeError):
+            states = part(input_ids=ids, attention_mask=torch.ones_like(ids)).last_hidden_state
+            if states.shape == (*ids.shape, part.config.hidden_size):
+                return part
+    raise ValueError(
+        f"{source} is a {type(model).__name__}, which does not give a vector for each token of a text. "
+        "Use a text model, such as BERT."
+    )

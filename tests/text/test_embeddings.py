@@ -1,4 +1,7 @@
 import gzip
+import hashlib
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -101,3 +104,50 @@ def test_contextual_states_are_the_last_layer_and_are_cached(bert, monkeypatch):
     assert np.linalg.norm(load_embeddings(name).embed(["fox"])[0], axis=1) == pytest.approx(1, abs=0.05)
     monkeypatch.setattr(table, "_compute", None)
     assert np.array_equal(table.embed(["Red foxes"])[0], found[0])
+
+
+def test_each_window_of_a_long_text_has_its_start_and_end_and_older_caches_are_not_used(bert):
+    name, model = bert
+    table, text = load_embeddings(name, scaled=False), "red " * 14 + "fox " * 14 + "red"
+    (folder := files.cache_folder() / "contextual").mkdir(parents=True, exist_ok=True)
+    with closing(sqlite3.connect(folder / f"{table.fingerprint[:16]}.sqlite")) as cache, cache:
+        cache.execute("CREATE TABLE texts (key BLOB PRIMARY KEY, states BLOB)")
+        cache.execute("INSERT INTO texts VALUES (?, ?)", (hashlib.sha256(text.encode()).digest(), bytes(31 * 8 * 2)))
+    with torch.no_grad():
+        first, second, third = (model(torch.tensor([[2, *ids, 3]]))[0][0] for ids in ([5] * 14, [6] * 14, [5]))
+    assert np.allclose(table.embed([text])[0], torch.cat([first[:-1], second[1:-1], third[1:]]), atol=2e-3)
+    assert sum(pieces for _, pieces in table.words(text)) == 31
+
+
+def with_bert_s_tokeniser(bert, kind, **sizes):
+    """Another tiny model, in the folder of the `bert` fixture."""
+    transformers = pytest.importorskip("transformers")
+    model = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(kind, vocab_size=8, **sizes)).eval()
+    model.save_pretrained(bert[0].removeprefix("contextual:"))
+    return model
+
+
+LAYER = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
+
+
+@pytest.mark.parametrize(
+    ("kind", "sizes"),
+    [
+        ("xlnet", {"d_model": 8, "n_layer": 1, "n_head": 2, "d_inner": 8}),
+        ("t5", {"d_model": 8, "num_layers": 1, "num_heads": 2, "d_kv": 4, "d_ff": 8}),
+        ("roberta", LAYER | {"max_position_embeddings": 16}),
+    ],
+)
+def test_other_kinds_of_transformer_give_their_own_states(bert, kind, sizes):
+    model = with_bert_s_tokeniser(bert, kind, **sizes)
+    found = load_embeddings(bert[0], scaled=False).embed(["Red foxes", "red " * 600])
+    with torch.no_grad():
+        expected = (model.encoder if kind == "t5" else model)(torch.tensor([[2, 5, 6, 7, 3]]))[0][0]
+    assert np.allclose(found[0], expected, atol=2e-3)
+    assert found.lengths.tolist() == [5, 602]
+
+
+def test_a_model_that_reads_no_text_is_refused(bert):
+    with_bert_s_tokeniser(bert, "vit", image_size=4, patch_size=2, **LAYER)
+    with pytest.raises(ValueError, match="ViTModel, which does not give a vector for each token"):
+        load_embeddings(bert[0])
