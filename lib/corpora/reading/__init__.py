@@ -2,7 +2,6 @@
 
 from lib.corpora.reading.labelled import read_labelled
 from lib.corpora.reading.report import ReadingWarning
-from lib.corpora.reading.rows import Rows, columns_of, read_rows
-from lib.corpora.reading.writing import write_rows
+from lib.corpora.reading.rows import Rows, columns_of, read_rows, write_rows
 
 __all__ = ["ReadingWarning", "Rows", "columns_of", "read_labelled", "read_rows", "write_rows"]

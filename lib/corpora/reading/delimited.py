@@ -3,20 +3,19 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, pairwise
 from statistics import mode
 from typing import Any, NamedTuple
 
-from lib.corpora.reading import limits
-from lib.corpora.reading.grid import Grid, Options, Row, is_empty
-from lib.corpora.reading.names import is_known
+from lib.corpora.reading.columns import is_known
+from lib.corpora.reading.grid import BYTES, COLUMNS, ROWS, Grid, Options, Row, check_shape, is_empty
 
 _SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\udfff"  # half a character, which no decoded text holds
 _DIALECTS: dict[str, dict[str, Any]] = {
     "double": {},
+    "single": {"quotechar": "'"},
     "backslash": {"escapechar": "\\"},
     "none": {"quoting": csv.QUOTE_NONE},
 }
@@ -38,7 +37,8 @@ def read_delimited(text: str, options: Options) -> Grid:
         text = text[declared.end() :]
     separator = options.separator or (declared and declared[1]) or _separator(text, options)
     grid = _parse(text, separator, options.quoting) if options.quoting else _with_likely_quoting(text, separator)
-    limits.check_shape(len(grid.rows), min((len(row) for row in grid.rows[-20:] if row), default=0))
+    last_rows = islice(reversed(grid.rows.values()), 20)
+    check_shape(len(grid.rows), min((len(row) for row in last_rows if row), default=0))
     if separator == _NO_SEPARATOR:
         grid.choices["separator"] = None
         if marks := [mark for mark in _SEPARATORS if _try(text, mark).even == 1]:
@@ -58,11 +58,10 @@ def _try(text: str, separator: str) -> _Split:
     for quoting in ("double", "none"):
         rows = [row for row in islice(_reader(text, separator, quoting), 300) if not is_empty(row)] or [[]]
         widths = Counter(len(row) for row in rows if len(row) > 1)
-        tight = sum(map(_is_tight, rows))
-        shares = (count / len(rows) for count in (widths.total(), max(widths.values(), default=0), tight))
-        tops = [row[: limits.COLUMNS] for row in rows[:5] if _is_tight(row) or all(map(is_known, row))]
+        split, even, tight = widths.total(), max(widths.values(), default=0), sum(map(_is_tight, rows))
+        tops = [row[:COLUMNS] for row in rows[:5] if _is_tight(row) or all(map(is_known, row))]
         names = max((sum(map(is_known, row)) for row in tops), default=0)
-        readings.append(_Split._make([*shares, names]))
+        readings.append(_Split(split / len(rows), even / len(rows), tight / len(rows), names))
     return max(readings, key=lambda reading: reading.split + reading.even)
 
 
@@ -88,6 +87,8 @@ def _separator(text: str, options: Options) -> str:
 
 
 def _with_likely_quoting(text: str, separator: str) -> Grid:
+    if _has_single_quotes(text, separator):
+        return _parse(text, separator, "single")
     # Many TSV files have no quoting. Read with it, two stray marks would swallow the rows between them.
     if separator == "\t" and '"' in text and (bare := _with_bare_quotes(text, separator)):
         return bare
@@ -102,12 +103,23 @@ def _with_likely_quoting(text: str, separator: str) -> Grid:
         raise
 
 
+def _has_single_quotes(text: str, separator: str) -> bool:
+    """Whether apostrophes enclose every cell that begins with one, and do so of need or in every row."""
+    if not text.startswith("'") and f"{separator}'" not in text and "\n'" not in text:
+        return False
+    edge = re.escape(separator) + r"\n"
+    openings = re.findall(rf"""(?<![^{edge}])(?:'(?:[^']++|'')*+'(?![^{edge}])|['"])""", text)
+    inner = [opening[1:-1] for opening in openings if len(opening) > 1]
+    needed = any("\n" not in value and (separator in value or "''" in value) for value in inner)
+    return "'" not in openings and len(inner) > openings.count('"') and (needed or len(inner) >= text.count("\n"))
+
+
 def _with_bare_quotes(text: str, separator: str) -> Grid | None:
     """The reading without quoting, if lines with quotation marks are whole rows and the marks enclose no cells."""
     grid = _parse(text, separator, "none")
-    marked = [row for row in grid.rows if any('"' in cell for cell in row)]
-    widths = [len(row) for row in grid.rows if row and not any('"' in cell for cell in row)]
-    width = mode([width for width in widths if width > 1] or map(len, filter(None, grid.rows)))
+    rows = [row for row in grid.rows.values() if row]
+    marked = [row for row in rows if '"' in "".join(row)]
+    width = mode([len(row) for row in rows if len(row) > 1 and '"' not in "".join(row)] or map(len, rows))
     enclosed = [bool(re.fullmatch(_QUOTED, cell.strip())) for row in marked for cell in row if '"' in cell]
     whole = sum(len(row) == width for row in marked) >= 0.9 * len(marked)
     return grid if whole and sum(enclosed) <= len(enclosed) / 2 else None
@@ -118,18 +130,17 @@ def _parse(text: str, separator: str, quoting: str) -> Grid:
         text = _without_padding(text, separator)
     if quoting == "backslash":  # the module would also drop the one in C:\temp
         text = re.sub(rf'(\\["\\\n{re.escape(separator)}])|\\', lambda match: match[1] or "\\\\", text)
-    reader, rows, lines = _reader(text, separator, quoting, strict=True), list[Row](), [1]
+    reader, rows, line = _reader(text, separator, quoting, strict=True), {}, 1
     try:
-        for row in islice(reader, limits.ROWS + 1):  # one more than is allowed, to be refused
-            rows.append(row)
-            lines.append(reader.line_num + 1)
+        for row in islice(reader, ROWS + 1):  # one more than is allowed, to be refused
+            rows[line] = row
+            line = reader.line_num + 1
     except csv.Error:
         raise ValueError(
-            f"A quotation mark in the row at line {lines[-1]} is not closed at the end of its cell. "
+            f"A quotation mark in the row at line {line} is not closed at the end of its cell. "
             "Correct it, or pass quoting='none' if quotation marks are part of the texts."
         ) from None
-    choices = {"format": "tsv" if separator == "\t" else "csv", "separator": separator, "quoting": quoting}
-    return Grid(rows=rows, lines=lines[:-1], choices=choices)
+    return Grid(rows, {"format": "tsv" if separator == "\t" else "csv", "separator": separator, "quoting": quoting})
 
 
 def _without_padding(text: str, separator: str) -> str:
@@ -142,10 +153,7 @@ def _without_padding(text: str, separator: str) -> str:
 
 def _reader(text: str, separator: str, quoting: str, **settings: Any) -> Any:
     # This limit is the whole process's, so it is only ever raised. Ours is checked later, with a line number.
-    csv.field_size_limit(max(csv.field_size_limit(), limits.BYTES))
-    return csv.reader(_lines(text), delimiter=separator, **_DIALECTS[quoting], **settings)
-
-
-def _lines(text: str) -> Iterator[str]:
-    """Unlike `splitlines`, this makes no copy of the whole, and does not break at form feeds or U+2028."""
-    return (match[0] for match in re.finditer(r"[^\n]*\n|[^\n]+", text))
+    csv.field_size_limit(max(csv.field_size_limit(), BYTES))
+    # Unlike `splitlines`, this makes no copy of the whole, and does not break at form feeds or U+2028.
+    lines = (match[0] for match in re.finditer(r"[^\n]*\n|[^\n]+", text))
+    return csv.reader(lines, delimiter=separator, **_DIALECTS[quoting], **settings)

@@ -1,21 +1,33 @@
-"""Which format a file has, judged by its content before its name."""
+"""From a path to a grid: the encoding, the format, and the formats that have an example on each line."""
 
+import math
 import os
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
-from lib.corpora.reading import limits, prefixed, records
-from lib.corpora.reading.decoding import decode
+import charset_normalizer
+
+from lib.corpora.reading import records
+from lib.corpora.reading.columns import is_known
 from lib.corpora.reading.delimited import is_delimited, read_delimited
-from lib.corpora.reading.grid import Grid, Options, is_empty
+from lib.corpora.reading.grid import ROWS, Grid, Options, Row, check_shape, check_size, is_empty
 from lib.corpora.reading.header import find_header
 from lib.corpora.reading.report import FORM, ReadingWarning
 from lib.corpora.reading.workbook import read_workbook
 
+# By the most "chaos" at which each is preferred: English with one accent also scores well as Japanese.
+_USUAL_ENCODINGS = {"ascii": math.inf, "utf_8": math.inf, "utf_16": math.inf, "cp1252": 0.2, "latin_1": 0.2}
+_CODE_PAGES = [
+    *_USUAL_ENCODINGS,
+    *("cp1251", "koi8_r", "koi8_u", "cp866", "iso8859_5", "mac_cyrillic"),  # Cyrillic
+    *("cp1253", "iso8859_7", "cp1255", "cp1256", "iso8859_6", "cp874"),  # Greek, Hebrew, Arabic and Thai
+    *("cp932", "euc_jp", "gb18030", "cp950", "cp949"),  # Japanese, Chinese and Korean
+]
 _BINARY = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
 _REFUSED = {
     (b"\xd0\xcf\x11\xe0",): "It is an old .xls workbook, or has a password. Save it as xlsx or CSV, without one.",
@@ -23,43 +35,95 @@ _REFUSED = {
     (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): "It is a pickle, which can run code. Save it as parquet.",
     (b"%PDF-", b"<?xml", b"<!DOCTYPE", b"{\\rtf"): "It is a document, not a table. Save the table as xlsx or CSV.",
 }
+_FASTTEXT = re.compile(r"(?<!\S)__label__(\S+)[ \t]*", re.IGNORECASE)
+_TREC = re.compile(r"\s*([A-Za-z]+):([A-Za-z_]+)(?:\s+(.*))?")
+_TREC_CLASSES = {"ABBR", "DESC", "ENTY", "HUM", "LOC", "NUM"}
+_LEADING = re.compile(r"\s*([^\s:,;]+)(?:[:,;]|\s|$)\s*(.*)")
+# Unlabelled sentences also begin with the same few words, and these must not be taken for classes.
+_OPENERS = re.compile(r"wh(at|o|y|en|ere|ich)|how|the|this|that|it|is|i|we|you|my|can|do|please", re.IGNORECASE)
 
 
 @contextmanager
 def opened(path: str | os.PathLike, options: Options) -> Iterator[Grid]:
-    """A file's rows and columns as strings. Refusals call the file "it", so those in the block get its name too."""
-    path = Path(path).expanduser()
+    """A file's rows and columns as strings. Refusals in the block get the file's name too."""
+    with _named(path) as file:
+        yield _read(file, options)
+
+
+def read_document(path: str | os.PathLike, encoding: str | None = None) -> str:
+    """A plain text file, whole."""
+    with _named(path) as file:
+        if _binary_format(file):
+            raise ValueError("It is not plain text. Save it as .txt, or name its text= column.")
+        text, _, doubts = decode(file.read_bytes(), encoding)
+    for doubt in doubts:
+        warnings.warn(f"{file.name}: {doubt}", ReadingWarning, stacklevel=2)
+    return text
+
+
+def decode(data: bytes, encoding: str | None) -> tuple[str, str, list[str]]:
+    """The text with plain line ends and no byte-order mark, its encoding, and a doubt if that is a guess."""
+    given, encoding = encoding, encoding or _likely_encoding(data)
     try:
-        yield _read(path, options)
+        text = data.decode(encoding)
+    except (LookupError, TypeError):
+        raise ValueError(f"There is no encoding {encoding!r}. Try 'utf-8', 'cp1252' or 'utf-16'.") from None
+    except UnicodeDecodeError as error:
+        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise ValueError(f"Line {line} is not {encoding} text. Correct it, or pass the right encoding=.") from None
+    if len(re.findall("[\x00-\x08\x0e-\x1a]", text[:4096])) > max(3, len(text[:4096]) / 30):
+        raise ValueError("It is not text, xlsx or parquet. Save it as CSV, or pass its encoding=, such as 'utf-16-le'.")
+    # Files that were joined end to end have a mark at each join.
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
+    if not text or text.isspace():
+        raise ValueError("It is empty.")
+    return text, encoding, [] if given or encoding.startswith("utf") else [_doubt_encoding(data, text, encoding)]
+
+
+def _likely_encoding(data: bytes) -> str:
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=_CODE_PAGES, threshold=math.inf, preemptive_behaviour=False
+    )
+    chaos = {name: match.chaos for match in matches for name in match.could_be_from_charset}
+    usual = (name for name, most in _USUAL_ENCODINGS.items() if chaos.get(name, math.inf) < most)
+    return next(usual, matches[0].encoding).replace("ascii", "utf-8").replace("_", "-")
+
+
+def _doubt_encoding(data: bytes, text: str, encoding: str) -> str:
+    """It names the first line that is not UTF-8, since that may be the only damaged one."""
+    line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+    example = re.search(r".{0,15}?[^\x00-\x7f].{0,14}", text)
+    return (
+        f"Line {line} is not UTF-8, so the file was read as {encoding}. "
+        f"If {example[0] if example else text[:30]!r} looks wrong, pass encoding=, or correct that line."
+    )
+
+
+@contextmanager
+def _named(path: str | os.PathLike) -> Iterator[Path]:
+    """Refusals call the file "it", and are given its name here."""
+    path = Path(path).expanduser()
+    if path.is_dir():
+        raise IsADirectoryError(f"{path} is a folder. Name a file in it; lib.load_dataset reads .story folders.")
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no file {path.absolute()}.")
+    try:
+        check_size(path.stat().st_size)
+        yield path
     except ValueError as error:
         raise ValueError(f"{path.name}: {error}") from error.__cause__
     except RecursionError:
         raise ValueError(f"{path.name}: Its JSON is nested too deeply to be a table.") from None
 
 
-def read_document(path: str | os.PathLike, encoding: str | None = None) -> str:
-    """A plain text file, whole."""
-    path = Path(path).expanduser()
-    try:
-        if _format_of_bytes(path, Options(expected=(), wide=False)):
-            raise ValueError("It is not plain text. Save it as .txt, or name its text= column.")
-        text, _, doubts = decode(path.read_bytes(), encoding)
-        if not text.strip():
-            raise ValueError("It is empty.")
-    except ValueError as error:
-        raise ValueError(f"{path.name}: {error}") from None
-    for doubt in doubts:
-        warnings.warn(f"{path.name}: {doubt}", ReadingWarning, stacklevel=2)
-    return text
-
-
 def _read(path: Path, options: Options) -> Grid:
-    format = _format_of_bytes(path, options)
+    binary = _binary_format(path)
+    format = options.format or binary
     if format == "xlsx":
         grid = read_workbook(path, options)
     else:
         grid = records.read_parquet(path) if format == "parquet" else _read_text(path, options)
-    if all(map(is_empty, grid.rows)):
+    if all(map(is_empty, grid.rows.values())):
         raise ValueError("It is empty.")
     if not grid.names or (options.format == "text" and options.header is not None):
         find_header(grid, options)
@@ -70,42 +134,32 @@ def _read(path: Path, options: Options) -> Grid:
     return grid
 
 
-def _format_of_bytes(path: Path, options: Options) -> str | None:
-    if path.is_dir():
-        raise IsADirectoryError(f"{path} is a folder. Name a file in it; lib.load_dataset reads .story folders.")
-    if not path.is_file():
-        raise FileNotFoundError(f"There is no file {path.absolute()}.")
-    limits.check_size(path.stat().st_size)
+def _binary_format(path: Path) -> str | None:
     with path.open("rb") as file:
         head = file.read(16)
     for marks, refusal in _REFUSED.items():
         if head.startswith(marks):
             raise ValueError(refusal)
-    return options.format or _BINARY.get(head[:4])
+    return _BINARY.get(head[:4])
 
 
 def _read_text(path: Path, options: Options) -> Grid:
     text, encoding, doubts = decode(path.read_bytes(), options.encoding)
-    if not text or text.isspace():
-        raise ValueError("It is empty.")
     format = options.format or _format_of_text(text, path.suffix.lower(), options)
-    grid = _split(text, format, options)
-    grid.choices["encoding"] = encoding
-    grid.doubts[:0] = doubts
-    if options.format is None and format == "lines" and any(row and row[0].istitle() for row in grid.rows):
-        grid.doubts.append("The first word of each line was taken as its label. Pass format='lines' if that is so.")
-    if options.format is None and format == "text" and prefixed.begins_with_labels(text):
-        grid.doubts.append("Each line was taken whole. If its first word is a label, pass format='lines'.")
-    return grid
-
-
-def _split(text: str, format: str, options: Options) -> Grid:
     if format == "json":
-        return records.read_json(text, options.sheet)
-    if format in ("csv", "tsv"):
-        return read_delimited(text, options)
-    limits.check_shape(text.count("\n"))
-    return records.read_json_lines(text) if format == "jsonl" else prefixed.read_prefixed(text, format)
+        grid = records.read_json(text, options.sheet)
+    elif format in ("csv", "tsv"):
+        grid = read_delimited(text, options)
+    else:
+        check_shape(text.count("\n"))
+        grid = records.read_json_lines(text) if format == "jsonl" else _read_lines(text, format)
+    if options.format is None and format == "lines" and not grid.choices.get("header"):
+        doubts.append("The first word of each line was taken as its label. Pass format='lines' if that is so.")
+    if options.format is None and format == "text" and _begins_with_labels(text):
+        doubts.append("Each line was taken whole. If its first word is a label, pass format='lines'.")
+    grid.choices["encoding"] = encoding
+    grid.doubts = doubts + grid.doubts
+    return grid
 
 
 def _format_of_text(text: str, suffix: str, options: Options) -> str:
@@ -114,15 +168,15 @@ def _format_of_text(text: str, suffix: str, options: Options) -> str:
     lines = [match[0].rstrip() for match in islice(re.finditer(r"\S.*", text), 300)]
     if format := _json_format(lines, suffix):
         return format
-    if prefixed.is_fasttext(lines):
+    if _is_fasttext(lines):
         return "fasttext"
     if suffix in (".csv", ".tsv") or options.header is not None:
         return "csv"
-    if prefixed.is_trec(lines):
+    if _is_trec(lines):
         return "trec"
     if is_delimited(text):
         return "csv"
-    return "lines" if options.wide and prefixed.begins_with_labels(text) else "text"
+    return "lines" if options.wide and _begins_with_labels(text) else "text"
 
 
 def _json_format(lines: list[str], suffix: str) -> str | None:
@@ -132,3 +186,56 @@ def _json_format(lines: list[str], suffix: str) -> str | None:
     if suffix in (".jsonl", ".ndjson") or sum(whole) > max(1, len(whole) / 2):
         return "jsonl"
     return "json" if suffix == ".json" or re.match(r'\{\s*"', lines[0]) else None
+
+
+def _is_fasttext(lines: list[str]) -> bool:
+    # With a comma and more text attached, or among several tabs, the label is a cell of a table.
+    labels = (_fasttext(line)[0] for line in lines if line.count("\t") < 2)
+    return sum(label != "" and "," not in label for label in labels) > len(lines) / 2
+
+
+def _is_trec(lines: list[str]) -> bool:
+    """In "spam:win a prize", the word after the colon is no fine class, and must stay in the text."""
+    tags = [match.group(1, 2) for line in lines if "\t" not in line and (match := _TREC.fullmatch(line))]
+    original = sum(coarse.upper() in _TREC_CLASSES for coarse, _ in tags)
+    alike = sum(n for (coarse, fine), n in Counter(tags).items() if n > 1 and coarse.isupper() and fine.islower())
+    return original > len(lines) / 2 or alike > 0.8 * len(lines)
+
+
+def _begins_with_labels(text: str) -> bool:
+    # From the whole file, which may be sorted by class.
+    lines = islice(re.finditer(r"\S.*", text), ROWS)
+    words = Counter(_leading(line[0])[0].casefold() for line in lines)
+    repeated = sum(count for word, count in words.items() if word and count > 1)
+    openers = sum(bool(_OPENERS.fullmatch(word)) for word in words)
+    return len(words) > 1 and repeated >= 0.75 * words.total() and openers < 2
+
+
+def _read_lines(text: str, format: str) -> Grid:
+    names, split = {
+        "fasttext": (["label", "text"], _fasttext),
+        "trec": (["label", "fine", "text"], _trec),
+        "lines": (["label", "text"], _leading),
+        "text": (["text"], lambda line: [line]),
+    }[format]
+    lines = enumerate(text.removesuffix("\n").split("\n"), 1)
+    grid = Grid({number: split(line) if line.strip() else [] for number, line in lines}, {"format": format}, names)
+    if format == "lines" and grid.rows[1] and all(map(is_known, grid.rows[1])):
+        grid.choices["header"], grid.start = 1, 2
+    return grid
+
+
+def _fasttext(line: str) -> Row:
+    # Labels may be joined without a space, as in "__label__a,__label__b".
+    labels = [label.rstrip(",") for found in _FASTTEXT.findall(line) for label in re.split("[,;|]?__label__", found)]
+    return ["\n".join(dict.fromkeys(labels)), _FASTTEXT.sub("", line)]
+
+
+def _trec(line: str) -> Row:
+    match = _TREC.fullmatch(line)
+    return [match[1], f"{match[1]}:{match[2]}", match[3] or ""] if match else ["", "", line]
+
+
+def _leading(line: str) -> Row:
+    match = _LEADING.fullmatch(line)
+    return [match[1], match[2]] if match else ["", line]

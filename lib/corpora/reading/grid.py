@@ -1,4 +1,4 @@
-"""A file as rows of cells, before any column is given a meaning."""
+"""A file as rows of cells, before any column is given a meaning, and the limits on its size."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -6,11 +6,16 @@ from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any
 
-from lib.checks import check_choice, check_count
-from lib.corpora.reading.report import FORM, Report, located
+from lib.checks import check_choice, check_count, check_memory
+from lib.corpora.reading.report import FORM, Report, counted, located
 
 FORMATS = ("csv", "tsv", "xlsx", "jsonl", "json", "parquet", "fasttext", "trec", "lines", "text")
-QUOTINGS = ("double", "backslash", "none")
+QUOTINGS = ("double", "single", "backslash", "none")
+BYTES = 1_000_000_000
+ROWS = 2_000_000
+COLUMNS = 1_000
+CHARACTERS = 1_000_000
+CLASSES = 10_000
 Row = list[str]
 Column = str | int  # a heading, or a position counted from 1
 
@@ -26,8 +31,8 @@ class Options:
     header: bool | int | None = None
     sheet: str | None = None
     _: KW_ONLY
-    expected: tuple[Column | None, ...]  # the columns that will be asked for, whose names give the header away
-    wide: bool  # whether several columns are needed; if not, the file may well be a single one of prose
+    expected: tuple[Column | None, ...] = ()  # the columns that will be asked for, whose names give the header away
+    wide: bool = True  # whether several columns are needed; if not, the file may well be a single one of prose
 
     def __post_init__(self) -> None:
         if self.format is not None:
@@ -41,24 +46,23 @@ class Options:
             raise ValueError(f"separator must be one character, such as ';' or '\\t'; got {separator!r}.")
 
 
-@dataclass(kw_only=True)
+class Items(str):
+    """A cell that was a list of several items, with one on each line."""
+
+
+@dataclass
 class Grid:
     """Every row of a file as strings, with its title, header and empty rows.
 
     A row may be shorter than `names`, or longer where it spills past the last column. A blank line has no cells.
     """
 
-    rows: list[Row]
-    lines: list[int]  # the line on which each row begins, or else its number among the rows; from 1
+    rows: dict[int, Row]  # by the line on which each begins, or else its number among the rows; from 1
     choices: dict[str, Any]  # format, encoding, separator, quoting, sheet and header, where they apply
     names: list[str] = field(default_factory=list)  # "" for a column that the file does not name
-    start: int = 0  # the index of the first row under the title and header
+    start: int = 1  # the first line under the title and header
     unreadable: set[int] = field(default_factory=set)  # lines of broken JSON
     doubts: list[str] = field(default_factory=list)  # guesses that the user should check
-
-    @classmethod
-    def numbered(cls, rows: list[Row], names: list[str], **choices: Any) -> "Grid":
-        return cls(rows=rows, lines=list(range(1, len(rows) + 1)), choices=choices, names=names)
 
     @property
     def unit(self) -> str:
@@ -66,20 +70,16 @@ class Grid:
 
     def body(self) -> Iterator[tuple[int, Row]]:
         """The line and cells of each row that holds data."""
-        for line, row in zip(self.lines[self.start :], self.rows[self.start :], strict=True):
-            if not is_empty(row) and line not in self.unreadable:
-                yield line, row
+        return ((line, row) for line, row in self.rows.items() if line >= self.start and not is_empty(row))
 
     def passed_over(self) -> dict[str, list[int]]:
         """The lines that are neither header nor body, by reason."""
-        lines = defaultdict(list)
-        for index, (line, row) in enumerate(zip(self.lines, self.rows, strict=True)):
-            if line in self.unreadable:
-                lines["not a JSON object"].append(line)
-            elif is_empty(row):
-                lines["empty"].append(line)
-            elif index < self.start and line != self.choices["header"]:
-                lines["above the table"].append(line)
+        lines, header = defaultdict(list), self.choices.get("header")
+        for line, row in self.rows.items():
+            if is_empty(row):
+                lines["not a JSON object" if line in self.unreadable else "empty"].append(line)
+            elif line < self.start and line != header:
+                lines["part of the header" if header and line > header else "above the table"].append(line)
         return lines
 
     def excess(self, row: Row) -> int:
@@ -134,3 +134,30 @@ def cell(row: Row, column: int) -> str:
 def extent(row: Row) -> int:
     """The row's length without the empty cells at its end."""
     return next((length for length in range(len(row), 0, -1) if row[length - 1].strip()), 0)
+
+
+def check_size(size: int, read: bool = False) -> None:
+    """`size` is in bytes, and after unpacking for the formats that are compressed. Once `read`, it has its memory."""
+    if size > BYTES:
+        limit = BYTES // 10**6
+        held = max(round(size / 10**6), limit + 1)  # never rounded down to the limit itself
+        raise ValueError(f"It holds {held:,} MB, and the limit is {limit:,} MB. Use a sample of it.")
+    if not read:  # the decoded text takes up to four bytes a character, and lives beside the cells and the table
+        check_memory(10 * size, "Reading this file", "Use a sample of it.")
+
+
+def check_shape(rows: int = 0, columns: int = 0) -> None:
+    if rows > ROWS:
+        raise ValueError(f"It has more than {counted(ROWS, 'row')}, which is the limit. Use a sample of it.")
+    if columns > COLUMNS:
+        raise ValueError(f"It has more than {counted(COLUMNS, 'column')}, which is the limit. Keep those you need.")
+
+
+def check_classes(classes: int) -> None:
+    if classes > CLASSES:
+        raise ValueError(f"It has {classes:,} classes, and the limit is {CLASSES:,}. Pass the right label=.")
+
+
+def check_length(length: int, where: str) -> None:
+    if length > CHARACTERS:
+        raise ValueError(f"The text at {where} has {length:,} characters, and the limit is {CHARACTERS:,}. Split it.")

@@ -3,29 +3,28 @@
 import re
 from statistics import median_high
 
-from lib.corpora.reading import limits
-from lib.corpora.reading.grid import Grid, Options, Row, cell, extent, is_empty
-from lib.corpora.reading.names import is_known
-from lib.corpora.reading.profiles import count_words, profile_columns
+from lib.corpora.reading.columns import count_words, is_known, key, profile_columns
+from lib.corpora.reading.grid import Grid, Options, Row, cell, check_shape, extent, is_empty
 
 _TOP = 30  # rows in which a header is looked for
 
 
 def find_header(grid: Grid, options: Options) -> None:
     """Set the grid's `names` and `start`, and the header among its choices."""
-    used = [index for index, row in enumerate(grid.rows) if not is_empty(row)]
-    rows = [grid.rows[index] for index in used]
-    first, headed = _top(grid, rows, [grid.lines[index] for index in used], options)
-    top, below = rows[first] if headed else [], rows[first + headed :]
+    lines = [line for line, row in grid.rows.items() if not is_empty(row)]
+    rows = [grid.rows[line] for line in lines]
+    first, headed = _top(grid, rows, lines, options)
+    last = first + _subheadings(rows[first], rows[first + 1 :]) if headed else first
+    top, below = (rows[first], rows[last + 1 :]) if headed else ([], rows[first:])
     if "separator" in grid.choices:
         grid.names = _delimited_names(top, below)
         if headed and below and all(len(row) > max(len(top), extent(row)) for row in below):
             grid.doubts.append("Every row but the header ends in a separator. Quote the texts if it is part of them.")
     else:
         grid.names = top + [""] * (_usual_extent(below) - len(top))
-    limits.check_shape(0, len(grid.names))
-    grid.start = used[first] + headed
-    grid.choices["header"] = grid.lines[used[first]] if headed else False
+    check_shape(columns=len(grid.names))
+    grid.start = lines[last] + 1 if headed else lines[first]
+    grid.choices["header"] = lines[first] if headed else False
 
 
 def _top(grid: Grid, rows: list[Row], lines: list[int], options: Options) -> tuple[int, bool]:
@@ -39,7 +38,8 @@ def _top(grid: Grid, rows: list[Row], lines: list[int], options: Options) -> tup
         return lines.index(header), True
     if (named := _row_of_known_names(rows, lines, first, options.expected)) is not None:
         return named, True
-    if not header and not _is_header(rows[first], rows[first + 1 :]):
+    asked_for = any(value in options.expected and not value.isdecimal() for value in _filled(rows[first]))
+    if not header and not asked_for and not _is_header(rows[first], rows[first + 1 :]):
         # A header with headings missing fills as few cells as a title.
         if not (first and lines[first - 1] == lines[first] - 1 and _is_partial_header(rows[first - 1], options)):
             if count_words(rows[first][0]) == 1 and not _recurs(rows[first], rows[first + 1 :]):
@@ -52,6 +52,16 @@ def _top(grid: Grid, rows: list[Row], lines: list[int], options: Options) -> tup
             f"If that is wrong, pass header=False, or header= the right {grid.unit}."
         )
     return first, True
+
+
+def _subheadings(header: Row, below: list[Row]) -> int:
+    """How many more rows the header takes. Survey tools spell out their headings, and then give ids as JSON."""
+    for depth, row in enumerate(below[:2], 1):
+        if all(value.startswith('{"ImportId"') for value in _filled(row)):
+            return depth
+    second = below[0] if below else []
+    respelled = any(a != b and key(a) == key(b) != "" for a, b in zip(header, second, strict=False) if " " in b.strip())
+    return 1 if respelled and not _recurs(second, below[1:]) else 0
 
 
 def _filled(row: Row) -> list[str]:
@@ -101,7 +111,7 @@ def _recurs(top: Row, below: list[Row]) -> bool:
 
 def _is_header(top: Row, below: list[Row]) -> bool:
     """Judge a row without familiar names by how it differs from the rows under it."""
-    limits.check_shape(0, len(top))
+    check_shape(columns=len(top))
     values = _filled(top)
     if len(values) > 1 and values == [str(number) for number in range(len(values))]:
         return True  # what pandas writes for columns without names

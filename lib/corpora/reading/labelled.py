@@ -1,15 +1,26 @@
-"""A user's file as a table with the same columns as the named corpora."""
+"""A user's file as a table like the named corpora, with an account of every row and of what could mislead."""
 
 import os
+import re
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
-from lib.corpora.reading.audit import audit
-from lib.corpora.reading.columns import as_columns, choose_columns
-from lib.corpora.reading.examples import Examples, check_quotations, collect, spellings
+from lib.checks import check_choice
+from lib.corpora.reading.columns import SPLIT, as_columns, choose_columns, key
 from lib.corpora.reading.formats import opened
-from lib.corpora.reading.grid import Column, Options
+from lib.corpora.reading.grid import Column, Grid, Items, Options, Row, cell, check_classes, check_length, extent
+from lib.corpora.reading.labels import SPREADSHEET_ERRORS, are_scores, class_key, classes_in, spellings
+from lib.corpora.reading.report import listed
+from lib.progress import track
+
+RARE = 5  # with fewer examples, a class is missing from some fold of a five-fold split
+_PLACEHOLDERS = {"na", "n/a", "nan", "null", "?"}
+_HELD_OUT = {"test", "testing", "validation", "valid", "val", "dev"}
+_ANSWERS = {"accept": "", "reject": "rejected by the annotator", "ignore": "ignored by the annotator"}  # Prodigy's
 
 
 def read_labelled(
@@ -18,6 +29,7 @@ def read_labelled(
     label: Column | None = None,
     *,
     summary: Column | None = None,
+    prefer: str | None = None,
     format: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
@@ -38,14 +50,16 @@ def read_labelled(
         A column is a name, or a position counted from 1.
     label, summary : column, optional
         Give at most one. With `summary`, `text` is the document.
+    prefer : {"label", "summary"}, optional
+        Which to take from a file that has both, if neither column is named.
     format : {"csv", "tsv", "xlsx", "jsonl", "json", "parquet", "fasttext", "trec", "lines", "text"}, optional
         In "lines", the first word of each line is its label. In "text", each line is a text.
     encoding : str, optional
         Any that Python knows, such as "cp1250".
     separator : str, optional
         One character.
-    quoting : {"double", "backslash", "none"}, optional
-        How a quotation mark is written inside a quoted cell; "none" if cells are never quoted.
+    quoting : {"double", "single", "backslash", "none"}, optional
+        The mark around cells, doubled inside them; or " with a backslash before it inside; or no mark.
     header : bool or int, optional
         Whether the table has a header, or the line that it is on, counted from 1.
     sheet : str, optional
@@ -77,27 +91,160 @@ def read_labelled(
     texts = as_columns(text)
     if summary is not None and (label is not None or len(texts) == 2):
         raise ValueError("summary= goes with one text column and no label=.")
-    options = Options(format, encoding, separator, quoting, header, sheet, expected=(*texts, label, summary), wide=True)
+    if prefer is not None:
+        check_choice("prefer", prefer, ("label", "summary"))
+    options = Options(format, encoding, separator, quoting, header, sheet, expected=(*texts, label, summary))
     with opened(path, options) as grid:
-        columns = choose_columns(grid, texts, label, summary)
+        columns = choose_columns(grid, texts, label, summary, prefer)
         if train is not None and not (isinstance(train, pd.DataFrame) and set(columns) <= set(train.columns)):
             raise ValueError(f"The training table must be a DataFrame with this file's columns: {', '.join(columns)}.")
-        examples = collect(grid, columns)
-        if quoting is None:
-            check_quotations(grid, columns, examples)
-    account = {"rows": len(examples.lines), "skipped": dict(examples.skipped), "spills": dict(examples.spills)}
-    report = grid.report(columns, **account, respelled=_respell(examples, train), **audit(examples, train))
-    table = pd.DataFrame(examples.values)
+        table, account = _collect(grid, columns)
+        if "label" in columns and label is None and are_scores(scores := table["label"].unique().tolist()):
+            title = grid.titles[columns["label"]]
+            raise ValueError(
+                f"{title!r} holds scores such as {listed(scores, 4)}, not classes. Turn them into classes, as by "
+                f"rounding, or pass label={title!r} to make a class of each value."
+            )
+        if "label" in columns and quoting is None:
+            _check_quotations(grid, columns, table)
+    respelled = _respell(table, train) if "label" in columns else {}
+    report = grid.report(columns, rows=len(table), **account, respelled=respelled, **_audit(grid, table, train))
+    table = table.reset_index(drop=True)
     table.attrs["reading"] = report
     if not quiet:
         report.announce()
     return table
 
 
-def _respell(examples: Examples, train: pd.DataFrame | None) -> dict[str, str]:
+def _collect(grid: Grid, columns: dict[str, int]) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The examples, indexed by their lines, and the lines that were skipped or spill."""
+    examples, skipped, spills = {}, grid.passed_over(), defaultdict(list)
+    # Only in rows that have not spilled is the label sure to be in its place.
+    typed_labels = {
+        cell(row, columns["label"]) for _, row in grid.body() if "label" in columns and not grid.excess(row)
+    }
+    known = set(map(class_key, typed_labels))
+    header = [grid.names[column].strip() for column in columns.values()] if grid.choices.get("header") else None
+    for line, typed in track(grid.body(), "Reading"):
+        row, spill = _unspilled(typed, grid, columns, known) if grid.excess(typed) else (typed, "")
+        values = [_value(row, column) for column in columns.values()]
+        check_length(max(map(len, values)), f"{grid.unit} {line}")
+        if not row or values == header:
+            skipped["the header again" if row else "more cells than columns"].append(line)
+        else:
+            examples[line] = values
+        if spill:
+            spills[spill].append(line)
+    table = pd.DataFrame(list(examples.values()), index=list(examples), columns=list(columns), dtype=str)
+    faults = _settle_labels(grid, columns, table) if "label" in columns else pd.Series("", table.index)
+    for role in columns:
+        faults[(faults == "") & (table[role] == "")] = f"no {role}"
+    for line, fault in faults[faults != ""].items():
+        skipped[fault].append(line)
+    table = table[faults == ""]
+    if table.empty:
+        reasons = "; ".join(f"{reason} in {grid.locate(lines)}" for reason, lines in skipped.items())
+        raise ValueError(f"No row can be used: {reasons}. If the columns are wrong, pass text= and label=.")
+    if "summary" in columns and (
+        lists := [n for n in table.index if isinstance(grid.rows[n][columns["summary"]], Items)]
+    ):
+        grid.doubts.append(
+            f"The summary is a list in {grid.locate(lists)}, and its items became the lines of one summary. "
+            "If a second item is another reference, and not the next sentence, remove it."
+        )
+    kept = {outcome: left for outcome, lines in spills.items() if (left := [n for n in lines if n in table.index])}
+    return table, {"skipped": dict(skipped), "spills": kept}
+
+
+def _settle_labels(grid: Grid, columns: dict[str, int], table: pd.DataFrame) -> pd.Series:
+    """Put each row's class in the place of its label cell. Return why a row has none, or else ""."""
+    classes = classes_in(table["label"].unique().tolist(), pairs="premise" in columns)
+    single = {typed: own[0] for typed, own in classes.items() if len(own) == 1}
+    check_classes(len(set(map(class_key, single.values()))))
+    reasons = {typed: "several labels" if own else f"no label, only {typed!r}" for typed, own in classes.items()}
+    faults = table["label"].map(reasons | dict.fromkeys(single, "") | {"": "no label"})
+    table["label"] = table["label"].map(single)
+    answers = _beside(grid, table, {"answer"}, but=columns["label"])
+    if answers.isin(_ANSWERS).any() and answers.isin(["", *_ANSWERS]).all():
+        if len(set(single.values())) == 1:  # every text was asked about one label, so "reject" is the other class
+            table.loc[answers == "reject", "label"] = "not " + table["label"]
+            answers = answers.replace("reject", "accept")
+        faults = faults.mask(answers.isin(["reject", "ignore"]), answers.map(_ANSWERS))
+    return faults
+
+
+def _beside(grid: Grid, table: pd.DataFrame, names: set[str], but: int | None = None) -> pd.Series:
+    """For each example, its cell in another column that has one of these names; "" if there is none."""
+    column = next((c for c, name in enumerate(grid.names) if key(name) in names and c != but), None)
+    cells = "" if column is None else [cell(grid.rows[line], column).casefold() for line in table.index]
+    return pd.Series(cells, table.index, dtype=str)
+
+
+def _unspilled(row: Row, grid: Grid, columns: dict[str, int], classes: set[str]) -> tuple[Row, str]:
+    """A row with cells past the last column, and what was done about them. It is empty if there is no telling."""
+    text, label, last = columns.get("text"), columns.get("label"), len(grid.names) - 1
+    in_place = label is not None and (class_key(cell(row, label)) in classes or label == 0)
+    if text is not None and label is not None:
+        pushed = label > text and not in_place and class_key(cell(row, label + grid.excess(row))) in classes
+        if pushed or (text == last and in_place):
+            return grid.joined(row, text), "joined to the text"
+    unshifted = "separator" not in grid.choices or (in_place and label == max(columns.values()))
+    # Only a cell that holds something is worth a report.
+    return (row, "left out" if extent(row) > last + 1 else "") if unshifted else ([], "")
+
+
+def _value(row: Row, column: int) -> str:
+    value = unicodedata.normalize("NFC", cell(row, column))  # a Mac may store an accent apart from its letter
+    return re.sub(r"\r\n?", "\n", value) if "\r" in value else value
+
+
+def _check_quotations(grid: Grid, columns: dict[str, int], table: pd.DataFrame) -> None:
+    """Two stray quotation marks make valid CSV, in which the rows between them have become one text."""
+    if grid.choices.get("quoting") in (None, "none"):
+        return
+    labels, separator = set(table["label"].unique()), grid.choices["separator"]
+    for role in columns.keys() - {"label"}:
+        for line, text in table[role][table[role].str.contains("\n", regex=False)].items():
+            # The marks' own rows lose their outer cells, so the label is inside only on one side.
+            inner = text.split("\n")[1:] if columns["label"] < columns[role] else text.split("\n")[:-1]
+            cells = [part.split(separator) for part in inner if part]
+            if all(len(parts) > 1 and not labels.isdisjoint(parts) for parts in cells):
+                raise ValueError(
+                    f"The quoted text at line {line} seems to hold other rows. Pass quoting='none' if quotation "
+                    f"marks are part of the texts, or quoting={grid.choices['quoting']!r} if it is one text."
+                )
+
+
+def _respell(table: pd.DataFrame, train: pd.DataFrame | None) -> dict[str, str]:
     """Give each class one spelling, and return the spellings that were replaced."""
-    if "label" not in examples.values:
-        return {}
-    spelled = spellings(examples.values["label"], () if train is None else map(str, train["label"].unique()))
-    examples.values["label"] = [spelled[label] for label in examples.values["label"]]
+    spelled = spellings(table["label"].tolist(), () if train is None else map(str, train["label"].unique()))
+    table["label"] = table["label"].map(spelled)
     return {typed: chosen for typed, chosen in spelled.items() if typed != chosen}
+
+
+def _audit(grid: Grid, table: pd.DataFrame, train: pd.DataFrame | None) -> dict[str, Any]:
+    """What would make a score on these examples mislead, as lists of lines and of classes."""
+    inputs, lines = list(table.columns[:-1]), table.index
+    texts, splits = _hashed(table[inputs]), _beside(grid, table, SPLIT)
+    labels = table["label"] if "label" in table else pd.Series("", lines)
+    classes = Counter(labels.tolist() if "label" in table else [])
+    seen = set(classes if train is None or not classes else train["label"].astype(str))
+    overlap = splits.isin(_HELD_OUT) & texts.isin(texts[splits.str.startswith("train")])
+    if train is not None:
+        overlap |= texts.isin(_hashed(train[inputs]))
+    return {
+        "classes": dict(classes.most_common()),
+        "rare": [label for label, count in classes.items() if count < RARE],
+        "unseen": [label for label in classes if label not in seen],
+        "placeholders": [label for label in classes if label.casefold() in _PLACEHOLDERS],
+        "duplicates": lines[texts.duplicated()].tolist(),
+        "conflicts": lines[labels != labels.groupby(texts).transform("first")].tolist(),
+        "overlap": lines[overlap].tolist(),
+        "errors": lines[table[inputs[0]].isin(SPREADSHEET_ERRORS)].tolist(),
+    }
+
+
+def _hashed(texts: pd.DataFrame) -> pd.Series:
+    """Equal for rows that differ only in case and spacing. Hashed, so as not to hold the corpus twice."""
+    rows = texts.itertuples(index=False, name=None)
+    return pd.Series([hash(tuple(" ".join(str(text).casefold().split()) for text in row)) for row in rows], texts.index)

@@ -8,12 +8,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet
-
-from lib.corpora.reading import limits
-from lib.corpora.reading.grid import Grid, Row
-from lib.corpora.reading.names import is_known
+from lib.corpora.reading.columns import is_known
+from lib.corpora.reading.grid import COLUMNS, Grid, Items, Row, check_shape, check_size
+from lib.corpora.reading.labels import annotated_labels
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict:
@@ -32,17 +29,15 @@ _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 def read_json_lines(text: str) -> Grid:
-    rows, columns, broken = list[Row](), dict[str, int](), set[int]()
+    rows, columns, broken = dict[int, Row](), dict[str, int](), set[int]()
     for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
         record = parse_line(line)
         if record is None and line.strip():
             broken.add(number)
-        rows.append([] if record is None else _row(record, columns))
-    if len(broken) > sum(map(bool, rows)):
+        rows[number] = [] if record is None else _row(record, columns)
+    if len(broken) > sum(map(bool, rows.values())):
         raise ValueError(f"Line {min(broken)} and most others are not JSON objects. Pass the right format=.")
-    grid = Grid.numbered(rows, list(columns), format="jsonl")
-    grid.unreadable = broken
-    return _mended(grid, text)
+    return _mended(Grid(rows, {"format": "jsonl"}, list(columns), unreadable=broken), text)
 
 
 def parse_line(line: str) -> dict | list | None:
@@ -62,36 +57,35 @@ def read_json(text: str, sheet: str | None) -> Grid:
             "Correct it, or pass the right format=."
         ) from None
     records, sheet = _records(document, sheet)
-    limits.check_shape(len(records))
+    check_shape(len(records))
     columns: dict[str, int] = {}
-    rows = [_row(record, columns) for record in records]
-    grid = Grid.numbered(rows, list(columns), format="json", **({"sheet": sheet} if sheet else {}))
-    return _mended(grid, text)
+    rows = {number: _row(record, columns) for number, record in enumerate(records, 1)}
+    return _mended(Grid(rows, {"format": "json"} | ({"sheet": sheet} if sheet else {}), list(columns)), text)
 
 
 def read_parquet(path: Path) -> Grid:
+    import pyarrow.parquet  # slow to import, and only this format needs it
+
+    rows, unpacked = list[Row](), 0
     try:
         with pyarrow.parquet.ParquetFile(path) as file:
-            names = _flat(file.schema_arrow.empty_table()).column_names
-            return Grid.numbered(list(_parquet_rows(file)), names, format="parquet")
-    except (OSError, pa.ArrowException) as error:
+            about, names = file.metadata, _flat(file.schema_arrow.empty_table()).column_names
+            check_shape(about.num_rows, about.num_columns)
+            check_size(sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
+            for batch in file.iter_batches(1000):
+                unpacked += batch.nbytes  # the stated size counts a repeated value only once
+                check_size(unpacked, read=True)
+                columns = _flat(pyarrow.Table.from_batches([batch])).columns
+                rows += map(list, zip(*(map(_as_text, column.to_pylist()) for column in columns), strict=True))
+    except (OSError, pyarrow.ArrowException) as error:
         raise ValueError("It is not a whole parquet file. Copy or export it again.") from error
+    return Grid(dict(enumerate(rows, 1)), {"format": "parquet"}, names)
 
 
-def _parquet_rows(file: pyarrow.parquet.ParquetFile) -> Iterator[Row]:
-    about, unpacked = file.metadata, 0
-    limits.check_shape(about.num_rows, about.num_columns)
-    limits.check_size(sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
-    for batch in file.iter_batches(1000):
-        unpacked += batch.nbytes  # the stated size counts a repeated value only once
-        if unpacked > limits.BYTES:
-            limits.check_size(unpacked)
-        columns = (map(_as_text, column.to_pylist()) for column in _flat(pa.Table.from_batches([batch])).columns)
-        yield from map(list, zip(*columns, strict=True))
-
-
-def _flat(table: pa.Table) -> pa.Table:
-    return _flat(table.flatten()) if any(map(pa.types.is_struct, table.schema.types)) else table
+def _flat(table: Any) -> Any:
+    """An Arrow table with a column for each part of its nested ones."""
+    flatter = table.flatten()
+    return table if flatter.schema == table.schema else _flat(flatter)
 
 
 def _records(document: Any, sheet: str | None) -> tuple[list, str | None]:
@@ -102,16 +96,13 @@ def _records(document: Any, sheet: str | None) -> tuple[list, str | None]:
         raise ValueError("It holds no list of records.")
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return [document["columns"], *document["data"]], None
-    tables = [key for key, value in document.items() if _is_table(value)]
+    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
+    tables = [key for key, value in lists.items() if isinstance(value[0], dict | list)]
     if tables:
         if sheet not in tables and (sheet is not None or len(tables) > 1):
             raise ValueError(f"It has records under {', '.join(map(repr, tables[:20]))}. Pass sheet= to choose.")
         return document[sheet or tables[0]], sheet or tables[0]
     return _from_mapping(document), None
-
-
-def _is_table(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], dict | list)
 
 
 def _from_mapping(document: dict) -> list:
@@ -123,8 +114,8 @@ def _from_mapping(document: dict) -> list:
         return [dict(zip(document, values, strict=True)) for values in zip(*parts, strict=True)]
     if not all(isinstance(part, dict) for part in parts):
         return [document]
-    if any(map(is_known, islice(document, limits.COLUMNS))) or all(key.isdigit() for key in parts[0]):
-        limits.check_shape(0, len(parts))
+    if any(map(is_known, islice(document, COLUMNS))) or all(key.isdigit() for key in parts[0]):
+        check_shape(columns=len(parts))
         ids = dict.fromkeys(key for part in parts for key in part)
         return [{name: part.get(key) for name, part in document.items()} for key in ids]
     return [{"id": key} | part for key, part in document.items()]
@@ -134,8 +125,9 @@ def _row(record: Any, columns: dict[str, int]) -> Row:
     """The record's cells. Keys not seen before are added to `columns`."""
     if not isinstance(record, dict):
         return [_as_text(value) for value in (record if isinstance(record, list) else [record])]
-    cells = {columns.setdefault(name, len(columns)): _as_text(value) for name, value in _flattened(record)}
-    limits.check_shape(0, len(columns))
+    labels = {name: value for name, value in annotated_labels(record).items() if value and name not in record}
+    cells = {columns.setdefault(name, len(columns)): _as_text(value) for name, value in _flattened(record | labels)}
+    check_shape(columns=len(columns))
     return [cells.get(column, "") for column in range(max(cells, default=0) + 1)]
 
 
@@ -153,7 +145,8 @@ def _as_text(value: Any) -> str:
     if value is None or value != value:
         return ""
     if isinstance(value, list):
-        return "\n".join(map(_as_text, value))
+        lines = "\n".join(map(_as_text, value))
+        return Items(lines) if len(value) > 1 else lines
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, bool | dict) else str(value)
@@ -162,9 +155,9 @@ def _as_text(value: Any) -> str:
 def _mended(grid: Grid, text: str) -> Grid:
     """JSON can hold half of an emoji, as where a post was cut short. No table or tokeniser can."""
     if "\\ud" in text or "\\uD" in text:
-        broken = [index for index, row in enumerate(grid.rows) if any(map(_HALF_CHARACTER.search, row))]
-        for index in broken:
-            grid.rows[index] = [_HALF_CHARACTER.sub("\ufffd", cell) for cell in grid.rows[index]]
+        broken = [line for line, row in grid.rows.items() if any(map(_HALF_CHARACTER.search, row))]
+        for line in broken:
+            grid.rows[line] = [_HALF_CHARACTER.sub("\ufffd", cell) for cell in grid.rows[line]]
         if broken:
-            grid.doubts.append(f"Half a character became '\ufffd' in {grid.locate([grid.lines[i] for i in broken])}.")
+            grid.doubts.append(f"Half a character became '\ufffd' in {grid.locate(broken)}.")
     return grid

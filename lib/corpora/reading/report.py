@@ -38,7 +38,7 @@ class Report(dict[str, Any]):
         classes = f" in {counted(len(self['classes']), 'class', 'classes')}" if self.get("classes") else ""
         roles = ", ".join(f"{role} from {name!r}" for role, name in self["columns"].items())
         lines = [
-            f"{self['file']}: {counted(self['rows'], 'row', 'rows')}{classes}",
+            f"{self['file']}: {counted(self['rows'], 'row')}{classes}",
             f"  Read as {', '.join([self['format'], *form])}",
             f"  Took {roles}" + (f"; not used: {listed(self['unused'])}" if self["unused"] else ""),
         ]
@@ -58,15 +58,17 @@ class Report(dict[str, Any]):
         for outcome, lines in self["spills"].items():
             yield f"Cells spill past the last column in {located(lines, self['unit'])}, and were {outcome}."
         if respelled := self.get("respelled"):
-            yield f"The labels {listed(list(respelled))} were read as {listed(list(respelled.values()))}."
+            labels, were = ("label", "was") if len(respelled) == 1 else ("labels", "were")
+            yield f"The {labels} {listed(list(respelled))} {were} read as {listed(list(respelled.values()))}."
         yield from (say.format(located(self[name], self["unit"])) for name, say in _OF_LINES.items() if self.get(name))
         if len(self.get("classes", ())) == 1:
             yield f"Every row has the label {listed(list(self['classes']))}, and a classifier needs two."
         yield from (say.format(listed(self[name])) for name, say in _OF_CLASSES.items() if self.get(name))
 
 
-def counted(count: int, one: str, many: str) -> str:
-    return f"{count:,} {one if count == 1 else many}"
+def counted(count: int, one: str, many: str | None = None) -> str:
+    """Such as "1 row" and "1,200 rows". `many` is for a plural that does not just add an s."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def listed(items: list, most: int = 8) -> str:
@@ -75,4 +77,4 @@ def listed(items: list, most: int = 8) -> str:
 
 
 def located(lines: list[int], unit: str) -> str:
-    return f"{counted(len(lines), 'row', 'rows')} ({unit}{'s' * (len(lines) > 1)} {listed(lines)})"
+    return f"{counted(len(lines), 'row')} ({unit if len(lines) == 1 else unit + 's'} {listed(lines)})"

@@ -15,6 +15,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lib.corpora import reading
+
 
 def lines(table, form):
     return "".join(form.format(text=text, label=label) + "\n" for text, label in table.to_numpy())
@@ -46,7 +48,8 @@ WRITERS = {
 def test_a_format_is_known_by_its_content(read, tickets, format):
     rows, report = read(lambda path: WRITERS[format](tickets, path), "no extension")
     assert rows == tickets.to_numpy().tolist()
-    assert (report["format"], report["warnings"], report["skipped"]) == (format, [], {})
+    assert (report["format"], report["skipped"]) == (format, {})
+    assert len(report["warnings"]) == (format == "lines")  # there, nothing but its place marks the label
 
 
 @pytest.mark.parametrize("format", WRITERS)
@@ -91,16 +94,38 @@ def test_whatever_a_csv_writer_writes_comes_back(read, texts, separator, quoting
     assert read(table.to_csv(sep=separator, quoting=quoting, index=False))[0] == table.to_numpy().tolist()
 
 
-def test_another_script_is_detected_and_the_guess_is_stated(read):
-    text = "Здравствуйте, моя посылка до сих пор не пришла и никто не отвечает на письма"
-    rows, report = read("".join(f"{n % 2}\t{text} {n}\n" for n in range(10)).encode("cp1251"))
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "I can’t sign in, and it is 25°C in here"),
+        ("cp1252", "Très déçu par le service après-vente"),
+        ("cp1251", "Здравствуйте, моя посылка до сих пор не пришла и никто не отвечает на письма"),
+        ("koi8_r", "Здравствуйте, моя посылка до сих пор не пришла и никто не отвечает на письма"),
+        ("cp1253", "Χρεώθηκα δύο φορές για τη συνδρομή. Παρακαλώ στείλτε ξανά το τιμολόγιο"),
+        ("cp1255", "אני לא מצליח להיכנס לחשבון שלי"),
+        ("cp932", "請求書をもう一度送ってください"),
+        ("gbk", "我的包裹到现在还没有送到"),
+        ("cp949", "택배가 아직 도착하지 않았습니다"),
+    ],
+    ids=lambda value: value if value.isascii() else "",
+)
+def test_a_code_page_is_detected_and_the_guess_is_stated(read, encoding, text):
+    rows, report = read("".join(f"{n % 2}\t{text} {n}\n" for n in range(10)).encode(encoding))
     assert rows[3] == [f"{text} 3", "1"]
-    assert "read as cp1251. If 'Здравствуйте" in report["warnings"][0].replace("0\\t", "")
+    assert f"read as {report['encoding']}. If '0\\t{text[:5]}" in report["warnings"][0]
 
 
-def test_one_bad_byte_does_not_garble_a_utf8_file(read, tickets):
+@pytest.mark.parametrize("text", ["№1 §2", "→ ★★★☆☆", "Ã©Ã¢â‚¬â„¢ åÕ", "+++---***///", "charset=cp1251 é"])
+def test_utf8_is_never_taken_for_a_code_page_however_odd_it_looks(read, text):
+    rows, report = read("text,label\n" + f"{text},a\n" * 30)
+    assert (rows[0][0], report["encoding"]) == (text, "utf-8")
+
+
+def test_one_bad_byte_in_a_utf8_file_is_named_by_its_line(read, tickets):
+    content = tickets.to_csv(index=False).encode() + b"cut short \xc3,bug\n"
+    assert re.match(r"Line 17 is not UTF-8.*Â£5.*correct that line", read(content)[1]["warnings"][0])
     with pytest.raises(ValueError, match="Line 17 is not utf-8"):
-        read(tickets.to_csv(index=False).encode() + b"cut short \xc3,bug\n")
+        read(content, encoding="utf-8")
 
 
 def test_a_given_encoding_is_used(read):
@@ -235,6 +260,19 @@ def test_a_full_column_without_a_heading_is_no_spill(read, tickets):
     book = workbook(data=[["label", "text"], *([label, text, "checked"] for text, label in tickets.to_numpy())])
     rows, report = read(book.save, "a.xlsx")
     assert (rows, report["unused"]) == (tickets.to_numpy().tolist(), ["column 3"])
+
+
+def test_formatted_and_stray_cells_far_away_add_no_work(read, monkeypatch):
+    book = workbook(data=[["text", "label"], ["one", "a"], ["two", "b"]])
+    for place in ("XFD2", "XFD3", "A500000"):
+        book["data"][place].number_format = "0.00"
+    book["data"]["A1048576"] = "stray"
+    cells, as_text = [], reading.workbook._as_text
+    monkeypatch.setattr(reading.workbook, "_as_text", lambda cell: cells.append(cell) or as_text(cell))
+    rows, report = read(book.save, "a.xlsx")
+    assert rows == [["one", "a"], ["two", "b"]]
+    assert report["skipped"] == {"empty": list(range(4, 1004)), "no label": [1_048_576]}
+    assert len(cells) <= 2 * 10  # each is seen to choose the sheet, and again to read it
 
 
 def test_sheets(read, tickets):

@@ -11,7 +11,8 @@ import pandas as pd
 import pytest
 
 import lib
-from lib.corpora.reading import ReadingWarning, limits, read_rows
+from lib.corpora.reading import ReadingWarning, grid, read_rows
+from lib.corpora.reading.report import counted
 
 
 def test_columns_are_found_by_content(read, tickets):
@@ -161,6 +162,7 @@ def test_the_user_sees_the_choices_and_the_report_travels(tmp_path, tickets, cap
         ({"text": 1, "label": "text"}, "named twice"),
         ({"text": [1, 2, 3]}, "one column, or two"),
         ({"label": 1, "summary": 2}, "no label="),
+        ({"prefer": "text"}, "prefer must be one of"),
         ({"header": 0}, "at least 1"),
         ({"header": 99}, "not there"),
         ({"encoding": "klingon"}, "no encoding 'klingon'"),
@@ -184,18 +186,18 @@ def test_a_missing_file_and_a_folder(tmp_path):
 
 @pytest.mark.parametrize(
     ("limit", "value", "message"),
-    [("ROWS", 16, "more than 15 rows"), ("CLASSES", 3, "3 classes"), ("COLUMNS", 2, "more than 1 columns")],
+    [("ROWS", 16, "more than 15 rows"), ("CLASSES", 3, "3 classes"), ("COLUMNS", 2, "more than 1 column,")],
 )
 def test_a_file_at_a_limit_is_read_and_one_past_it_refused(read, tickets, monkeypatch, limit, value, message):
-    monkeypatch.setattr(limits, limit, value)
+    monkeypatch.setattr(grid, limit, value)
     assert len(read(tickets.to_csv(index=False))[0]) == 15
-    monkeypatch.setattr(limits, limit, value - 1)
+    monkeypatch.setattr(grid, limit, value - 1)
     with pytest.raises(ValueError, match=message):
         read(tickets.to_csv(index=False))
 
 
 def test_the_longest_text(read):
-    longest = "x" * limits.CHARACTERS
+    longest = "x" * grid.CHARACTERS
     assert read(f"text,label\n{longest},a\n")[0] == [[longest, "a"]]
     with pytest.raises(ValueError, match="line 2 has 1,000,001 characters"):
         read(f"text,label\n{longest}x,a\n")
@@ -206,15 +208,37 @@ def test_size_is_judged_before_reading_and_as_unpacked(read, monkeypatch):
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr("xl/workbook.xml", " " * 3_000_000)
 
-    monkeypatch.setattr(limits, "BYTES", 1_000_000)
+    monkeypatch.setattr(grid, "BYTES", 1_000_000)
     repeated = pd.DataFrame({"text": ["x" * 3000] * 1000, "label": "a"})
     for content in (bytes(3_000_000), packed, repeated.to_parquet):
         with pytest.raises(ValueError, match="holds 3 MB, and the limit is 1 MB"):
             read(content)
 
 
-def test_reading_does_not_import_torch():
-    code = "import sys, lib; lib.read_labelled; print({'torch', 'sklearn', 'openpyxl'} & set(sys.modules))"
+def test_one_byte_over_the_limit_does_not_read_as_the_limit():
+    with pytest.raises(ValueError, match="holds 1,001 MB, and the limit is 1,000 MB"):
+        grid.check_size(grid.BYTES + 1)
+
+
+def test_one_of_a_thing_is_not_plural(read):
+    assert [counted(1, "row"), counted(1200, "row"), counted(0, "class", "classes")] == [
+        "1 row",
+        "1,200 rows",
+        "0 classes",
+    ]
+    assert "The label 'A' was read as 'a'." in read("text,label\nq,a\nr,a\ns,A\n")[1]["warnings"]
+
+
+def test_reading_a_csv_imports_only_what_it_needs(tmp_path, tickets):
+    tickets.to_csv(tmp_path / "a.csv")
+    # An empty package stands in for lib.corpora, whose own imports are not the reader's.
+    code = f"""
+import sys, types, lib
+sys.modules["lib.corpora"] = corpora = types.ModuleType("lib.corpora")
+corpora.__path__ = ["lib/corpora"]
+lib.read_labelled({str(tmp_path / "a.csv")!r}, quiet=True)
+print({{"torch", "sklearn", "openpyxl", "pyarrow.parquet", "requests"}} & set(sys.modules))
+"""
     root = Path(lib.__file__).parents[1]
     assert subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True).strip() == "set()"
 

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lib.corpora import reading
-from lib.corpora.reading import ReadingWarning, columns_of, read_labelled, read_rows, write_rows, writing
+from lib.corpora.reading import ReadingWarning, columns_of, read_labelled, read_rows, write_rows
 
 FORMATS = ("csv", "tsv", "xlsx", "jsonl", "json", "parquet")
 PROSE = ["Well, it broke", "What now, then", "", "It cost 1,000 pounds", '"Never," she said', "Dear all,", " NA "]
@@ -232,7 +232,7 @@ def test_what_a_workbook_cannot_hold_is_refused_and_the_old_file_stays(tmp_path,
 
 
 def test_too_many_rows_for_a_workbook(tmp_path, monkeypatch):
-    monkeypatch.setattr(writing, "_XLSX_ROWS", 3)
+    monkeypatch.setattr(reading.rows, "_XLSX_ROWS", 3)
     write_rows(pd.DataFrame({"text": ["a", "b"]}), tmp_path / "a.xlsx")
     with pytest.raises(ValueError, match="xlsx holds 3 rows"):
         write_rows(pd.DataFrame({"text": ["a", "b", "c"]}), tmp_path / "a.xlsx")
