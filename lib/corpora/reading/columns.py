@@ -39,12 +39,6 @@ def key(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def last_word(name: str) -> str:
-    """The word that says what "Ticket category", "reviewText" or "data.label" is."""
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", name)
-    return words[-1].lower() if words else ""
-
-
 def is_known(name: str, expected: Iterable[object] = ()) -> bool:
     """Whether a cell is a usual name for a column, or one that the user gave."""
     given = {key(other) for other in expected if isinstance(other, str) and not other.isdecimal()}
@@ -81,7 +75,9 @@ def profile_columns(rows: list[Row], width: int) -> list[Profile]:
 
 
 def as_columns(text: Column | Sequence[Column] | None) -> list[Column]:
-    texts = [] if text is None else [text] if isinstance(text, str) or not isinstance(text, Iterable) else list(text)
+    if text is None:
+        return []
+    texts = [text] if isinstance(text, str) or not isinstance(text, Iterable) else list(text)
     if len(texts) > 2:
         raise ValueError(f"text must be one column, or two for pairs; got {text!r}.")
     return texts
@@ -99,7 +95,7 @@ def choose_columns(
         summary_column = chooser.summary(sources, prefer) if label is None and len(sources) < 2 else None
     if summary_column is not None:
         return {"article": sources[0] if sources else chooser.text(), "summary": summary_column}
-    label_column = chooser.named_label() if label is None else chooser.find("label", label)
+    label_column = chooser.label_by_name() if label is None else chooser.find("label", label)
     sources = sources or chooser.pair() or [chooser.text()]
     return roles_of(sources) | {"label": chooser.label_by_shape() if label_column is None else label_column}
 
@@ -113,7 +109,11 @@ def choose_texts(grid: Grid, texts: Sequence[Column], pairs: bool) -> list[int]:
     chooser = Chooser(grid)
     if texts:
         return [chooser.find("text", text) for text in texts]
-    return (chooser.pair() or chooser.two_texts()) if pairs else [chooser.text()]
+    if not pairs:
+        return [chooser.text()]
+    if len(found := chooser.pair() or chooser.texts_by_content()) != 2:
+        raise ValueError(f"Pass text= to name the two columns of a pair. It has {chooser.listed()}.")
+    return found
 
 
 class Chooser:
@@ -126,6 +126,8 @@ class Chooser:
             raise ValueError("It has no rows under its header.")
         self.profiles = profile_columns(self.rows, len(grid.names))
         self.keys = [key(name) for name in grid.names]
+        # The last word says what "Ticket category", "reviewText" or "data.label" is.
+        self.endings = ["".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", name)[-1:]).lower() for name in grid.names]
         self.free = list(range(len(grid.names)))
 
     def find(self, option: str, wanted: Column) -> int:
@@ -136,7 +138,7 @@ class Chooser:
         placed = [c for c in columns if name in (str(c + 1), f"column {c + 1}")]
         if not (found := (exact or loose or placed) if isinstance(wanted, str) else placed):
             raise ValueError(
-                f"{option}={wanted!r} is not among its columns: {self._listed()}. "
+                f"{option}={wanted!r} is not among its columns: {self.listed()}. "
                 "Give a name, or a position counted from 1."
             )
         return self._take(found, option)
@@ -146,7 +148,7 @@ class Chooser:
         likely = [c for c in likely if self.profiles[c].is_prose]
         full = [c for c in likely if self.profiles[c].filled >= 0.5]
         # A "comment" that is mostly empty may be the text or a note beside it, so it ranks with the unnamed.
-        return self._take(sure or full or sorted({*likely, *self._texts_by_content()}), "text")
+        return self._take(sure or full or sorted({*likely, *self.texts_by_content()}), "text")
 
     def pair(self) -> list[int]:
         for pair in PAIRS:
@@ -155,25 +157,19 @@ class Chooser:
                 return [self._take(columns, "text") for columns in found]
         return []
 
-    def two_texts(self) -> list[int]:
-        if len(found := self._texts_by_content()) != 2:
-            raise ValueError(f"Pass text= to name the two columns of a pair. It has {self._listed(self.free)}.")
-        return found
-
-    def named_label(self) -> int | None:
-        found = self._named_labels()
-        return self._take(found, "label") if found else None
+    def label_by_name(self) -> int | None:
+        return self._take(found, "label") if (found := self._named_labels()) else None
 
     def label_by_shape(self) -> int:
         if not (found := self._shaped_labels()):
             raise ValueError(
-                f"No column looks like labels. Read as {self.grid.choices['format']}, it has {self._listed()}. "
+                f"No column looks like labels. Read as {self.grid.choices['format']}, it has {self.listed()}. "
                 "Pass label= or summary= to name one; if the columns are wrong, pass header=, separator=, "
                 "or format='lines' for lines that begin with a label."
             )
         column = self._take(found, "label")
         self.grid.doubts.append(
-            f"The labels were taken from {self._listed(found)} only because its values repeat, as ids or "
+            f"The labels were taken from {self.listed(found)} only because its values repeat, as ids or "
             f"dates may too. Pass label={self.grid.titles[column]!r} if that is right, or name another column."
         )
         return column
@@ -193,7 +189,7 @@ class Chooser:
                 f"or summary={self.grid.titles[found[0]]!r} to summarise."
             )
         if not found and (prefer == "summary" or not labelled) and (found := self._headlines()):
-            self.grid.doubts.append(f"The summaries were taken from {self._listed(found)}. If not, pass summary=.")
+            self.grid.doubts.append(f"The summaries were taken from {self.listed(found)}. If not, pass summary=.")
         return self._take(found, "summary") if found else None
 
     def _named_summaries(self, sources: list[int]) -> list[int]:
@@ -221,7 +217,7 @@ class Chooser:
         splits = self._called(SPLIT)
         return [c for c in self.free if self.profiles[c].is_classes and c not in splits]
 
-    def _texts_by_content(self) -> list[int]:
+    def texts_by_content(self) -> list[int]:
         worded = [c for c in self.free if self.profiles[c].words > 0 and self.profiles[c].filled >= 0.5]
         found = [c for c in worded if self.profiles[c].is_prose] or worded
         return [c for c in found if not self.profiles[c].is_classes and self.profiles[c].distinct > 1] or found
@@ -234,7 +230,7 @@ class Chooser:
     def _called(self, wanted: Collection[str]) -> list[int]:
         """Free columns with one of these names, or failing that with a name that ends in one."""
         whole = [c for c in self.free if self.keys[c] in wanted]
-        endings = [c for c in self.free if last_word(self.grid.names[c]) in wanted]
+        endings = [c for c in self.free if self.endings[c] in wanted]
         # "label_text" holds the names of classes.
         return whole or [c for c in endings if not self.keys[c].startswith("labeltext")]
 
@@ -242,18 +238,18 @@ class Chooser:
         """The only one of these columns."""
         if not found:
             raise ValueError(
-                f"No column looks like the {option}. It has {self._listed()}. "
+                f"No column looks like the {option}. It has {self.listed()}. "
                 f"Pass {option}= to name one; if the columns are wrong, pass separator= or format=."
             )
         if len(found) > 1:
             more = ", or two for a pair" if option == "text" else ""
-            raise ValueError(f"The {option} could be {self._listed(found)}. Pass {option}= to name one{more}.")
+            raise ValueError(f"The {option} could be {self.listed(found)}. Pass {option}= to name one{more}.")
         if found[0] not in self.free:
             raise ValueError(f"{self.grid.titles[found[0]]!r} was named twice. Each role needs its own column.")
         self.free.remove(found[0])
         return found[0]
 
-    def _listed(self, columns: Sequence[int] = ()) -> str:
+    def listed(self, columns: Sequence[int] = ()) -> str:
         columns = columns or range(len(self.keys))
         shown = [f"{self.grid.titles[c]!r} (as in {cell(self.rows[0], c)[:30]!r})" for c in columns[:12]]
         return ", ".join(shown) + (f" and {len(columns) - 12} more" if len(columns) > 12 else "")

@@ -108,10 +108,10 @@ def _has_single_quotes(text: str, separator: str) -> bool:
     if not text.startswith("'") and f"{separator}'" not in text and "\n'" not in text:
         return False
     edge = re.escape(separator) + r"\n"
-    openings = re.findall(rf"""(?<![^{edge}])(?:'(?:[^']++|'')*+'(?![^{edge}])|['"])""", text)
-    inner = [opening[1:-1] for opening in openings if len(opening) > 1]
+    openings = re.findall(rf"""(?<![^{edge}])(?:'(?:[^']++|'')*+'(?![^{edge}])|'|{_QUOTED})""", text)
+    inner = [opening[1:-1] for opening in openings if opening[0] == "'"]
     needed = any("\n" not in value and (separator in value or "''" in value) for value in inner)
-    return "'" not in openings and len(inner) > openings.count('"') and (needed or len(inner) >= text.count("\n"))
+    return "'" not in openings and len(inner) > len(openings) / 2 and (needed or len(inner) >= text.count("\n"))
 
 
 def _with_bare_quotes(text: str, separator: str) -> Grid | None:

@@ -20,7 +20,7 @@ from lib.corpora.reading.header import find_header
 from lib.corpora.reading.report import FORM, ReadingWarning
 from lib.corpora.reading.workbook import read_workbook
 
-# By the most "chaos" at which each is preferred: English with one accent also scores well as Japanese.
+# These come before the best match, up to this much "chaos": English with one accent scores as well in Japanese.
 _USUAL_ENCODINGS = {"ascii": math.inf, "utf_8": math.inf, "utf_16": math.inf, "cp1252": 0.2, "latin_1": 0.2}
 _CODE_PAGES = [
     *_USUAL_ENCODINGS,
@@ -46,14 +46,27 @@ _OPENERS = re.compile(r"wh(at|o|y|en|ere|ich)|how|the|this|that|it|is|i|we|you|m
 @contextmanager
 def opened(path: str | os.PathLike, options: Options) -> Iterator[Grid]:
     """A file's rows and columns as strings. Refusals in the block get the file's name too."""
-    with _named(path) as file:
-        yield _read(file, options)
+    with _checked(path) as (file, binary):
+        format = options.format or binary
+        if format == "xlsx":
+            grid = read_workbook(file, options)
+        else:
+            grid = records.read_parquet(file) if format == "parquet" else _read_text(file, options)
+        if all(map(is_empty, grid.rows.values())):
+            raise ValueError("It is empty.")
+        if not grid.names or (options.format == "text" and options.header is not None):
+            find_header(grid, options)
+        for name in FORM:
+            if getattr(options, name) is not None and name not in grid.choices:
+                raise ValueError(f"{name}= does not apply to it, as it was read as {grid.choices['format']}.")
+        grid.choices["file"] = file.name
+        yield grid
 
 
 def read_document(path: str | os.PathLike, encoding: str | None = None) -> str:
     """A plain text file, whole."""
-    with _named(path) as file:
-        if _binary_format(file):
+    with _checked(path) as (file, binary):
+        if binary:
             raise ValueError("It is not plain text. Save it as .txt, or name its text= column.")
         text, _, doubts = decode(file.read_bytes(), encoding)
     for doubt in doubts:
@@ -100,8 +113,8 @@ def _doubt_encoding(data: bytes, text: str, encoding: str) -> str:
 
 
 @contextmanager
-def _named(path: str | os.PathLike) -> Iterator[Path]:
-    """Refusals call the file "it", and are given its name here."""
+def _checked(path: str | os.PathLike) -> Iterator[tuple[Path, str | None]]:
+    """The file, and its format if that is not text. Refusals call the file "it", and are given its name here."""
     path = Path(path).expanduser()
     if path.is_dir():
         raise IsADirectoryError(f"{path} is a folder. Name a file in it; lib.load_dataset reads .story folders.")
@@ -109,38 +122,16 @@ def _named(path: str | os.PathLike) -> Iterator[Path]:
         raise FileNotFoundError(f"There is no file {path.absolute()}.")
     try:
         check_size(path.stat().st_size)
-        yield path
+        with path.open("rb") as file:
+            head = file.read(16)
+        for marks, refusal in _REFUSED.items():
+            if head.startswith(marks):
+                raise ValueError(refusal)
+        yield path, _BINARY.get(head[:4])
     except ValueError as error:
         raise ValueError(f"{path.name}: {error}") from error.__cause__
     except RecursionError:
         raise ValueError(f"{path.name}: Its JSON is nested too deeply to be a table.") from None
-
-
-def _read(path: Path, options: Options) -> Grid:
-    binary = _binary_format(path)
-    format = options.format or binary
-    if format == "xlsx":
-        grid = read_workbook(path, options)
-    else:
-        grid = records.read_parquet(path) if format == "parquet" else _read_text(path, options)
-    if all(map(is_empty, grid.rows.values())):
-        raise ValueError("It is empty.")
-    if not grid.names or (options.format == "text" and options.header is not None):
-        find_header(grid, options)
-    for name in FORM:
-        if getattr(options, name) is not None and name not in grid.choices:
-            raise ValueError(f"{name}= does not apply to it, as it was read as {grid.choices['format']}.")
-    grid.choices["file"] = path.name
-    return grid
-
-
-def _binary_format(path: Path) -> str | None:
-    with path.open("rb") as file:
-        head = file.read(16)
-    for marks, refusal in _REFUSED.items():
-        if head.startswith(marks):
-            raise ValueError(refusal)
-    return _BINARY.get(head[:4])
 
 
 def _read_text(path: Path, options: Options) -> Grid:
@@ -166,8 +157,13 @@ def _format_of_text(text: str, suffix: str, options: Options) -> str:
     if options.separator or options.quoting:
         return "csv"
     lines = [match[0].rstrip() for match in islice(re.finditer(r"\S.*", text), 300)]
-    if format := _json_format(lines, suffix):
-        return format
+    whole = [records.parse_line(line) is not None for line in lines[:20]]
+    if re.match(r"\[\s*[\[{]|[\[{]$", lines[0]):
+        return "json"
+    if suffix in (".jsonl", ".ndjson") or sum(whole) > max(1, len(whole) / 2):
+        return "jsonl"
+    if suffix == ".json" or re.match(r'\{\s*"', lines[0]):
+        return "json"
     if _is_fasttext(lines):
         return "fasttext"
     if suffix in (".csv", ".tsv") or options.header is not None:
@@ -177,15 +173,6 @@ def _format_of_text(text: str, suffix: str, options: Options) -> str:
     if is_delimited(text):
         return "csv"
     return "lines" if options.wide and _begins_with_labels(text) else "text"
-
-
-def _json_format(lines: list[str], suffix: str) -> str | None:
-    whole = [records.parse_line(line) is not None for line in lines[:20]]
-    if re.match(r"\[\s*[\[{]|[\[{]$", lines[0]):
-        return "json"
-    if suffix in (".jsonl", ".ndjson") or sum(whole) > max(1, len(whole) / 2):
-        return "jsonl"
-    return "json" if suffix == ".json" or re.match(r'\{\s*"', lines[0]) else None
 
 
 def _is_fasttext(lines: list[str]) -> bool:

@@ -15,7 +15,6 @@ BYTES = 1_000_000_000
 ROWS = 2_000_000
 COLUMNS = 1_000
 CHARACTERS = 1_000_000
-CLASSES = 10_000
 Row = list[str]
 Column = str | int  # a heading, or a position counted from 1
 
@@ -67,6 +66,10 @@ class Grid:
     @property
     def unit(self) -> str:
         return "row" if self.choices["format"] in ("xlsx", "json", "parquet") else "line"
+
+    @property
+    def is_quoted(self) -> bool:
+        return self.choices.get("quoting", "none") != "none"
 
     def body(self) -> Iterator[tuple[int, Row]]:
         """The line and cells of each row that holds data."""
@@ -151,11 +154,6 @@ def check_shape(rows: int = 0, columns: int = 0) -> None:
         raise ValueError(f"It has more than {counted(ROWS, 'row')}, which is the limit. Use a sample of it.")
     if columns > COLUMNS:
         raise ValueError(f"It has more than {counted(COLUMNS, 'column')}, which is the limit. Keep those you need.")
-
-
-def check_classes(classes: int) -> None:
-    if classes > CLASSES:
-        raise ValueError(f"It has {classes:,} classes, and the limit is {CLASSES:,}. Pass the right label=.")
 
 
 def check_length(length: int, where: str) -> None:

@@ -16,12 +16,13 @@ def find_header(grid: Grid, options: Options) -> None:
     first, headed = _top(grid, rows, lines, options)
     last = first + _subheadings(rows[first], rows[first + 1 :]) if headed else first
     top, below = (rows[first], rows[last + 1 :]) if headed else ([], rows[first:])
+    usual = median_high(map(extent, below)) if below else 0
     if "separator" in grid.choices:
-        grid.names = _delimited_names(top, below)
+        grid.names = _delimited_names(top, below, usual)
         if headed and below and all(len(row) > max(len(top), extent(row)) for row in below):
             grid.doubts.append("Every row but the header ends in a separator. Quote the texts if it is part of them.")
     else:
-        grid.names = top + [""] * (_usual_extent(below) - len(top))
+        grid.names = top + [""] * (usual - len(top))
     check_shape(columns=len(grid.names))
     grid.start = lines[last] + 1 if headed else lines[first]
     grid.choices["header"] = lines[first] if headed else False
@@ -38,11 +39,12 @@ def _top(grid: Grid, rows: list[Row], lines: list[int], options: Options) -> tup
         return lines.index(header), True
     if (named := _row_of_known_names(rows, lines, first, options.expected)) is not None:
         return named, True
-    asked_for = any(value in options.expected and not value.isdecimal() for value in _filled(rows[first]))
-    if not header and not asked_for and not _is_header(rows[first], rows[first + 1 :]):
+    top, below = rows[first], rows[first + 1 :]
+    asked_for = any(value in options.expected and not value.isdecimal() for value in _filled(top))
+    if not (header or asked_for or _subheadings(top, below) or _is_header(top, below)):
         # A header with headings missing fills as few cells as a title.
         if not (first and lines[first - 1] == lines[first] - 1 and _is_partial_header(rows[first - 1], options)):
-            if count_words(rows[first][0]) == 1 and not _recurs(rows[first], rows[first + 1 :]):
+            if count_words(top[0]) == 1 and not _recurs(top, below):
                 grid.doubts.append(f"If {grid.unit} {lines[first]} is a header and not data, pass header=True.")
             return first, False
         first -= 1
@@ -55,12 +57,13 @@ def _top(grid: Grid, rows: list[Row], lines: list[int], options: Options) -> tup
 
 
 def _subheadings(header: Row, below: list[Row]) -> int:
-    """How many more rows the header takes. Survey tools spell out their headings, and then give ids as JSON."""
+    """How many more rows the header takes. Survey tools spell out "StartDate", and then give ids as JSON."""
     for depth, row in enumerate(below[:2], 1):
-        if all(value.startswith('{"ImportId"') for value in _filled(row)):
+        if any('{"ImportId"' in value for value in row):
             return depth
     second = below[0] if below else []
-    respelled = any(a != b and key(a) == key(b) != "" for a, b in zip(header, second, strict=False) if " " in b.strip())
+    pairs = zip(_filled(header), _filled(second), strict=False)
+    respelled = any(key(name) == key(words) and " " not in name and " " in words for name, words in pairs)
     return 1 if respelled and not _recurs(second, below[1:]) else 0
 
 
@@ -126,20 +129,13 @@ def _is_header(top: Row, below: list[Row]) -> bool:
     return short or any(profile.is_classes for _, profile in columns)
 
 
-def _delimited_names(header: Row, below: list[Row]) -> list[str]:
-    """Here a separator typed in a text makes a cell too many, so not every cell in use is a column."""
+def _delimited_names(header: Row, below: list[Row], usual: int) -> list[str]:
+    """Most rows use `usual` cells, but a separator typed in a text makes a cell that is no column."""
     if not header:
         lengths = sorted(len(row) for row in below if len(row) > 1) or [1]
-        return [""] * min(_usual_extent(below), lengths[len(lengths) // 10])
-    if below and all(extent(row) == len(header) + 1 for row in below) and _are_row_names(below):
-        return ["", *header]  # R writes no heading over its row names
-    return header[: max(extent(header), _usual_extent(below))]
-
-
-def _are_row_names(rows: list[Row]) -> bool:
-    """A space after the last separator shows instead that it was typed in a text."""
-    return len({row[0] for row in rows if row[0].isdigit() and row[-1][:1] != " "}) == len(rows)
-
-
-def _usual_extent(rows: list[Row]) -> int:
-    return median_high(map(extent, rows)) if rows else 0
+        return [""] * min(usual, lengths[len(lengths) // 10])
+    # R writes no heading over its row numbers. A space after the last separator shows that it was typed in a text.
+    numbers = {row[0] for row in below if len(row) > len(header) and row[0].isdigit() and row[-1][:1] != " "}
+    if below and len(numbers) == len(below) and all(extent(row) == len(header) + 1 for row in below):
+        return ["", *header]
+    return header[: max(extent(header), usual)]

@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -12,12 +12,16 @@ import pandas as pd
 from lib.checks import check_choice
 from lib.corpora.reading.columns import SPLIT, as_columns, choose_columns, key
 from lib.corpora.reading.formats import opened
-from lib.corpora.reading.grid import Column, Grid, Items, Options, Row, cell, check_classes, check_length, extent
-from lib.corpora.reading.labels import SPREADSHEET_ERRORS, are_scores, class_key, classes_in, spellings
+from lib.corpora.reading.grid import Column, Grid, Items, Options, Row, cell, check_length, extent
 from lib.corpora.reading.report import listed
 from lib.progress import track
 
+CLASSES = 10_000  # the most that a file may have
 RARE = 5  # with fewer examples, a class is missing from some fold of a five-fold split
+SPREADSHEET_ERRORS = frozenset({"#N/A", "#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NULL!"})
+_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(e-?\d+)?", re.IGNORECASE)
+_CODE = re.compile(r"[1-9]\d*\.[1-9]\d?")
+_FLAGS = re.compile(r"\[ *[01](\.0?)?([ ,]+[01](\.0?)?)+ *\]|[01](\.0)?(\n[01](\.0)?)+")
 _PLACEHOLDERS = {"na", "n/a", "nan", "null", "?"}
 _HELD_OUT = {"test", "testing", "validation", "valid", "val", "dev"}
 _ANSWERS = {"accept": "", "reject": "rejected by the annotator", "ignore": "ignored by the annotator"}  # Prodigy's
@@ -42,10 +46,10 @@ def read_labelled(
     """Read labelled texts, labelled pairs, or documents with their summaries.
 
     Whatever is left as None is worked out from the file, and the choices are printed on standard error.
+    Skipped rows, spills, guesses, duplicates, texts shared with `train` and very rare classes bring a `ReadingWarning`.
 
     Parameters
     ----------
-    path : str or path
     text : column, or two columns for pairs, optional
         A column is a name, or a position counted from 1.
     label, summary : column, optional
@@ -82,11 +86,6 @@ def read_labelled(
         If the file is ambiguous, damaged or past a limit. The message names the cause and the remedy.
     OSError, MemoryError
         If the file cannot be opened, or will not fit.
-
-    Warns
-    -----
-    ReadingWarning
-        Of skipped rows, spills, guesses, duplicates, texts shared with `train`, and very rare classes.
     """
     texts = as_columns(text)
     if summary is not None and (label is not None or len(texts) == 2):
@@ -99,15 +98,16 @@ def read_labelled(
         if train is not None and not (isinstance(train, pd.DataFrame) and set(columns) <= set(train.columns)):
             raise ValueError(f"The training table must be a DataFrame with this file's columns: {', '.join(columns)}.")
         table, account = _collect(grid, columns)
-        if "label" in columns and label is None and are_scores(scores := table["label"].unique().tolist()):
-            title = grid.titles[columns["label"]]
-            raise ValueError(
-                f"{title!r} holds scores such as {listed(scores, 4)}, not classes. Turn them into classes, as by "
-                f"rounding, or pass label={title!r} to make a class of each value."
-            )
-        if "label" in columns and quoting is None:
+        if "summary" in columns:
+            _doubt_lists(grid, columns["summary"], table)
+        elif label is None:
+            _check_not_scores(table["label"].unique().tolist(), grid.titles[columns["label"]])
+        if "label" in columns and quoting is None and grid.is_quoted:
             _check_quotations(grid, columns, table)
-    respelled = _respell(table, train) if "label" in columns else {}
+    respelled = {}
+    if "label" in columns:
+        respelled = _respellings(table["label"].tolist(), () if train is None else map(str, train["label"].unique()))
+        table["label"] = table["label"].map(lambda typed: respelled.get(typed, typed))
     report = grid.report(columns, rows=len(table), **account, respelled=respelled, **_audit(grid, table, train))
     table = table.reset_index(drop=True)
     table.attrs["reading"] = report
@@ -118,23 +118,22 @@ def read_labelled(
 
 def _collect(grid: Grid, columns: dict[str, int]) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The examples, indexed by their lines, and the lines that were skipped or spill."""
-    examples, skipped, spills = {}, grid.passed_over(), defaultdict(list)
+    examples, skipped, outcomes = {}, grid.passed_over(), {}
     # Only in rows that have not spilled is the label sure to be in its place.
-    typed_labels = {
-        cell(row, columns["label"]) for _, row in grid.body() if "label" in columns and not grid.excess(row)
-    }
-    known = set(map(class_key, typed_labels))
+    in_place = (cell(row, columns["label"]) for _, row in grid.body() if "label" in columns and not grid.excess(row))
+    known = set(map(_class_key, set(in_place)))
     header = [grid.names[column].strip() for column in columns.values()] if grid.choices.get("header") else None
-    for line, typed in track(grid.body(), "Reading"):
-        row, spill = _unspilled(typed, grid, columns, known) if grid.excess(typed) else (typed, "")
+    for line, row in track(grid.body(), "Reading"):
+        if grid.excess(row):
+            row, outcomes[line] = _unspilled(row, grid, columns, known)
         values = [_value(row, column) for column in columns.values()]
         check_length(max(map(len, values)), f"{grid.unit} {line}")
-        if not row or values == header:
-            skipped["the header again" if row else "more cells than columns"].append(line)
+        if not row:
+            skipped["more cells than columns"].append(line)
+        elif values == header:
+            skipped["the header again"].append(line)
         else:
             examples[line] = values
-        if spill:
-            spills[spill].append(line)
     table = pd.DataFrame(list(examples.values()), index=list(examples), columns=list(columns), dtype=str)
     faults = _settle_labels(grid, columns, table) if "label" in columns else pd.Series("", table.index)
     for role in columns:
@@ -145,22 +144,19 @@ def _collect(grid: Grid, columns: dict[str, int]) -> tuple[pd.DataFrame, dict[st
     if table.empty:
         reasons = "; ".join(f"{reason} in {grid.locate(lines)}" for reason, lines in skipped.items())
         raise ValueError(f"No row can be used: {reasons}. If the columns are wrong, pass text= and label=.")
-    if "summary" in columns and (
-        lists := [n for n in table.index if isinstance(grid.rows[n][columns["summary"]], Items)]
-    ):
-        grid.doubts.append(
-            f"The summary is a list in {grid.locate(lists)}, and its items became the lines of one summary. "
-            "If a second item is another reference, and not the next sentence, remove it."
-        )
-    kept = {outcome: left for outcome, lines in spills.items() if (left := [n for n in lines if n in table.index])}
-    return table, {"skipped": dict(skipped), "spills": kept}
+    spills = defaultdict(list)
+    for line, outcome in outcomes.items():
+        if outcome and line in table.index:
+            spills[outcome].append(line)
+    return table, {"skipped": dict(skipped), "spills": dict(spills)}
 
 
 def _settle_labels(grid: Grid, columns: dict[str, int], table: pd.DataFrame) -> pd.Series:
     """Put each row's class in the place of its label cell. Return why a row has none, or else ""."""
-    classes = classes_in(table["label"].unique().tolist(), pairs="premise" in columns)
+    classes = _classes_in(table["label"].unique().tolist(), pairs="premise" in columns)
     single = {typed: own[0] for typed, own in classes.items() if len(own) == 1}
-    check_classes(len(set(map(class_key, single.values()))))
+    if (count := len(set(map(_class_key, single.values())))) > CLASSES:
+        raise ValueError(f"It has {count:,} classes, and the limit is {CLASSES:,}. Pass the right label=.")
     reasons = {typed: "several labels" if own else f"no label, only {typed!r}" for typed, own in classes.items()}
     faults = table["label"].map(reasons | dict.fromkeys(single, "") | {"": "no label"})
     table["label"] = table["label"].map(single)
@@ -173,6 +169,69 @@ def _settle_labels(grid: Grid, columns: dict[str, int], table: pd.DataFrame) -> 
     return faults
 
 
+def _classes_in(cells: Collection[str], pairs: bool) -> dict[str, list[str]]:
+    """The classes that each of a column's distinct cells stands for."""
+    classes: dict[str, list[str]] = {mark: [] for mark in _unlabelled_marks(cells, pairs)}
+    flags = {typed: re.findall(r"(?<!\.)[01]", typed) for typed in cells if typed not in classes}
+    if all(map(_FLAGS.fullmatch, flags)) and len(set(map(len, flags.values()))) == 1:
+        # One-hot lists name no classes, so a class is called by its list.
+        return classes | {typed: [f"[{', '.join(own)}]"] * own.count("1") for typed, own in flags.items()}
+    parts = {typed: re.split("[#|;,]", typed.strip("[]")) for typed in flags}
+    alone = {_class_key(own[0]) for own in parts.values() if len(own) == 1}
+    for typed, own in parts.items():
+        known = [_class_key(part) in alone for part in own]
+        if re.fullmatch(r"""\[['"].*['"]\]""", typed):  # a list, as Python prints one
+            classes[typed] = [item for _, item in re.findall(r"""(['"])(.*?)\1""", typed)]
+        elif len(own) > 1 and (all(known) or (any(known) and re.search(r"\w#\w", typed))):
+            # "Food, drink" is one class unless both parts are classes too. With doccano's "#", one is enough.
+            classes[typed] = own
+        else:
+            classes[typed] = typed.split("\n")
+    return classes
+
+
+def _check_not_scores(labels: list[str], title: str) -> None:
+    """Refuse numbers on a scale. Codes such as 1.1, 1.2 and 2.1 are classes, and so are 0, 0.5 and 1."""
+    if len(labels) > 2 and all(map(_NUMBER.fullmatch, labels)) and not all(map(_CODE.fullmatch, labels)):
+        fractions = [label for label in labels if not float(label.replace(",", ".")).is_integer()]
+        if len(fractions) > 1:
+            raise ValueError(
+                f"{title!r} holds scores such as {listed(fractions[:3])}, not classes. Turn them into classes, as by "
+                f"rounding, or pass label={title!r} to make a class of each value."
+            )
+
+
+def _respellings(labels: Iterable[str], settled: Iterable[str]) -> dict[str, str]:
+    """The labels that are to take their class's spelling: the one in `settled`, else its commonest."""
+    counts, groups = Counter(labels), defaultdict[str, Counter[str]](Counter)
+    for label, count in counts.items():
+        groups[_class_key(label)][_tidied(label)] += count
+    best = {key: max((count, spelling) for spelling, count in group.items())[1] for key, group in groups.items()}
+    best |= {_class_key(label): label for label in settled}
+    return {label: best[_class_key(label)] for label in counts if label != best[_class_key(label)]}
+
+
+def _unlabelled_marks(labels: Collection[str], pairs: bool) -> set[str]:
+    marks = {"", "[]", *SPREADSHEET_ERRORS}
+    # SNLI marks a pair without a verdict "-", and Hugging Face's copy -1. Elsewhere both can be classes.
+    if "+" not in labels and len({*labels} - marks) > 2:
+        marks.add("-")
+    if pairs and {*labels} - marks == {"-1", "0", "1", "2"}:
+        marks.add("-1")
+    return marks
+
+
+def _class_key(label: str) -> str:
+    """What the spellings of a class share."""
+    key = _tidied(unicodedata.normalize("NFKC", label)).casefold()
+    return key.removesuffix(".") or key
+
+
+def _tidied(label: str) -> str:
+    label = " ".join(unicodedata.normalize("NFC", label).replace("\u200b", "").split())
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", label)  # what 1 becomes in a column that has a gap
+
+
 def _beside(grid: Grid, table: pd.DataFrame, names: set[str], but: int | None = None) -> pd.Series:
     """For each example, its cell in another column that has one of these names; "" if there is none."""
     column = next((c for c, name in enumerate(grid.names) if key(name) in names and c != but), None)
@@ -183,9 +242,9 @@ def _beside(grid: Grid, table: pd.DataFrame, names: set[str], but: int | None = 
 def _unspilled(row: Row, grid: Grid, columns: dict[str, int], classes: set[str]) -> tuple[Row, str]:
     """A row with cells past the last column, and what was done about them. It is empty if there is no telling."""
     text, label, last = columns.get("text"), columns.get("label"), len(grid.names) - 1
-    in_place = label is not None and (class_key(cell(row, label)) in classes or label == 0)
+    in_place = label is not None and (_class_key(cell(row, label)) in classes or label == 0)
     if text is not None and label is not None:
-        pushed = label > text and not in_place and class_key(cell(row, label + grid.excess(row))) in classes
+        pushed = label > text and not in_place and _class_key(cell(row, label + grid.excess(row))) in classes
         if pushed or (text == last and in_place):
             return grid.joined(row, text), "joined to the text"
     unshifted = "separator" not in grid.choices or (in_place and label == max(columns.values()))
@@ -198,10 +257,16 @@ def _value(row: Row, column: int) -> str:
     return re.sub(r"\r\n?", "\n", value) if "\r" in value else value
 
 
+def _doubt_lists(grid: Grid, summary: int, table: pd.DataFrame) -> None:
+    if lines := [line for line in table.index if isinstance(grid.rows[line][summary], Items)]:
+        grid.doubts.append(
+            f"The summary is a list in {grid.locate(lines)}, and its items became the lines of one summary. "
+            "If a second item is another reference, and not the next sentence, remove it."
+        )
+
+
 def _check_quotations(grid: Grid, columns: dict[str, int], table: pd.DataFrame) -> None:
     """Two stray quotation marks make valid CSV, in which the rows between them have become one text."""
-    if grid.choices.get("quoting") in (None, "none"):
-        return
     labels, separator = set(table["label"].unique()), grid.choices["separator"]
     for role in columns.keys() - {"label"}:
         for line, text in table[role][table[role].str.contains("\n", regex=False)].items():
@@ -213,13 +278,6 @@ def _check_quotations(grid: Grid, columns: dict[str, int], table: pd.DataFrame) 
                     f"The quoted text at line {line} seems to hold other rows. Pass quoting='none' if quotation "
                     f"marks are part of the texts, or quoting={grid.choices['quoting']!r} if it is one text."
                 )
-
-
-def _respell(table: pd.DataFrame, train: pd.DataFrame | None) -> dict[str, str]:
-    """Give each class one spelling, and return the spellings that were replaced."""
-    spelled = spellings(table["label"].tolist(), () if train is None else map(str, train["label"].unique()))
-    table["label"] = table["label"].map(spelled)
-    return {typed: chosen for typed, chosen in spelled.items() if typed != chosen}
 
 
 def _audit(grid: Grid, table: pd.DataFrame, train: pd.DataFrame | None) -> dict[str, Any]:

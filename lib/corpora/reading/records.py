@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -10,7 +10,6 @@ from typing import Any
 
 from lib.corpora.reading.columns import is_known
 from lib.corpora.reading.grid import COLUMNS, Grid, Items, Row, check_shape, check_size
-from lib.corpora.reading.labels import annotated_labels
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict:
@@ -125,10 +124,30 @@ def _row(record: Any, columns: dict[str, int]) -> Row:
     """The record's cells. Keys not seen before are added to `columns`."""
     if not isinstance(record, dict):
         return [_as_text(value) for value in (record if isinstance(record, list) else [record])]
-    labels = {name: value for name, value in annotated_labels(record).items() if value and name not in record}
+    labels = {name: value for name, value in _annotated_labels(record).items() if value and name not in record}
     cells = {columns.setdefault(name, len(columns)): _as_text(value) for name, value in _flattened(record | labels)}
     check_shape(columns=len(columns))
     return [cells.get(column, "") for column in range(max(cells, default=0) + 1)]
+
+
+def _annotated_labels(record: dict[str, Any]) -> dict[str, Any]:
+    """More columns for a JSON record, in which an annotation tool has nested the label."""
+    match record:
+        case {"cats": dict(cats)} if len(cats) > 1:  # spaCy
+            return {"label": [name for name, value in cats.items() if value in (True, "1", "1.0")]}
+        case {"accept": list(chosen), "answer": _}:  # Prodigy's multiple choice
+            return {"label": chosen}
+        case {"annotations": list(annotations)}:  # Label Studio
+            done = [one for one in annotations if isinstance(one, dict) and not one.get("was_cancelled")]
+            results = [result for one in done if isinstance(one.get("result"), list) for result in one["result"]]
+            columns = defaultdict[str, list](list)
+            for result in results:
+                match result:
+                    case {"from_name": question, "value": {"choices": list(choices)}}:
+                        for name in ("label", f"choices.{question}"):
+                            columns[name] += [choice for choice in choices if choice not in columns[name]]
+            return columns
+    return {}
 
 
 def _flattened(record: dict, prefix: str = "") -> Iterator[tuple[str, Any]]:

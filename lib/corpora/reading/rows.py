@@ -57,7 +57,7 @@ def read_rows(
             grid.start = 1  # with no header to mark it off, what looks like a title may be a row with empty cells
         columns = choose_texts(grid, texts, pairs)
         rows, spills = _rows(grid, columns)
-    if options.get("quoting") is None:
+    if options.get("quoting") is None and grid.is_quoted and grid.choices["separator"]:
         _doubt_quotations(grid, rows, columns)
     names = _header(grid)
     width = max(len(names), *map(extent, rows.values()))
@@ -111,8 +111,6 @@ def _fitted(row: Row, width: int) -> Row:
 
 def _doubt_quotations(grid: Grid, rows: dict[int, Row], columns: list[int]) -> None:
     """Two stray quotation marks make one text of the rows between them, and here no label gives that away."""
-    if grid.choices.get("quoting") in (None, "none") or not grid.choices["separator"]:
-        return
     like_rows = re.compile(rf"\n.*{re.escape(grid.choices['separator'])}\S")
     texts = ((line, cell(row, column)) for line, row in rows.items() for column in columns)
     if lines := [line for line, text in texts if len(like_rows.findall(text)) >= max(1, text.count("\n") - 1)]:
@@ -125,17 +123,9 @@ def _doubt_quotations(grid: Grid, rows: dict[int, Row], columns: list[int]) -> N
 def write_rows(table: pd.DataFrame, target: str | os.PathLike | IO, format: str | None = None) -> None:
     """Write a table without its index. A file that is already there is replaced, and only by a whole one.
 
-    Parameters
-    ----------
-    target : path, or an open stream
-        A stream of text takes any format but xlsx and parquet. CSV and TSV get a byte-order mark only at a path.
-    format : {"csv", "tsv", "xlsx", "jsonl", "json", "parquet"}, optional
-        By default the path's suffix, and "csv" for a stream.
-
-    Raises
-    ------
-    ValueError
-        If the format is unknown, or cannot hold the table.
+    `target` is a path or an open stream. `format` is "csv", "tsv", "xlsx", "jsonl", "json" or "parquet": by default
+    the path's suffix, and "csv" for a stream. A stream of text takes neither xlsx nor parquet. CSV and TSV get a
+    byte-order mark only at a path. A format that is unknown, or cannot hold the table, raises ValueError.
     """
     from lib.files import replacing  # it brings the downloader, which reading does not need
 

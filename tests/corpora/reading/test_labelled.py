@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import lib
-from lib.corpora.reading import ReadingWarning, grid, read_rows
+from lib.corpora.reading import ReadingWarning, grid, labelled, read_rows
 from lib.corpora.reading.report import counted
 
 
@@ -189,9 +189,10 @@ def test_a_missing_file_and_a_folder(tmp_path):
     [("ROWS", 16, "more than 15 rows"), ("CLASSES", 3, "3 classes"), ("COLUMNS", 2, "more than 1 column,")],
 )
 def test_a_file_at_a_limit_is_read_and_one_past_it_refused(read, tickets, monkeypatch, limit, value, message):
-    monkeypatch.setattr(grid, limit, value)
+    module = labelled if limit == "CLASSES" else grid
+    monkeypatch.setattr(module, limit, value)
     assert len(read(tickets.to_csv(index=False))[0]) == 15
-    monkeypatch.setattr(grid, limit, value - 1)
+    monkeypatch.setattr(module, limit, value - 1)
     with pytest.raises(ValueError, match=message):
         read(tickets.to_csv(index=False))
 
