@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import psutil
 
@@ -49,6 +50,18 @@ def read(path: Path, small: Path, rows: int) -> tuple[float, float]:
     return min(seconds), before
 
 
+def far_cells(folder: Path) -> None:
+    """Workbooks of 1,000 rows that reach the last column or row that Excel has."""
+    places = {"no place": [], "column XFD": [f"XFD{row}" for row in range(1, 1002)], "row 1,048,576": ["A1048576"]}
+    for name, cells in places.items():
+        write(path := folder / "far.xlsx", 1000)
+        book = openpyxl.load_workbook(path)
+        for place in cells:
+            book.active[place].number_format = "0.00"
+        book.save(path)
+        print(f"far.xlsx        1,000 rows, formatted empty cells in {name}: {read(path, path, 1000)[0]:5.2f} s")
+
+
 def growth() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for name in FILES:
@@ -60,3 +73,4 @@ def growth() -> None:
                 (seconds, before), peak = alone(read, path, small, rows)
                 size, added = path.stat().st_size / 1e6, 1000 * (peak - before)
                 print(f"{name:13} {rows:7,} rows, {size:4.1f} MB: {seconds:5.2f} s, {added:4.0f} MB more memory")
+        far_cells(Path(folder))

@@ -58,7 +58,7 @@ def test_rows_with_several_labels_are_skipped(name):
 @pytest.mark.parametrize(
     ("typed", "kept"),
     [
-        (["a", "b", "a|b", "B, a", "a;b"], ["a", "b"]),
+        (["a", "b", "a|b", "B, a", "a;b", "a#new"], ["a", "b"]),
         (["C#", "C", "Food, drink", "FOOD#PRICE", "[0, 10]"], ["C#", "C", "Food, drink", "FOOD#PRICE", "[0, 10]"]),
         (["['a']", '["b, c"]', "['a', 'd']", "[]"], ["a", "b, c"]),
         (["[0. 1.]", "[1. 0.]", "[1. 1.]", "[0. 0.]"], ["[0, 1]", "[1, 0]"]),
@@ -114,6 +114,7 @@ def test_single_quotes_are_removed_but_apostrophes_stay(read):
     assert opened("single_quotes.csv")[0].text[0] == f"{FIRST}; it's the second time"
     texts = ["'tis the season", "'Dune'", "it was the dogs'", "fine by me"]
     assert [text for text, _ in read("label,text\n" + "".join(f"a,{text}\n" for text in texts))[0]] == texts
+    assert read("text,label\n\"x,'a,b','c,d',y\",a\n")[0] == [["x,'a,b','c,d',y", "a"]]
     assert read("'text','label'\n'one','a'\n'two','b'\n")[0] == [["one", "a"], ["two", "b"]]
 
 
@@ -121,6 +122,8 @@ def test_a_survey_with_two_rows_of_headings(read):
     lines = (INPUTS / "survey_three_headers.csv").read_text().splitlines(keepends=True)
     rows, report = read("".join(lines[:2] + lines[3:]))
     assert ([label for _, label in rows], report["skipped"]) == (LABELS, {"part of the header": [2]})
+    rows, _ = read("".join(f"{line.rstrip()},seen\n" for line in lines).replace("ResponseId", "Response id"))
+    assert [label for _, label in rows] == LABELS
     assert read_rows(INPUTS / "survey_three_headers.csv", "Q1", quiet=True).table.Q2.tolist() == LABELS
 
 
