@@ -1,31 +1,33 @@
 """Untrained Encoders: recurrent text encoders with random, frozen weights."""
 
+from lib import aliases
 from lib.lazy import on_first_use
 
-_CLASSIFIERS = (
-    "BiESNClassifier",
-    "BiESNEnsemble",
-    "BiESNAttentionClassifier",
-    "BiGRUClassifier",
-    "MeanEmbeddingClassifier",
-    "RandomProjectionClassifier",
-    "RandomLSTMClassifier",
-    "TfidfClassifier",
-    "paper_preset",
-)
-_HOMES = {
-    "load_dataset": "corpora",
-    "read_labelled": "corpora.reading",
-    "load_model": "storage",
-    **dict.fromkeys(_CLASSIFIERS, "classifiers"),
-    "Summarizer": "hred",
-    "rouge": "hred.scores",
-    "quick_fit": "advice.quick",
-    "Comparison": "advice.comparison",
-    "Ablation": "ablation",
+_NAMES = {
+    "corpora": ["load_dataset"],
+    "corpora.reading": ["read_labelled"],
+    "encoders": ["Encoder", "ReservoirEncoder", "MeanEncoder", "ProjectionEncoder", "LSTMEncoder"],
+    "classifiers": [
+        "FrozenClassifier",
+        "BiESNClassifier",
+        "BiESNEnsemble",
+        "BiESNAttentionClassifier",
+        "BiGRUClassifier",
+        "MeanEmbeddingClassifier",
+        "RandomProjectionClassifier",
+        "RandomLSTMClassifier",
+        "TfidfClassifier",
+        "paper_preset",
+    ],
+    "hred": ["Summarizer"],
+    "hred.scores": ["rouge"],
+    "storage": ["load_model"],
+    "bench": ["Ablation", "Comparison", "quick_fit"],
 }
+_HOMES = {name: home for home, names in _NAMES.items() for name in names}
 __all__ = list(_HOMES)
 __getattr__ = on_first_use(__name__, _HOMES)
+aliases.install()
 
 
 def __dir__() -> list[str]:

@@ -21,7 +21,9 @@ def changed_settings(model: Any, plain: Callable[[Any], Any] = lambda value: val
     if type(model).__name__ == "Summarizer":  # whose defaults are its preset's
         usual = type(model)().get_params()
     settings = {name: plain(value) for name, value in model.get_params(deep=False).items()}
-    return {name: value for name, value in settings.items() if name not in usual or not _same(value, plain(usual[name]))}
+    return {
+        name: value for name, value in settings.items() if name not in usual or not _same(value, plain(usual[name]))
+    }
 
 
 def _same(value: Any, default: Any) -> bool:

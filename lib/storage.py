@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,6 @@ from lib.files import check_writable, locked, replacing, writing
 
 FORMAT, VERSION = "untrained-encoders model", 3
 Arrays = dict[str, np.ndarray]
-FindClass = Callable[[str], Any]  # from a saved name to one of our classes, or one that the caller gave
 # Weights, and the scratch files of a save that was killed.
 _LEFT_OVER = re.compile(r"weights-[0-9a-f]{12}\.safetensors(\.[0-9a-f]{8}\.part)?|model\.json\.[0-9a-f]{8}\.part")
 
@@ -88,11 +87,15 @@ def load_model(
     return kind._restore(model, arrays, find)
 
 
+def our_class(name: str) -> type | None:
+    """The class that `lib` offers under this name. It is the one place where a lower layer looks up."""
+    found = getattr(lib, name) if name in lib.__all__ else None
+    return found if isinstance(found, type) else None
+
+
 def _class_named(own: dict[str, Any], folder: Path, name: str) -> Any:
-    if name in own:
-        return own[name]
-    if name in lib.__all__ and isinstance(getattr(lib, name), type):
-        return getattr(lib, name)
+    if found := own.get(name) or our_class(name):
+        return found
     raise ValueError(
         f"{folder} needs {name}, which this release lacks. "
         f"If it is your own, use load_model(folder, classes=[{name}]). Otherwise update the library."

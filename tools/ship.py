@@ -1,8 +1,8 @@
 """Copy Table 1's four summarisers from the cache to data/checkpoints, each with the decoding chosen for it."""
 
-from lib.experiments.pilault import best_decodings, table_models
+from lib.experiments.pilault.runs import best_decodings, table_models
 from lib.experiments.recorder import Recorder
-from lib.experiments.store import results_folder
+from lib.experiments.records import results_folder
 from lib.files import study_folder
 from lib.hred import Decoding
 

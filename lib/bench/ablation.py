@@ -243,7 +243,9 @@ class Ablation:
             model, found = known.with_settings(self.models[label], settings)
             fit = replace(Fit.of(label, model, settings), scored_on=self.scored_on, rouge=self.rouge)
             if (fit.training_size or 0) > (most := len(self.data.train)):
-                raise ValueError(f"training_size is {fit.training_size:,}, but {self.data.title} has {most:,} training rows.")
+                raise ValueError(
+                    f"training_size is {fit.training_size:,}, but {self.data.title} has {most:,} training rows."
+                )
             self._fits[cell] = [replace(fit, seed=seed if fit.is_random else 0) for seed in self.seeds]
             used |= found
         for name in (self.varied | self.fixed).keys() - used if self.scored_on == "validation" else ():

@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -41,7 +42,8 @@ def files(study: "Ablation", pins: Sequence[tuple]) -> dict[str, bytes]:
     if len(pins) not in (0, 2):
         raise ValueError(f"Pin two settings, or none; got {len(pins)}.")
     table, csv = whole_table(study, pins).round(3), io.BytesIO()
-    table.iloc[:, : len(study.factors)] = table.iloc[:, : len(study.factors)].map(level_name, plain=True)
+    for name in table.columns[: len(study.factors)]:
+        table[name] = [level if isinstance(level, int | float) else level_name(level) for level in table[name]]
     write_rows(table.assign(source=study.caption + _on_pins(study, pins)), csv, "csv")
     return {
         "ablation.csv": csv.getvalue(),
@@ -87,8 +89,12 @@ def latex(study: "Ablation", pins: Sequence[tuple] = ()) -> str:
         for score in (name for name in SCORES if prefix + name in table.columns[count:]):
             ends = ("low", "high") if score == study.score else (f"{score}_low", f"{score}_high")
             found = table[[prefix + name for name in (score, *ends)]].to_numpy()
-            columns[f"{split.capitalize()} {SCORES[score]}"] = ["--" if pd.isna(x[0]) else Estimate(*x).level for x in found]
-    columns["Seeds"] = [f"{n}" if n == due else f"{n} of {due}" for n, due in zip(table.seeds, table.seeds_due, strict=True)]
+            columns[f"{split.capitalize()} {SCORES[score]}"] = [
+                "--" if pd.isna(x[0]) else Estimate(*x).level for x in found
+            ]
+    columns["Seeds"] = [
+        f"{n}" if n == due else f"{n} of {due}" for n, due in zip(table.seeds, table.seeds_due, strict=True)
+    ]
     head, *body = (" & ".join(map(_escaped, row)) + r" \\" for row in [columns, *zip(*columns.values(), strict=True)])
     caption = f"{study.caption} In brackets: 95% intervals over seeds and rows.{_on_pins(study, pins)}"
     lines = [r"\begin{table}", r"\centering", rf"\caption{{{_escaped(caption)}}}"]
@@ -103,7 +109,12 @@ def script(study: "Ablation", pins: Sequence[tuple] = (), from_rows: bool = Fals
     arguments += [f"{name}={code.of(value)}" for name, value in study.fixed.items()]
     lines = [study.source.code, f"study = lib.Ablation({', '.join(arguments)})"]
     if from_rows:
-        code.imports += ["import json", "from pathlib import Path", "import pandas as pd", "from lib.corpora import Dataset"]
+        code.imports += [
+            "import json",
+            "from pathlib import Path",
+            "import pandas as pd",
+            "from lib.corpora import Dataset",
+        ]
         lines[:1] = [
             f"rows = json.loads(Path({ROWS_FILE!r}).read_text())  # exported beside this script; run it there",
             f"data = Dataset('own', {study.data.title!r}, *map(pd.DataFrame, rows.values()))",
@@ -112,9 +123,8 @@ def script(study: "Ablation", pins: Sequence[tuple] = (), from_rows: bool = Fals
         lines.append(f'assert study.data.fingerprint == {study.data.fingerprint!r}, "These are not the same rows."')
 
     def cells(some: Sequence[tuple]) -> str:
-        every = list(pd.MultiIndex.from_product(map(range, map(len, study.factors.values()))))
-        places = (tuple(map(list.index, study.factors.values(), cell)) for cell in some)
-        return ", ".join(f"study.cells[{every.index(place)}]" for place in places)
+        every = list(product(*study.factors.values()))
+        return ", ".join(f"study.cells[{every.index(cell)}]" for cell in some)
 
     if study.scored_on == "test":
         lines.append(f"study = study.on_test({cells(study.cells)})")

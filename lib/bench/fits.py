@@ -67,7 +67,9 @@ class Fit:
         if size is not None:
             check_count("training_size", size, least=2)
         model = factors.with_seed(model, 0)
-        return cls(label, model, key_of([edition or identity.edition(), identity.identity(model), size, order]), size, order)
+        return cls(
+            label, model, key_of([edition or identity.edition(), identity.identity(model), size, order]), size, order
+        )
 
     @cached_property
     def key(self) -> str:
@@ -151,7 +153,9 @@ def _with_todays_key(record: Record) -> Record:
         return record
     settings = {name: _canonical(value) for name, value in run["settings"].items()}
     settings |= {"embeddings": stamp} if (stamp := identity.file_stamp(settings.get("embeddings"))) else {}
-    released_key = key_of({"model": run["label"], "settings": settings, "seed": run["seed"], "scored_on": run["scored_on"]})
+    released_key = key_of(
+        {"model": run["label"], "settings": settings, "seed": run["seed"], "scored_on": run["scored_on"]}
+    )
     if released_key != record["key"]:  # as when its vectors file has been edited or moved
         return record | {"run": run | {"setting": key_of(run["settings"])}}
     given = {name: tuple(value) if isinstance(value, list) else value for name, value in run["settings"].items()}

@@ -41,7 +41,9 @@ def reopen(kind: Any, key: str, data: Any, classes: Iterable[Any]) -> Any:
     record, given = records[key], {own.__name__: own for own in classes}
     source = Source.of(record["corpus"] or data) if record["corpus"] or data is not None else None
     if source is None or source.data.fingerprint != record["fingerprint"]:
-        raise ValueError(f"This grid was run on {record['data']}, and needs those very rows. No text is stored with it.")
+        raise ValueError(
+            f"This grid was run on {record['data']}, and needs those very rows. No text is stored with it."
+        )
     model, varied, seeds, rouge, fixed = from_data(record["design"], lambda name: given.get(name) or _defined(name))
     return kind(source, model, varied, seeds, rouge=rouge, **fixed)
 

@@ -86,7 +86,9 @@ class Script:
 def _source(thing: Any) -> tuple[ast.AST, str, dict[str, Any]] | None:
     """A definition, its text, and the outer names that it uses. `inspect` cannot find a class of a notebook's."""
     members = vars(thing).values() if isinstance(thing, type) else [thing]
-    functions = [inner for member in members if isinstance(inner := getattr(member, "__wrapped__", member), FunctionType)]
+    functions = [
+        inner for member in members if isinstance(inner := getattr(member, "__wrapped__", member), FunctionType)
+    ]
     for function in functions:
         lines = linecache.getlines(function.__code__.co_filename)
         for node in ast.walk(ast.parse("".join(lines))):
@@ -94,7 +96,11 @@ def _source(thing: Any) -> tuple[ast.AST, str, dict[str, Any]] | None:
                 first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
                 is_here = first <= function.__code__.co_firstlineno <= (node.end_lineno or first)
                 if is_here and getattr(node, "name", "<lambda>") == thing.__name__:
-                    return node, textwrap.dedent("".join(lines[first - 1 : node.end_lineno])).rstrip(), _outer(node, functions)
+                    return (
+                        node,
+                        textwrap.dedent("".join(lines[first - 1 : node.end_lineno])).rstrip(),
+                        _outer(node, functions),
+                    )
     return None
 
 

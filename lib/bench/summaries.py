@@ -4,7 +4,6 @@ import math
 import shutil
 import tempfile
 import time
-import warnings
 import weakref
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -14,10 +13,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lib.advice.splits import FOLDS, fold_numbers, text_keys
 from lib.checks import check_number
-from lib.experiments.statistics import Estimate, bootstrap
-from lib.hred import CutWarning, Settings, Summarizer
+from lib.evaluation.fits import summaries_of
+from lib.evaluation.intervals import Estimate, estimate, resampled_means
+from lib.evaluation.splits import hold_out, text_keys
+from lib.hred import Settings, Summarizer
 from lib.hred.scores import lead, rouge_by_row
 from lib.progress import watched_by
 from lib.text.words import sentences
@@ -33,7 +33,7 @@ class SummaryTrial:
         shuffled = table.sample(frac=1, random_state=seed).reset_index(drop=True)
         if (keys := text_keys(shuffled)).nunique() < FEWEST:
             raise ValueError(f"A summariser needs {FEWEST} different documents, and thousands to be of use.")
-        self.held = shuffled[fold_numbers(shuffled, seed) == FOLDS - 1][:MOST_HELD]
+        self.held = hold_out(shuffled, seed)[1][:MOST_HELD]
         self.train = shuffled[~keys.isin(keys[self.held.index])]
         self.protocol = f"Trained on {len(self.train):,} documents, and scored on {len(self.held):,} others."
         epochs = settings.get("epochs")
@@ -53,7 +53,7 @@ class SummaryTrial:
         """For the model, and for as many first sentences as a summary usually has."""
         count = max(1, round(self.train.summary[:500].map(lambda text: len(sentences(text, 500))).median()))
         written = {
-            "Summariser": self._summaries(self.held.article),
+            "Summariser": summaries_of(self.model, self.held.article),
             f"First {count} sentences" if count > 1 else "First sentence": [lead(a, count) for a in self.held.article],
         }
         return {name: rouge_by_row(summaries, self.held.summary) for name, summaries in written.items()}
@@ -63,7 +63,7 @@ class SummaryTrial:
 
     def described(self) -> pd.DataFrame:
         rows = [
-            {"": name} | {HEADINGS[kind]: "{:.1f} ({:.1f} to {:.1f})".format(*score) for kind, score in own.items()}
+            {"": name} | {HEADINGS[kind]: score.level for kind, score in own.items()}
             for name, own in self.scores().items()
         ]
         return pd.DataFrame(rows)
@@ -86,11 +86,7 @@ class SummaryTrial:
         rows = pd.DataFrame({"article": [document]}) if document else self.held[:3]
         shown = rows.map(lambda text: text if len(text) < 300 else f"{text[:299]}…")
         shown = shown.rename(columns={"article": "Document", "summary": "Its summary"})
-        return shown.assign(Written=self._summaries(rows.article))
-
-    def _summaries(self, documents: pd.Series) -> list[str]:
-        with warnings.catch_warnings(action="ignore", category=CutWarning):  # the conclusion reports cuts
-            return self.model.summarize(documents)
+        return shown.assign(Written=summaries_of(self.model, rows.article))
 
 
 class PausableTrial(SummaryTrial):
@@ -152,4 +148,4 @@ class PausableTrial(SummaryTrial):
 
 
 def _estimate(scores: pd.Series) -> Estimate:
-    return bootstrap(scores.to_numpy()[None] / 100)
+    return estimate(resampled_means(scores))

@@ -224,7 +224,9 @@ class FrozenClassifier(TextClassifier):
     def _is_streamed(self, inputs: Inputs, units: int) -> bool:
         """Whether the features are too many to hold, so that the ridge takes them a block at a time."""
         rows, width = len(inputs[0]), self._feature_count(units)
-        return self.readout == "ridge" and rows > width and 4 * rows * max(width, 60 * len(self.classes_)) > STREAM_ABOVE
+        return (
+            self.readout == "ridge" and rows > width and 4 * rows * max(width, 60 * len(self.classes_)) > STREAM_ABOVE
+        )
 
     def _check_memory(self, inputs: Inputs, units: int) -> None:
         rows, classes, width = len(inputs[0]), len(self.classes_), self._feature_count(units)
@@ -234,7 +236,9 @@ class FrozenClassifier(TextClassifier):
         elif self._is_streamed(inputs, units):
             numbers = 3 * BLOCK * width + 5 * smaller**2 + classes * (3 * rows + 60 * BLOCK * searches)
         else:  # a search keeps two arrays for each of its candidates
-            numbers = rows * width * len(inputs) + (1 + 2 * searches) * smaller**2 + classes * rows * (3 + 60 * searches)
+            numbers = (
+                rows * width * len(inputs) + (1 + 2 * searches) * smaller**2 + classes * rows * (3 + 60 * searches)
+            )
         largest = max(inputs, key=lambda texts: len(texts.vectors))
         needed = 4 * numbers + sum(encoder._memory(largest) for encoder, _ in self._plan().values())
         what = f"Fitting {width:,} features to {classes:,} classes on {rows:,} texts"

@@ -1,16 +1,16 @@
 """`untrained compare`"""
 
-import shlex
 import textwrap
 from argparse import Namespace
 from itertools import combinations
 
 import pandas as pd
 
-from lib.advice.comparison import Comparison
-from lib.advice.splits import headings
+from lib.bench.comparison import Comparison
+from lib.cli import command_line
 from lib.cli.common import READING, answer, given, note, reading
 from lib.corpora.reading import read_labelled
+from lib.evaluation.splits import headings
 
 ROW = "{:<16}{:<24}{:<14}{:<27}{:>7}"
 
@@ -63,4 +63,4 @@ def _fit(arguments: Namespace, model: str) -> str:
     for name, value in given(arguments, *READING, *usual).items():
         for one in value if name == "text" else [] if name in usual and value == usual[name] else [value]:
             words += [f"--{name}", "tab" if one == "\t" else str(one)]
-    return shlex.join(words)
+    return command_line(words)

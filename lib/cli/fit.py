@@ -21,7 +21,7 @@ def main(arguments: Namespace) -> None:
 
 
 def _classifier(table: pd.DataFrame, arguments: Namespace) -> tuple[Any, dict[str, Any], str]:
-    from lib.advice.quick import quick_fit
+    from lib.bench.quick import quick_fit
 
     if wrong := given(arguments, "encoder", "epochs", "checkpoint"):
         raise ValueError(f"--{next(iter(wrong))} is for a summariser, and this file was read as labels. See --summary.")
@@ -30,7 +30,7 @@ def _classifier(table: pd.DataFrame, arguments: Namespace) -> tuple[Any, dict[st
 
 
 def _summariser(table: pd.DataFrame, arguments: Namespace) -> tuple[Any, dict[str, Any], str]:
-    from lib.advice.summaries import SummaryTrial
+    from lib.bench.summaries import SummaryTrial
 
     if arguments.model or arguments.balanced or arguments.embeddings != "minilm":
         raise ValueError("--model, --balanced and --embeddings are for classifiers; this file was read as summaries.")

@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any, NoReturn
 
+from lib.evaluation.models import LABELS
+
 EXAMPLES = """examples:
   untrained compare tickets.xlsx
   untrained fit tickets.xlsx --out triage
@@ -56,7 +58,7 @@ def _fit(add: Any, command: argparse.ArgumentParser) -> None:
     add("file", type=_path, metavar="FILE", help="CSV, TSV, xlsx, JSON, JSON Lines, parquet or labelled lines")
     add("--out", type=_path, required=True, metavar="MODEL", help="the folder to save it in")
     add("--force", action="store_true", help="replace a model that is already there")
-    add("--model", choices=["esn", "tfidf", "mean", "attention", "gru"], help="the classifier (default: esn)")
+    add("--model", choices=list(LABELS), help="the classifier (default: esn)")
     _fitting(add)
     group = command.add_argument_group("for a summariser").add_argument
     group("--encoder", choices=["random", "trained", "identity", "esn"], help="default: random")

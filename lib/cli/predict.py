@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from lib.advice.predictions import predictions
+from lib.bench.predictions import predictions
 from lib.cli.common import as_file, check_out, reading, write_beside
 from lib.corpora.reading import read_rows
 from lib.storage import load_model

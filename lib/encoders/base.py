@@ -112,7 +112,9 @@ def weights_as_arrays(weights: Weights) -> Arrays:
     arrays = {}
     for name, w in weights.items():
         if sparse.issparse(w):
-            arrays |= {f"{name}:{part}": np.asarray(getattr(w, part)) for part in ("data", "indices", "indptr", "shape")}
+            arrays |= {
+                f"{name}:{part}": np.asarray(getattr(w, part)) for part in ("data", "indices", "indptr", "shape")
+            }
         elif np.iscomplexobj(w):
             arrays[f"{name}:complex"] = np.stack([w.real, w.imag])
         else:

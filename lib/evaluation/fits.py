@@ -36,7 +36,9 @@ def fit_on(model: Any, table: pd.DataFrame, **options: Any) -> Any:
     return model
 
 
-def fit_and_score(model: Any, fitted: pd.DataFrame, held: Any, answer: Callable | None = None, **options: Any) -> Outcome:
+def fit_and_score(
+    model: Any, fitted: pd.DataFrame, held: Any, answer: Callable | None = None, **options: Any
+) -> Outcome:
     """`model` is an unfitted one, or a function from rows to a fitted one. `answer(model)` replaces its usual answers."""
     clock, processor = time.perf_counter(), time.process_time()
     model = fit_on(model, fitted, **options) if hasattr(model, "fit") else model(fitted)

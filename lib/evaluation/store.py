@@ -60,7 +60,9 @@ class Store:
 
     def claim(self, key: str) -> FileLock:
         """A lock that tells other processes that this record is being made. It ends with its process."""
-        return FileLock(self.path.parent / ".claims" / f"{self.path.stem}-{key}.lock", blocking=False, thread_local=False)
+        return FileLock(
+            self.path.parent / ".claims" / f"{self.path.stem}-{key}.lock", blocking=False, thread_local=False
+        )
 
     def _start_over(self) -> None:
         self.records: dict[str, Record] = {}

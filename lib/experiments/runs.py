@@ -11,7 +11,7 @@ from lib import classifiers
 from lib.classifiers.neural import NeuralClassifier
 from lib.corpora import corpus
 from lib.corpora.dataset import texts_of
-from lib.evaluation.fits import accuracy_scores, label_scores, confusion, fit_and_score, warm_up
+from lib.evaluation.fits import accuracy_scores, confusion, fit_and_score, label_scores, warm_up
 from lib.evaluation.splits import shuffled_words
 from lib.evaluation.store import Record, key_of, machine
 

@@ -20,8 +20,9 @@ from lib.hred.network import HRED
 from lib.hred.settings import PRESETS, Decoding, Settings, changed
 from lib.hred.trace import Trace, traces
 from lib.hred.training import Trainer, perplexity, surprises
+from lib.parameters import FindClass
 from lib.progress import track
-from lib.storage import Arrays, FindClass, save_model
+from lib.storage import Arrays, save_model
 from lib.text.tokenised import Tokenised, tokenise
 from lib.text.words import written
 

@@ -39,7 +39,7 @@ def ablation(
     if cells.seeds.between(1, cells.seeds_due - 1).any():
         caption += " Hollow: seeds still to come." if is_curve else " In brackets: seeds done of seeds due."
     rows = len(groups) if not is_curve and width < NARROW else 1
-    height = 4 if width >= NARROW else 0.1 + 2.3 * rows + 0.11 * len(textwrap.wrap(caption, int(18 * width)))
+    height = 4 if width >= NARROW else 0.1 + 2.3 * rows + 0.1 * len(textwrap.wrap(caption, int(21 * width)))
     picture = Picture(height, caption, width=width, layout="constrained")
     if is_curve:
         axes = picture.grid()
@@ -87,7 +87,9 @@ def _curves(
         places = scale.inverted().transform(scale.transform(x) + apart * (1 if is_numeric else 4 / len(x)))
         line, order = marker + "-" * is_numeric, x.argsort()
         hue = hues.get(label, GREY)
-        ax.plot(places[order], cells["mean"].to_numpy()[order], line, color=hue, ms=4, lw=1.2, label=legend_label(label))
+        ax.plot(
+            places[order], cells["mean"].to_numpy()[order], line, color=hue, ms=4, lw=1.2, label=legend_label(label)
+        )
         for place, cell in zip(places, cells.itertuples(), strict=True):
             if cell.seeds:
                 own = hues[cell.x] if is_by_model else ORANGE if cell.x == "frozen" and len(groups) == 1 else hue

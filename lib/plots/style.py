@@ -39,11 +39,22 @@ def colour(label: str) -> str:
 class Picture(Figure):
     """A Figure that shows itself in a notebook without pyplot."""
 
-    def __init__(self, height: float, caption: str, **options: Any) -> None:
-        super().__init__((WIDTH, height), DPI, facecolor="white", **options)
+    def __init__(self, height: float, caption: str, width: float = WIDTH, **options: Any) -> None:
+        super().__init__((width, height), DPI if width > 5 else 2 * DPI, facecolor="white", **options)
         FigureCanvasAgg(self)
-        lines = textwrap.fill(printable(caption), 150)
-        self.supxlabel(lines, x=0.008, ha="left", fontsize=8, color="#444444", parse_math=False)
+        self._caption = printable(caption)
+        self._label = self.supxlabel("", x=0.008, ha="left", color="#444444", parse_math=False)
+        self._wrap_caption()
+
+    def set_size_inches(self, *size: Any, **options: Any) -> None:
+        super().set_size_inches(*size, **options)
+        if hasattr(self, "_label"):
+            self._wrap_caption()
+
+    def _wrap_caption(self) -> None:
+        points = 8 if self.get_figwidth() > 5 else 6
+        letters = max(10, int(self.get_figwidth() / WIDTH * 150 * 8 / points) - 3 * (points < 8))
+        self._label.set(text=textwrap.fill(self._caption, letters), fontsize=points)
 
     def grid(self, rows: int = 1, columns: int = 1, **options: Any) -> list[Axes]:
         axes = list(self.subplots(rows, columns, squeeze=False, **options).flat)
@@ -65,7 +76,7 @@ class Picture(Figure):
         return buffer.getvalue()
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        return self.png(), {"width": 100 * WIDTH}
+        return self.png(), {"width": round(100 * self.get_figwidth() * (1 if self.get_figwidth() > 5 else 1.5))}
 
 
 def name_axes(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:

@@ -12,10 +12,11 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numba import float32, njit
+from numba import float32
 from threadpoolctl import ThreadpoolController
 
 from lib.checks import check_choice
+from lib.compiled import compiled
 from lib.devices import to_device
 from lib.progress import track
 from lib.reservoirs import update
@@ -28,8 +29,6 @@ if TYPE_CHECKING:
 WORKSPACE = 400e6  # bytes of projected tokens that the kernel holds at a time
 FINAL, MEAN, MAX = range(3)
 POOLINGS = {"final": FINAL, "mean": MEAN, "max": MAX}
-# `nogil` under Python's threads, not `parallel`: Numba's fallback pool aborts on concurrent calls.
-_compiled = njit(nogil=True, fastmath={"contract", "nnan", "ninf", "nsz"}, error_model="numpy", cache=True)
 
 
 def encode(
@@ -129,7 +128,7 @@ def _matrix_libraries() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-@_compiled
+@compiled
 def _tanh(x: Any) -> Any:
     """A minimax fit of x P(x²) / Q(x²) to tanh on [0, 7], within 3e-6 everywhere. The library's does not vectorise."""
     x = min(max(x, float32(-7)), float32(7))
@@ -139,7 +138,7 @@ def _tanh(x: Any) -> Any:
     return x * P / Q
 
 
-@_compiled
+@compiled
 def _kernel(
     out: np.ndarray,
     drives: np.ndarray,

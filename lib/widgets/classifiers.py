@@ -11,7 +11,8 @@ from sklearn.metrics import matthews_corrcoef
 from lib import plots
 from lib.classifiers import BiESNAttentionClassifier, BiESNClassifier
 from lib.corpora.dataset import texts_of
-from lib.experiments.live import Live, Trial, class_scores, confusion, removal_effects, try_bi_esn
+from lib.evaluation.fits import confusion
+from lib.experiments.live import Live, Trial, class_scores, removal_effects, try_bi_esn
 from lib.plots import Picture, html
 from lib.widgets import controls
 from lib.widgets.panel import KEPT, Panel, Values

@@ -9,11 +9,12 @@ import ipywidgets as widgets
 import pandas as pd
 
 from lib import plots
-from lib.advice.comparison import Comparison
-from lib.advice.predictions import predictions, with_columns
-from lib.advice.quick import MODELS, quick_fit
-from lib.advice.summaries import PausableTrial
+from lib.bench.comparison import Comparison
+from lib.bench.predictions import predictions, with_columns
+from lib.bench.quick import quick_fit
+from lib.bench.summaries import PausableTrial
 from lib.corpora.reading import columns_of, read_rows, write_rows
+from lib.evaluation.models import LABELS
 from lib.hred.settings import ENCODERS
 from lib.plots import Picture, html
 from lib.progress import Stopped, report
@@ -86,7 +87,7 @@ class ComparisonPanel(FilePanel):
         self.embeddings, self._fitting = embeddings, ""
         balanced = widgets.Checkbox(description="Every class counts the same, however rare", indent=False)
         balanced.layout.width = "auto"
-        self.model = controls.menu("Model", [(name, model) for model, name in MODELS.items()], "285px")
+        self.model = controls.menu("Model", [(name, model) for model, name in LABELS.items()], "285px")
         self._advised = self.model.value
         chooser = FileChooser(path, "label", "Compare", **columns)
         super().__init__(chooser, {"balanced": balanced}, {}, Saver(self._offer, "my-classifier", self.model))
@@ -115,7 +116,7 @@ class ComparisonPanel(FilePanel):
         return *self._so_far(result, settings), html.join(*notes)
 
     def describe_progress(self, label: str, done: int, total: int | None) -> tuple[str, float]:
-        if label in MODELS.values():
+        if label in LABELS.values():
             self._fitting = label
         elif self._fitting:
             label = f"{self._fitting}: {label}"
@@ -131,7 +132,7 @@ class ComparisonPanel(FilePanel):
         self.check_up_to_date()
         file, kind, balanced = self.shown["file"], self.model.value, self.shown["balanced"]
         return (
-            f"{MODELS[kind]}, fitted to {file.name} to predict {file.columns[-1]!r}",
+            f"{LABELS[kind]}, fitted to {file.name} to predict {file.columns[-1]!r}",
             (file, kind, balanced),
             lambda: quick_fit(file.table, kind, balanced=balanced, embeddings=self.embeddings),
         )

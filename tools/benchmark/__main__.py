@@ -1,6 +1,6 @@
 import argparse
 
-from lib.experiments.runs import machine
+from lib.evaluation.store import machine
 from tools import benchmark
 from tools.benchmark import classifiers, commands, reading, summariser
 

@@ -13,8 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import lib
-from lib.classifiers.inputs import Reused
-from lib.experiments.runs import texts_of
+from lib.classifiers.inputs import EmbeddedOnce
+from lib.corpora.dataset import texts_of
 from lib.text import load_embeddings
 from tools.benchmark.measuring import alone, timed
 
@@ -38,7 +38,7 @@ def against_reservoirpy() -> None:
     texts = load_embeddings("minilm").embed([*train.text, *test.text])
     sequences = [texts[row] for row in range(len(texts))]
 
-    ready = Reused(train.text), Reused(test.text)  # these keep their vectors after the first fit
+    ready = EmbeddedOnce(train.text), EmbeddedOnce(test.text)  # these keep their vectors after the first fit
 
     def from_vectors() -> None:
         model = lib.BiESNClassifier(hidden_size=units, ridge=units)

@@ -3,9 +3,9 @@
 from itertools import product
 from typing import Any
 
+from lib.experiments.di_sarli.tuning import ATTENTION_UNITS, BERT, RIDGE_UNITS, class_of, resized, tuned
 from lib.experiments.recorder import Recorder
 from lib.experiments.runs import Run
-from lib.experiments.di_sarli.tuning import ATTENTION_UNITS, BERT, RIDGE_UNITS, class_of, resized, tuned
 
 MODELS = ("Bi-ESN", "Bi-ESN-Att", "Bi-GRU", "Bi-ESN ensemble")
 SEEDS = {"trec": 10, "sms": 10, "snli": 3}
