@@ -18,9 +18,10 @@ test: .venv/installed-dev browser
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 # The tests, or those in TESTS, at the lowest versions that pyproject.toml accepts. pip cannot choose those.
+# Old libraries are allowed to use what their newer dependencies deprecate.
 lowest: | $(LOWEST)/bin/uv
 	$(LOWEST)/bin/uv pip install --python $(LOWEST) --resolution lowest-direct $(if $(filter 1,$(CPU)),--torch-backend cpu) -e ".[dev]"
-	OMP_NUM_THREADS=1 $(LOWEST)/bin/pytest $(TESTS)
+	OMP_NUM_THREADS=1 $(LOWEST)/bin/pytest -W ignore::DeprecationWarning $(TESTS)
 
 $(LOWEST)/bin/uv:
 	$(PYTHON) -m venv $(LOWEST)
@@ -36,7 +37,7 @@ notebooks: .venv/installed
 benchmark: .venv/installed-dev browser
 	$(BIN)/python -m tools.benchmark
 
-# Try the publishers' real addresses.
+# Try the publishers' real addresses. With CNN/Daily Mail, that is about 1 GB.
 downloads: .venv/installed-dev
 	$(BIN)/pytest -m downloads
 
