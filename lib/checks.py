@@ -10,6 +10,11 @@ from typing import Any
 import psutil
 
 
+def counted(count: int, one: str, many: str | None = None) -> str:
+    """Such as "1 row" and "1,200 rows". `many` is for a plural that does not just add an s."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
@@ -42,8 +47,7 @@ def available_memory() -> int:
 
 
 def check_memory(needed: float, what: str, remedy: str) -> None:
-    free = available_memory()
+    free: float = available_memory()
     if needed > free:
-        raise MemoryError(
-            f"{what} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. {remedy}"
-        )
+        needed, free = math.ceil(needed / 1e8) / 10, max(0, free) // 1e8 / 10  # so that the two never read the same
+        raise MemoryError(f"{what} needs about {needed:,.1f} GB of memory, and {free:,.1f} GB is free. {remedy}")

@@ -1,17 +1,58 @@
-import re
+import ast
+import subprocess
+import sys
 from pathlib import Path
 
+import pytest
+
 import lib
+from lib import aliases
 
 ORDER = (
-    "lazy checks devices progress files storage corpora text reservoirs readouts classifiers hred experiments "
-    "advice ablation plots widgets cli __main__"
+    "aliases lazy checks compiled devices progress downloads files parameters storage "
+    "text readouts reservoirs encoders classifiers hred "
+    "corpora evaluation plots bench experiments widgets cli __main__"
 )
+ROOT, RANK = Path(lib.__file__).parent, ORDER.split().index
+
+
+def imported(source):
+    """The modules that it imports. A bare `import lib` reaches every one."""
+    for node in ast.walk(ast.parse(source)):
+        names = [alias.name for alias in node.names] if isinstance(node, ast.Import | ast.ImportFrom) else []
+        if isinstance(node, ast.ImportFrom):
+            assert not node.level
+            names = [f"lib.{lib._HOMES.get(name, name)}" for name in names] if node.module == "lib" else [node.module]
+        yield from ("lib.__main__" if name == "lib" else name for name in names if name.split(".")[0] == "lib")
+
+
+@pytest.mark.parametrize(
+    ("source", "found"),
+    [
+        ("import lib", "lib.__main__"),
+        ("import os, lib.cli", "lib.cli"),
+        ("from lib import Ablation", "lib.bench"),
+        ("def f():\n from lib.plots import html", "lib.plots"),
+    ],
+)
+def test_every_form_of_import_is_seen(source, found):
+    assert list(imported(source)) == [found]
 
 
 def test_a_folder_imports_only_from_those_above_it():
-    root, rank = Path(lib.__file__).parent, ORDER.split().index
-    for path in set(root.rglob("*.py")) - {root / "__init__.py"}:
-        own = path.relative_to(root).parts[0].removesuffix(".py")
-        for imported in re.findall(r"^\s*(?:from|import) lib(?:\.| import )(\w+)", path.read_text("utf-8"), re.M):
-            assert rank(imported) <= rank(own), f"{path} imports lib.{imported}"
+    for path in set(ROOT.rglob("*.py")) - {ROOT / "__init__.py"}:
+        own = path.relative_to(ROOT).parts[0].removesuffix(".py")
+        for module in imported(path.read_text("utf-8")):
+            is_excepted = (own, module) == ("storage", "lib.__main__")  # it finds a saved model's class by name
+            assert is_excepted or RANK(module.split(".")[1]) <= RANK(own), f"{path} imports {module}"
+            is_gone = not any((ROOT.parent / module.replace(".", "/")).with_suffix(end).exists() for end in ("", ".py"))
+            assert not (is_gone and module in aliases._MODULES), f"{path} uses the alias {module}"
+
+
+def test_a_frozen_classifier_predicts_without_torch(toy, tmp_path):
+    lib.BiESNClassifier(hidden_size=8, embeddings="random").fit(toy.text, toy.label).save(tmp_path)
+    command = [sys.executable, "-X", "importtime", "-m", "lib", "predict", tmp_path, "-"]
+    done = subprocess.run(command, input="old zinc\n", capture_output=True, text=True, check=True)
+    loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "metal" in done.stdout and "numba" in loaded
+    assert not loaded & {"torch", "matplotlib", "openpyxl", "pyarrow.parquet", "huggingface_hub"}

@@ -151,7 +151,8 @@ class Ablation:
             due = len({fit.key for fit in self._fits[cell]})
             rows.append((*self._estimates.get(tuple(records), [np.nan] * len(names)), len(records), due, seconds))
         figures = pd.DataFrame(rows, columns=[*names, "seeds", "seeds_due", "seconds"])
-        return pd.DataFrame(self.cells, columns=list(self.factors), dtype=object).join(figures, lsuffix="_level")
+        headings = [f"{name}_level" if name in figures else name for name in self.factors]  # a setting may be "low"
+        return pd.DataFrame(self.cells, columns=headings, dtype=object).join(figures)
 
     def difference(self, first: Any, second: Any, score: str | None = None) -> Estimate:
         """The score of one cell minus that of another, paired by row and by seed.

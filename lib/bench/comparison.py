@@ -11,7 +11,7 @@ import pandas as pd
 
 from lib.bench.conclusion import conclude, recommend
 from lib.bench.quick import quick_fit
-from lib.checks import check_choice, check_count
+from lib.checks import check_choice, check_count, counted
 from lib.corpora.reading.report import listed
 from lib.evaluation.fits import fit_and_score, label_scores, warm_up
 from lib.evaluation.intervals import GAP, Estimate, interval
@@ -143,7 +143,9 @@ def _split(
 ) -> tuple[list[tuple[pd.DataFrame, pd.DataFrame]], str]:
     """Pairs of rows to fit on and rows to score, and an account of them."""
     kept = distinct(table)
-    left = [f"{len(table) - len(kept):,} repeated rows were left out."] * (len(kept) < len(table))
+    left = []
+    if repeats := len(table) - len(kept):
+        left.append(f"It left out {counted(repeats, 'repeated row')}.")
     if balanced and (rare := [label for label, size in kept.label.value_counts().items() if size <= RARE]):
         # One mistyped label would otherwise count as much as a whole class.
         kept, test = kept[~kept.label.isin(rare)], None if test is None else test[~test.label.isin(rare)]
@@ -151,7 +153,7 @@ def _split(
     if len(kept) < FEWEST or (kept.label.value_counts() >= 3).sum() < 2:
         raise ValueError(
             f"A comparison needs {FEWEST} different texts, and two classes with three texts each. "
-            f"There are {len(kept):,} texts in {kept.label.nunique():,} classes."
+            f"It has {counted(len(kept), 'text')} in {counted(kept.label.nunique(), 'class', 'classes')}."
         )
     if test is None:
         count = min(FOLDS, math.ceil(FOLDS * SCORED / (1.1 * len(kept))))
@@ -163,7 +165,8 @@ def _split(
         splits = [(kept, held := distinct(test[~text_keys(test).isin(text_keys(kept))]))]
         if not held.label.isin(kept.label).any():
             raise ValueError("No test row has both a new text and a label that the training rows have.")
-        left += [f"{len(test) - len(held):,} test rows were left out as repeats."] * (len(held) < len(test))
+        if repeats := len(test) - len(held):
+            left.append(f"It left out {counted(repeats, 'repeated test row')}.")
     scored, turns = sum(len(held) for _, held in splits), f", in {len(splits)} folds" * (len(splits) > 1)
     account = f"Fitted on {len(splits[0][0]):,} rows in {kept.label.nunique():,} classes"
-    return splits, " ".join([f"{account}, and scored on {scored:,} unseen rows{turns}.", *left])
+    return splits, " ".join([f"{account}, and scored on {counted(scored, 'unseen row')}{turns}.", *left])

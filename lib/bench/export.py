@@ -146,7 +146,11 @@ def _on_pins(study: "Ablation", pins: Sequence[tuple]) -> str:
     if not pins or pins[0] == pins[1]:
         return ""
     splits = {one.scored_on: one for one in (study, study.on_test(*pins))}
-    gaps = [f"{one.difference(*pins)} on {split} rows" for split, one in splits.items() if one.shared_seeds(*pins)]
+    gaps = [
+        f"{one.difference(pins[0], pins[1])} on {split} rows"
+        for split, one in splits.items()
+        if one.shared_seeds(*pins)
+    ]
     return f" A minus B, paired: {' and '.join(gaps)}." if gaps else ""
 
 

@@ -11,7 +11,10 @@ from lib.parameters import is_estimator
 from lib.reservoirs.topologies import TOPOLOGIES
 from lib.text.embeddings import check_embeddings
 
-OF_THE_ROWS = {"training_size": None, "word_order": "as written"}  # factors of any model, with their defaults
+OF_THE_ROWS: dict[str, Any] = {
+    "training_size": None,
+    "word_order": "as written",
+}  # factors of any model, with their defaults
 
 
 class Factor(NamedTuple):

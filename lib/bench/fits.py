@@ -19,6 +19,7 @@ from lib.evaluation import fits, identity
 from lib.evaluation.splits import as_dataset, checked, columns_in, shuffled_words
 from lib.evaluation.store import Record, Store, key_of, machine
 from lib.files import cache_folder
+from lib.progress import Stopped
 
 PILOT = 400  # training rows of the fit that is timed before any whole one has been
 
@@ -62,11 +63,11 @@ class Fit:
 
     @classmethod
     def of(cls, label: str, model: Any, rows: dict[str, Any], edition: int | str | None = None) -> "Fit":
-        size, order = ((factors.OF_THE_ROWS | rows)[name] for name in factors.OF_THE_ROWS)
+        size, order = rows.get("training_size"), rows.get("word_order", factors.OF_THE_ROWS["word_order"])
         check_choice("word_order", order, factors.FACTORS["word_order"].levels)
         if size is not None:
             check_count("training_size", size, least=2)
-        model = factors.with_seed(model, 0)
+        model, size = factors.with_seed(model, 0), size and int(size)
         return cls(
             label, model, key_of([edition or identity.edition(), identity.identity(model), size, order]), size, order
         )
@@ -91,19 +92,14 @@ class Fit:
             fitted, held = shuffled_words(fitted, rng), shuffled_words(held, rng)
         return fitted, held
 
-    def execute(self, data: Dataset, resumable: bool = True) -> Record:
+    def execute(self, data: Dataset) -> Record:
         """A network stops early on a part of its training rows, so the scored rows choose nothing."""
-        (fitted, held), model = self.tables(data), factors.with_seed(self.model, self.seed)
-        fits.warm_up(model)
-        started = perf_counter()
-        if factors.summarises(model):
-            results = self._summarise(model, fitted, held, self._checkpoint(data) if resumable else None)
-        else:
-            results = fits.accuracy_scores(fits.fit_and_score(model, fitted, held).answers == held.label.to_numpy())
+        fitted, held = self.tables(data)
+        results = self._score(fitted, held, self._checkpoint(data))
         return {
             "key": self.key,
             "run": {"label": self.label, "setting": self.setting, "seed": self.seed, "scored_on": self.scored_on},
-            "results": results | {"seconds": round(perf_counter() - started, 3)},
+            "results": results,
             "data": {"fingerprint": data.fingerprint, "fitted_rows": len(fitted), "scored_rows": len(held)},
             "machine": machine(),
         }
@@ -114,16 +110,27 @@ class Fit:
 
     def pilot(self, data: Dataset) -> float:
         """Seconds for each training row, from a fit on a few that is not kept. NaN if so few will not do."""
-        train, held = data.train.sample(min(PILOT, len(data.train)), random_state=0), data.validation[: PILOT // 4]
-        small = replace(self, scored_on="validation", training_size=None, rouge=0)
-        if factors.summarises(self.model):  # a small corpus would otherwise get more passes
+        small, passes = replace(self, rouge=0), 1.0
+        if factors.summarises(self.model):  # a few rows would otherwise get more passes than many
+            passes = 4 * ((self.model.settings.epochs or 1) + self.model.settings.coverage_epochs)
             small = replace(small, model=factors.with_settings(self.model, {"epochs": 0.25, "coverage_epochs": 0})[0])
+        columns, some = columns_in(data.train), data.train.sample(min(PILOT, len(data.train)), random_state=0)
         try:
-            record = Fit.execute(small, replace(data, train=train, validation=held), resumable=False)
-        except (ValueError, OSError, MemoryError):  # the real fit will say what is wrong
+            return passes * small._score(some[columns], data.validation[columns][: PILOT // 20])["seconds"] / len(some)
+        except Stopped:
+            raise
+        except Exception:  # the real fit will say what is wrong
             return math.nan
-        passes = 4 * (self.model.settings.epochs or 1) if factors.summarises(self.model) else 1
-        return passes * record["results"]["seconds"] / len(train)
+
+    def _score(self, fitted: pd.DataFrame, held: pd.DataFrame, checkpoint: Path | None = None) -> Record:
+        model = factors.with_seed(self.model, self.seed)
+        fits.warm_up(model)
+        started = perf_counter()
+        if factors.summarises(model):
+            results = self._summarise(model, fitted, held, checkpoint)
+        else:
+            results = fits.accuracy_scores(fits.fit_and_score(model, fitted, held).answers == held.label.to_numpy())
+        return results | {"seconds": round(perf_counter() - started, 4)}
 
     def _checkpoint(self, data: Dataset) -> Path:
         """So that a stopped fit goes on, and ROUGE asked for later needs no training."""

@@ -63,7 +63,7 @@ def _defined(name: str) -> Any:
     raise ValueError(f"This grid needs {name}. Run the cell that defines or imports it, and open the grid again.")
 
 
-def _subclasses(kind: type) -> Iterator[type]:
+def _subclasses(kind: Any) -> Iterator[type]:
     for subclass in kind.__subclasses__():
         yield subclass
         yield from _subclasses(subclass)

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 
-def predictions(model: Any, texts: pd.DataFrame, probabilities: bool = False) -> pd.DataFrame:
+def predictions(model: Any, texts: pd.DataFrame, probabilities: bool = False, **decoding: Any) -> pd.DataFrame:
     """A classifier's prediction and probability, or a summariser's summary. A row with no text gets empty cells.
 
     `texts` has one column, or two for pairs. With `probabilities`, each class gets a column too.
@@ -13,7 +13,7 @@ def predictions(model: Any, texts: pd.DataFrame, probabilities: bool = False) ->
     if hasattr(model, "summarize"):
         documents = texts.iloc[:, 0]
         filled = documents[documents.map(lambda text: any(map(str.isalnum, text)))]
-        return pd.DataFrame({"summary": model.summarize(filled)}, filled.index).reindex(texts.index)
+        return pd.DataFrame({"summary": model.summarize(filled, **decoding)}, filled.index).reindex(texts.index)
     texts = texts.map(str.strip)
     chances = model.predict_proba(texts)
     columns = {"prediction": model.classes_[chances.argmax(1)], "probability": chances.max(1).round(4)}

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lib.checks import check_number
+from lib.checks import check_number, counted
 from lib.evaluation.fits import summaries_of
 from lib.evaluation.intervals import Estimate, estimate, resampled_means
 from lib.evaluation.splits import hold_out, text_keys
@@ -35,7 +35,7 @@ class SummaryTrial:
             raise ValueError(f"A summariser needs {FEWEST} different documents, and thousands to be of use.")
         self.held = hold_out(shuffled, seed)[1][:MOST_HELD]
         self.train = shuffled[~keys.isin(keys[self.held.index])]
-        self.protocol = f"Trained on {len(self.train):,} documents, and scored on {len(self.held):,} others."
+        self.protocol = f"Trained on {len(self.train):,} documents, and scored on {counted(len(self.held), 'other')}."
         epochs = settings.get("epochs")
         if epochs is not None:
             check_number("epochs", epochs)
@@ -78,7 +78,9 @@ class SummaryTrial:
         if curve.iloc[-1] > 1.1 * curve.min():
             lines.append(f"It overfits, and was best after {curve.idxmin() / len(self.train):.1f} passes.")
         if cut := self.model.data_["articles_cut"]:
-            lines.append(f"Only the first {self.model.settings.article_tokens} tokens were read of {cut:,} documents.")
+            lines.append(
+                f"Only the first {self.model.settings.article_tokens} tokens were read of {counted(cut, 'document')}."
+            )
         return " ".join(lines)
 
     def samples(self, document: str | None = None) -> pd.DataFrame:

@@ -94,7 +94,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         if len(counted) < len(codes):
             columns = [[texts[row] for row in counted] for texts in columns]
         fresh._fit(columns, codes[counted], counts[counted], **options)
-        self.__dict__ = vars(fresh)
+        self.__dict__ = fresh.__dict__
         return self
 
     def _describe(self, classes: np.ndarray, paired: bool, names: list[str], table: str | None = None) -> None:
@@ -102,7 +102,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         self.classes_, self.paired_, self._fingerprint = classes, paired, table
         self.columns_: list[str] = []  # the headings of the texts in the file that it was fitted to, if known
         for earlier in ("feature_names_in_", "n_features_in_"):
-            vars(self).pop(earlier, None)
+            self.__dict__.pop(earlier, None)
         if names:
             self.feature_names_in_, self.n_features_in_ = np.array(names, object), len(names)
         # A fitted model keeps to these settings until it is fitted again, whatever `set_params` changes.

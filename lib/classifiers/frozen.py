@@ -128,7 +128,11 @@ class FrozenClassifier(TextClassifier):
     # Drawing
 
     def _plan(self) -> Plan:
-        listed = self.encoder if isinstance(self.encoder, Sequence) else [self.encoder]
+        check_choice("direction", self.direction, ["both", *DIRECTIONS])
+        listed = self.encoder if isinstance(self.encoder, list | tuple) else [self.encoder]
+        if not listed or not all(isinstance(encoder, Encoder) for encoder in listed):
+            hint = " Make one of it, with brackets." if any(isinstance(one, type) for one in listed) else ""
+            raise ValueError(f"encoder must be a lib.Encoder, or a list of them; got {self.encoder!r}.{hint}")
         return {
             f"{direction} {number + 1}" if number else direction: (clone(encoder), 2 * number + side)
             for number, encoder in enumerate(listed)
@@ -137,7 +141,7 @@ class FrozenClassifier(TextClassifier):
         }
 
     def _draw(self, inputs: Inputs) -> dict[str, FrozenEncoder]:
-        seed, texts = seed_from(self.random_state), max(inputs, key=lambda texts: len(texts.ids))
+        seed, texts = seed_from(getattr(self, "random_state", 0)), max(inputs, key=lambda texts: len(texts.ids))
         plan = self._plan()
         self._check_memory(inputs, sum(encoder._width(texts.vectors.shape[1]) for encoder, _ in plan.values()))
         drawn = {
@@ -192,8 +196,10 @@ class FrozenClassifier(TextClassifier):
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """scikit-learn does not look inside a list of encoders."""
         found = super().get_params(deep)
-        for number, encoder in enumerate(self.encoder if deep and isinstance(self.encoder, list | tuple) else []):
-            found |= {f"encoder__{number}__{name}": value for name, value in encoder.get_params().items()}
+        if deep and isinstance(listed := found.get("encoder"), list | tuple):
+            for number, encoder in enumerate(listed):
+                own = encoder.get_params() if isinstance(encoder, Encoder) else {}
+                found |= {f"encoder__{number}__{name}": value for name, value in own.items()}
         return found
 
     def set_params(self, **settings: Any) -> Self:
@@ -202,19 +208,14 @@ class FrozenClassifier(TextClassifier):
         for name in listed:
             check_choice("The setting", name, self.get_params())
             _, number, own = name.split("__", 2)
-            self.encoder[int(number)].set_params(**{own: settings[name]})  # type: ignore[index]
+            self.encoder[int(number)].set_params(**{own: settings[name]})
         return self
 
     def _check_settings(self) -> None:
         super()._check_settings()
-        check_choice("direction", self.direction, ["both", *DIRECTIONS])
-        check_choice("pooling", self.pooling, ["auto", *POOLINGS])
+        check_choice("pooling", getattr(self, "pooling", "auto"), ["auto", *POOLINGS])
         check_choice("readout", self.readout, READOUTS)
         check_number("ridge", self.ridge, also="auto")
-        listed = self.encoder if isinstance(self.encoder, list | tuple) else [self.encoder]
-        if not listed or not all(isinstance(encoder, Encoder) for encoder in listed):
-            hint = " Make one of it, with brackets." if any(isinstance(one, type) for one in listed) else ""
-            raise ValueError(f"encoder must be a lib.Encoder, or a list of them; got {self.encoder!r}.{hint}")
         for encoder, _ in self._plan().values():
             encoder._width(1)
 
@@ -257,7 +258,7 @@ class FrozenClassifier(TextClassifier):
             name: FrozenEncoder(encoder, weights_from_arrays(members(arrays, name)), stream % 2 == 1, int(width))
             for (name, (encoder, stream)), width in zip(plan.items(), widths, strict=True)
         }
-        self.pooling_ = arrays["pooling"].tobytes().decode() if self.pooling == "auto" else self.pooling
+        self.pooling_ = arrays["pooling"].tobytes().decode() if "pooling" in arrays else self._pooling_for([])
         weights, intercept = readout.pop("weights"), readout.pop("intercept")
         self.readout_ = Readout(weights, intercept, **{name: array.item() for name, array in readout.items()})
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lib.checks import counted
 from lib.text import EmbeddedTexts, Embeddings
 
 Columns = list[list[str]]  # one list of strings for single texts, two for pairs
@@ -53,7 +54,7 @@ def as_columns(X: Any) -> Columns:
 def as_labels(y: Any, count: int) -> np.ndarray:
     labels = _as_column(y, "labels", "label")
     if len(labels) != count:
-        raise ValueError(f"There are {count:,} texts but {len(labels):,} labels.")
+        raise ValueError(f"Got {counted(count, 'text')} but {counted(len(labels), 'label')}.")
     for row in np.flatnonzero(pd.isna(pd.Series(labels, dtype=object))):
         raise ValueError(f"The label at position {row} is missing. Drop that row, or give it a label.")
     return label_array(labels)
@@ -65,7 +66,7 @@ def as_weights(sample_weight: Any, count: int) -> np.ndarray:
         return np.ones(count)
     weights = np.asarray(sample_weight)
     if weights.shape not in ((), (count,)):
-        raise ValueError(f"There are {count:,} texts, but sample_weight has shape {weights.shape}.")
+        raise ValueError(f"Got {counted(count, 'text')}, but sample_weight has shape {weights.shape}.")
     if weights.dtype.kind not in "biuf" or not (np.isfinite(weights) & (weights >= 0)).all():
         raise ValueError("sample_weight must be finite numbers of at least 0.")
     return np.ones(count) * weights

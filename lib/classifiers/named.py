@@ -18,9 +18,9 @@ from lib.reservoirs.weights import Reservoir
 from lib.storage import Arrays, grouped, members
 
 
-def _fixed(value: Any) -> Any:
-    """A setting of `FrozenClassifier` that this class does not offer."""
-    return field(default=value, init=False)
+def _not_offered() -> Any:
+    """For a setting of `FrozenClassifier` that a class has decided: it is neither an argument nor an attribute."""
+    return field(default=property(), init=False)
 
 
 @estimator
@@ -55,7 +55,7 @@ class BiESNClassifier(FrozenClassifier):
     reservoirs_ : dict from direction to `Reservoir`
     """
 
-    encoder: Any = _fixed(ReservoirEncoder())
+    encoder: Any = _not_offered()
     hidden_size: int | Sequence[int] = 1000
     spectral_radius: float | Sequence[float] = 0.9
     input_scaling: float | Sequence[float] = 3.0
@@ -163,18 +163,24 @@ class BiESNEnsemble(BiESNClassifier):
 class MeanEmbeddingClassifier(FrozenClassifier):
     """A readout on the mean of a text's token vectors: the same embeddings with no reservoir."""
 
-    encoder: Any = _fixed(MeanEncoder())
-    direction: str = _fixed("forward")
-    pooling: str = _fixed("mean")
-    random_state: Any = _fixed(0)
+    encoder: Any = _not_offered()
+    direction: str = _not_offered()
+    pooling: str = _not_offered()
+    random_state: Any = _not_offered()
+
+    def _plan(self) -> Plan:
+        return {"forward": (MeanEncoder(), 0)}
+
+    def _pooling_for(self, inputs: Inputs) -> str:
+        return "mean"
 
 
 @estimator
 class _DrawnByTorch(FrozenClassifier):
     """The two controls of Wieting and Kiela (2019), whose weights are torch's own initial ones for the seed."""
 
-    encoder: Any = _fixed(MeanEncoder())  # `_plan` has the real ones
-    direction: str = _fixed("forward")
+    encoder: Any = _not_offered()
+    direction: str = _not_offered()
     hidden_size: int = 2048
     input_scaling: float = 8.0
     pooling: str = "max"

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lib.checks import check_choice
+from lib.checks import check_choice, counted
 from lib.files import check_writable
 
 if TYPE_CHECKING:
@@ -71,17 +71,17 @@ def check_out(arguments: Namespace, table: bool = True) -> None:
         check_choice("The suffix of --out", path.suffix.lower(), TABLES)
 
 
-def write_beside(arguments: Namespace, table: "pd.DataFrame", columns: dict[str, Any]) -> None:
-    """The table with new columns at its right, under headings that it does not have yet."""
+def write_beside(arguments: Namespace, table: "pd.DataFrame", columns: "pd.DataFrame") -> None:
+    from lib.bench.predictions import with_columns
     from lib.corpora.reading import write_rows
 
-    table = table.copy()
-    for name, values in columns.items():
-        while name in table.columns:
-            name = f"new {name}"
-        table.insert(table.shape[1], name, values)
+    table = with_columns(table, columns)
     if arguments.out is None:
         write_rows(table, sys.stdout.buffer, "json" if arguments.json else "csv")
     else:
         write_rows(table, arguments.out)
-        answer(arguments, {"rows": len(table), "out": arguments.out}, f"Wrote {len(table):,} rows to {arguments.out}.")
+        answer(
+            arguments,
+            {"rows": len(table), "out": arguments.out},
+            f"Wrote {counted(len(table), 'row')} to {arguments.out}.",
+        )

@@ -16,7 +16,7 @@ ROW = "{:<16}{:<24}{:<14}{:<27}{:>7}"
 
 
 def main(arguments: Namespace) -> None:
-    table = read_labelled(arguments.file, **given(arguments, *READING))
+    table = read_labelled(arguments.file, prefer="label", **given(arguments, *READING))
     if "summary" in table:
         raise ValueError(f"{arguments.file} was read as summaries. Name its --label, or use `untrained fit`.")
     test = _test(arguments, table) if arguments.test else None
@@ -34,7 +34,8 @@ def main(arguments: Namespace) -> None:
 
 
 def _test(arguments: Namespace, table: pd.DataFrame) -> pd.DataFrame:
-    return read_labelled(arguments.test, **reading(arguments, arguments.test, headings(table)), train=table)
+    options = reading(arguments, arguments.test, headings(table))
+    return read_labelled(arguments.test, prefer="label", train=table, **options)
 
 
 def _conclude(arguments: Namespace, found: Comparison, table: pd.DataFrame) -> None:

@@ -9,10 +9,12 @@ from lib.cli.common import READING, answer, given
 from lib.corpora.reading import read_labelled
 from lib.storage import check_target
 
+SUMMARISER = ("encoder", "epochs", "checkpoint")  # its own options
+
 
 def main(arguments: Namespace) -> None:
     check_target(arguments.out, "add --force" if not arguments.force else None)
-    table = read_labelled(arguments.file, **given(arguments, *READING))
+    table = read_labelled(arguments.file, prefer=_wanted(arguments), **given(arguments, *READING))
     model, facts, text = (_summariser if "summary" in table else _classifier)(table, arguments)
     model.save(arguments.out)
     described = " ".join(repr(model).split())
@@ -20,10 +22,17 @@ def main(arguments: Namespace) -> None:
     answer(arguments, facts, f"Saved {described} in {arguments.out}.\n{text}")
 
 
+def _wanted(arguments: Namespace) -> str | None:
+    """What the options show to be meant, for a file that has both labels and summaries."""
+    if given(arguments, *SUMMARISER):
+        return "summary"
+    return "label" if arguments.model or arguments.balanced else None
+
+
 def _classifier(table: pd.DataFrame, arguments: Namespace) -> tuple[Any, dict[str, Any], str]:
     from lib.bench.quick import quick_fit
 
-    if wrong := given(arguments, "encoder", "epochs", "checkpoint"):
+    if wrong := given(arguments, *SUMMARISER):
         raise ValueError(f"--{next(iter(wrong))} is for a summariser, and this file was read as labels. See --summary.")
     model = quick_fit(table, **given(arguments, "model", "balanced", "embeddings", "device", "seed"))
     return model, {}, "It has seen every text of the file. For its accuracy on unseen ones, use `untrained compare`."

@@ -153,7 +153,7 @@ def _reading(command: argparse.ArgumentParser, *roles: str) -> None:
     add("--format", help="csv, tsv, xlsx, jsonl, json, parquet, fasttext, trec, lines" + ", text" * (not roles))
     add("--encoding", help="such as cp1250")
     add("--separator", type=lambda typed: "\t" if typed in ("tab", r"\t") else typed, help="one character, or tab")
-    add("--quoting", choices=["double", "backslash", "none"])
+    add("--quoting", choices=["double", "single", "backslash", "none"])
     add("--header", type=_header, help="yes, no, or its line")
     add("--sheet", help="a sheet's name, or a JSON key")
 

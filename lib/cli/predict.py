@@ -21,4 +21,4 @@ def main(arguments: Namespace) -> None:
     with as_file(arguments.file) as path:
         rows = read_rows(path, pairs=model.paired_, **reading(arguments, path, {"text": model.columns_}))
     answers = predictions(model, rows.table.iloc[:, rows.text], arguments.probabilities)
-    write_beside(arguments, rows.table, dict(answers))
+    write_beside(arguments, rows.table, answers)

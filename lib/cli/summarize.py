@@ -4,8 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
+from lib.bench.predictions import predictions
 from lib.cli.common import READING, TABLES, answer, as_file, check_out, given, write_beside
 from lib.corpora.reading import read_rows
 from lib.corpora.reading.formats import read_document
@@ -24,9 +23,7 @@ def main(arguments: Namespace) -> None:
     if is_table:
         if len(read.text) > 1:
             raise ValueError("A summariser reads one column. Give --text once.")
-        documents = read.table.iloc[:, read.text[0]]
-        filled = documents[documents.map(lambda text: any(map(str.isalnum, text)))]
-        write_beside(arguments, read.table, {"summary": pd.Series(model.summarize(filled, **decoding), filled.index)})
+        write_beside(arguments, read.table, predictions(model, read.table.iloc[:, read.text], **decoding))
         return
     (summary,) = model.summarize(read, **decoding)
     if arguments.out:

@@ -15,7 +15,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet
 
 from lib.corpora.dataset import Dataset
 from lib.files import Remote, cache_folder, find, hub_url, obtain, replacing, search_folders
@@ -134,6 +133,8 @@ def _read_lines(path: Path) -> Rows:
 
 
 def _read_parquet(path: Path) -> Rows:
+    import pyarrow.parquet  # slow to import, and `untrained predict` needs none
+
     try:
         with pyarrow.parquet.ParquetFile(path) as file:
             for block in file.iter_batches(2000, columns=["article", "highlights"]):

@@ -35,7 +35,7 @@ class Encoder(BaseEstimator):
     def _pool_into(self, out: np.ndarray, texts: EmbeddedTexts, weights: Weights, pooling: str, device: str) -> None:
         """Write each text's pooled states to its row of `out`."""
         out[:] = 0  # what an empty text keeps
-        for row in track(np.flatnonzero(texts.lengths), "Encoding"):
+        for row in track(np.flatnonzero(texts.lengths).tolist(), "Encoding"):
             out[row] = POOLINGS[pooling](checked_states(self, texts, row, weights, out.shape[1]))
 
     def _width(self, dimension: int) -> int:
@@ -109,7 +109,7 @@ def checked_states(encoder: Encoder, texts: EmbeddedTexts, row: int, weights: We
 
 def weights_as_arrays(weights: Weights) -> Arrays:
     """The file format has no sparse or complex arrays, and no single numbers, so these get a suffix."""
-    arrays = {}
+    arrays: Arrays = {}
     for name, w in weights.items():
         if sparse.issparse(w):
             arrays |= {

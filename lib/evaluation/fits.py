@@ -39,7 +39,7 @@ def fit_on(model: Any, table: pd.DataFrame, **options: Any) -> Any:
 def fit_and_score(
     model: Any, fitted: pd.DataFrame, held: Any, answer: Callable | None = None, **options: Any
 ) -> Outcome:
-    """`model` is an unfitted one, or a function from rows to a fitted one. `answer(model)` replaces its usual answers."""
+    """`model` is an unfitted one, or a function from rows to a fitted one. `answer(model)` gives other answers."""
     clock, processor = time.perf_counter(), time.process_time()
     model = fit_on(model, fitted, **options) if hasattr(model, "fit") else model(fitted)
     times = round(time.perf_counter() - clock, 3), round(time.process_time() - processor, 3)
@@ -57,7 +57,8 @@ def warm_up(model: Any) -> None:
     """Import, download and compile what one of our classifiers needs, none of which is part of its time."""
     if is_estimator(model) and type(model).__module__.startswith("lib.classifiers"):
         table = {name: getattr(model, name) for name in ("embeddings", "scale_embeddings") if hasattr(model, name)}
-        _fit_a_tiny(type(model), **table)
+        kind: Any = type(model)
+        _fit_a_tiny(kind, **table)
 
 
 @cache

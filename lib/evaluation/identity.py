@@ -20,7 +20,7 @@ from lib.parameters import changed_settings, is_estimator
 
 DECIDING = ("text/*", "readouts/*", "reservoirs/*", "encoders/*", "classifiers/*", "hred/*", "evaluation/fits")
 # A test holds SOURCE to the hash of those files. Whoever updates it raises RESULTS too if any score has changed.
-SOURCE, RESULTS = "0000000000000000", 1
+SOURCE, RESULTS = "9bacb32c760731aa", 1
 _WRITES = {"append", "extend", "add", "update", "setdefault"}
 
 

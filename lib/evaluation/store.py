@@ -66,7 +66,9 @@ class Store:
 
     def _start_over(self) -> None:
         self.records: dict[str, Record] = {}
-        self._read, self._lines, self._last, self._stamp = 0, 0, b"", (0, 0, 0)
+        self._read: int = 0  # bytes
+        self._lines: int = 0
+        self._last, self._stamp = b"", (0, 0, 0)  # the last line read, and the state of the file then
 
     def _new_lines(self) -> list[bytes]:
         if not self.path.exists():

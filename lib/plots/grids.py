@@ -25,7 +25,7 @@ def ablation(
     score: str = "accuracy",
     axis: str = "Validation accuracy (%)",
 ) -> Picture:
-    """`table` is an `Ablation`'s, and `titles` names each of its factors. If the first is "model", `model` is unused."""
+    """`table` is an `Ablation`'s, and `titles` names each of its factors. The first may be "model"."""
     levels, names = table.iloc[:, : len(titles)], list(titles.values())
     cells = pd.DataFrame({"mean": table[score], **{n: table[n] for n in ("low", "high", "seeds", "seeds_due")}})
     models = pd.Series(model, table.index)
@@ -50,7 +50,7 @@ def ablation(
         span = (cells.low.min(), max(cells.high.max(), cells.low.min() + 1)) if cells.seeds.any() else (0, 100)
         for ax, (label, group) in zip(axes, groups.items(), strict=True):
             mesh = _heat_map(ax, group, span, width * rows / len(groups), size)
-            _name(ax, str(label), *names, size=size)
+            _name(ax, str(label), names[0], names[1], size)
         bar = picture.colorbar(mesh, ax=axes, pad=0.02, fraction=0.07, aspect=25 * rows)
         bar.set_label(axis, size=size)
         bar.ax.tick_params(labelsize=size)
@@ -96,7 +96,7 @@ def _curves(
                 ax.plot([place] * 2, [cell.low, cell.high], color=own, lw=1.2)
                 ax.plot(place, cell.mean, marker, color=own, ms=5, mfc=own if cell.seeds == cell.seeds_due else "white")
                 if len(groups) == 1 and len(x) <= 2 * width:
-                    at = {"xytext": (0, 3), "textcoords": "offset points", "ha": "center"}
+                    at: Any = {"xytext": (0, 3), "textcoords": "offset points", "ha": "center"}
                     ax.annotate(f"{cell.mean:.1f}", (place, cell.high), size=size, **at)
     ax.autoscale_view()
     _level_ticks(ax, x, levels, width - 0.6, size)
@@ -132,7 +132,7 @@ def _level_ticks(ax: Axes, x: np.ndarray, levels: list[Any], inches: float, size
     names, spread = _names(levels, 20), np.sort(ax.xaxis.get_transform().transform(x))
     points = 72 * inches * (np.diff(spread).min() / np.ptp(spread) * (1 - 1 / len(x)) if len(x) > 1 else 1)
     if points > size:
-        turned = {} if points > 0.6 * size * max(map(len, names)) else {"rotation": 50, "ha": "right"}
+        turned: Any = {} if points > 0.6 * size * max(map(len, names)) else {"rotation": 50, "ha": "right"}
         ax.set_xticks(x, names, parse_math=False, rotation_mode="anchor", **turned)
 
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from lib.plots.style import GREY, Picture, colour, name_axes, plain_numbers
+from lib.checks import counted
+from lib.plots.style import GREY, Picture, colour, legend_label, name_axes, plain_numbers
 
 
 def source_of(runs: pd.DataFrame) -> str:
@@ -23,7 +24,7 @@ def source_of(runs: pd.DataFrame) -> str:
         )
         return "; ".join(parts) + "." + (f" Articles seen in training: {seen}." if seen else "")
     tables = runs.embeddings.dropna().str.split("/").str[-1].unique()
-    return f"{'; '.join(parts)}. Embeddings: {', '.join(tables)}. Up to {runs.seed.nunique()} seeds."
+    return f"{'; '.join(parts)}. Embeddings: {', '.join(tables)}. Up to {counted(runs.seed.nunique(), 'seed')}."
 
 
 def intervals(
@@ -88,7 +89,7 @@ def accuracy_by_size(summary: pd.DataFrame, references: Mapping[str, float], cap
     ax.fill_between(summary.index, summary.low, summary.high, color=colour("Bi-ESN"), alpha=0.2, linewidth=0)
     ax.plot(summary.index, summary.accuracy, "o-", color=colour("Bi-ESN"), label="Bi-ESN")
     for (label, level), dashes in zip(references.items(), ("--", ":", "-."), strict=False):
-        ax.axhline(level, color=colour(label), linestyle=dashes, label=label)
+        ax.axhline(level, color=colour(label), linestyle=dashes, label=legend_label(label))
     ax.set_xscale("log")
     ax.set_xticks(summary.index)
     plain_numbers(ax.xaxis)
@@ -131,7 +132,9 @@ def frontier(points: pd.DataFrame, caption: str, floor: float) -> Picture:
             by_time.plot(line.seconds, line.accuracy, dashes, marker=marker, ms=size, lw=1.2, color=hue)
         sizes = " to ".join(f"{units:,.0f}" for units in best.units.agg(["min", "max"]).dropna().unique())
         name = f"{label}, {sizes} units" if sizes else label
-        by_weights.plot(best.trained_parameters, best.accuracy, marker=marker, lw=1.2, color=hue, label=name)
+        by_weights.plot(
+            best.trained_parameters, best.accuracy, marker=marker, lw=1.2, color=hue, label=legend_label(name)
+        )
         for ax, x in ((by_time, best.seconds), (by_weights, best.trained_parameters)):
             ax.vlines(x, best.accuracy - best.margin, best.accuracy + best.margin, color=hue, alpha=0.35, lw=1)
     for ax in (by_time, by_weights):

@@ -71,9 +71,9 @@ class EmbeddedTexts:
         lengths = self.lengths
         order = np.argsort(-lengths, kind="stable")
         while len(order):
-            longest = max(lengths[order[0]], 1)
+            longest = max(int(lengths[order[0]]), 1)
             # A step costs much the same for one text as for many, so long texts go past the limit to share theirs.
-            alike = np.count_nonzero(2 * lengths[order[:32]] > longest)
-            size = np.clip(max(most_tokens // longest, min(alike, room // longest)), 1, most_texts)
+            alike = int(np.sum(2 * lengths[order[:32]] > longest))
+            size = min(most_texts, max(1, most_tokens // longest, min(alike, room // longest)))
             yield order[:size]
             order = order[size:]

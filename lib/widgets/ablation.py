@@ -6,6 +6,7 @@ from typing import Any
 import ipywidgets as widgets
 
 from lib.bench import Ablation, export, factors
+from lib.checks import counted
 from lib.evaluation.intervals import Estimate
 from lib.experiments.live import live_data
 from lib.plots import Picture, html
@@ -112,7 +113,7 @@ class AblationPanel(Panel):
         final, count = study.on_test(*cells), study.tested
         used = f"Settings scored on this test set so far: {count}. Choosing among them would make it a validation set."
         if final.missing:
-            result = html.note(f"Not scored: {len(final.missing)} fits to do.")
+            result = html.note(f"Not scored: {counted(len(final.missing), 'fit')} to do.")
         else:
             scores = (Estimate(*row).level for row in final.table[[study.score, "low", "high"]].to_numpy())
             both = "; ".join(f"{pin} {score}" for pin, score in zip("AB", scores, strict=False))
@@ -126,7 +127,9 @@ class AblationPanel(Panel):
 
     def _list_stored(self) -> None:
         grids = Ablation.stored()
-        options = [(f"{g['run at']} · {g.data} · {g.grid} · {g.fits} fits", key) for key, g in grids.iterrows()]
+        options = [
+            (f"{g['run at']} · {g.data} · {g.grid} · {counted(g.fits, 'fit')}", key) for key, g in grids.iterrows()
+        ]
         if list(self.stored.options) != options:
             self.stored.options = options
             self.stored.index = 0 if options else None
@@ -147,7 +150,7 @@ def _name(study: Ablation, cell: tuple) -> str:
 def _progress(study: Ablation) -> str:
     planned, left, seconds = len(study.fits), len(study.missing), study.seconds_left
     rough = f", roughly {controls.duration(seconds)} to go" if left and math.isfinite(seconds) else ""
-    return f"{planned - left} of {planned} fits done{rough}"
+    return f"{planned - left} of {counted(planned, 'fit')} done{rough}"
 
 
 def _gap(study: Ablation, first: tuple, second: tuple) -> html.Html:

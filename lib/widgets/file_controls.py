@@ -103,7 +103,7 @@ class FileChooser(widgets.Box):
                     if None in (texts[0], target):
                         raise ValueError(f"Choose the columns of the text and the {self.target}.")
                     columns = {"text": [text for text in texts if text is not None], self.target: target}
-                table = read_labelled(path, quiet=True, **columns | options)
+                table = read_labelled(path, quiet=True, prefer=self.target, **columns | options)
             if self.target not in table:
                 raise ValueError(f"No {self.target} was recognised in {path.name}. Choose the columns above.")
             used = tuple(table.attrs["reading"]["columns"].values())

@@ -1,4 +1,5 @@
 import pytest
+from sklearn.base import clone
 
 import lib
 
@@ -11,17 +12,28 @@ SMALL = {
     "MeanEmbeddingClassifier": {},
     "RandomProjectionClassifier": {"hidden_size": 60},
     "RandomLSTMClassifier": {"hidden_size": 30},
+    "FrozenClassifier": {"encoder": lib.ReservoirEncoder(40), "direction": "both", "readout": "logistic"},
+    "TfidfClassifier": {},
 }
 
 
 @pytest.fixture
 def make():
     """A small classifier on embeddings that need no download."""
-    return lambda kind="BiESNClassifier", **changes: getattr(lib, kind)(
-        **{"embeddings": "random"} | SMALL[kind] | changes
-    )
+
+    def small(kind="BiESNClassifier", **changes):
+        table = {} if kind == "TfidfClassifier" else {"embeddings": "random"}
+        return clone(getattr(lib, kind)(**table | SMALL[kind] | changes))
+
+    return small
 
 
 @pytest.fixture(params=SMALL)
 def model(request, make):
+    return make(request.param)
+
+
+@pytest.fixture(params=[kind for kind in SMALL if kind != "TfidfClassifier"])
+def transformer(request, make):
+    """One that has embeddings, and so `transform` and `device`."""
     return make(request.param)

@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 
+import lib
 from lib.progress import Stopped, watched_by
 
 TEXTS = ["apple", "some old iron", "here the rain " * 13 + "snow"]
@@ -38,7 +39,8 @@ def test_a_shuffled_index_is_ignored(make, toy):
 
 
 @pytest.mark.parametrize("pooling", ["final", "mean", "max"])
-def test_a_text_has_the_same_features_alone_and_beside_a_long_one(model, toy, pooling):
+def test_a_text_has_the_same_features_alone_and_beside_a_long_one(transformer, toy, pooling):
+    model = transformer
     model.set_params(**{"pooling": pooling} if hasattr(model, "pooling") else {})
     model.fit([*toy.text[:30], ""], [*toy.label[:30], "fruit"])
     alone = np.vstack([model.transform([text]) for text in TEXTS])
@@ -83,11 +85,11 @@ def test_two_classes_have_one_score(model, toy):
 
 
 def test_it_is_a_scikit_learn_estimator(model, toy):
-    assert is_classifier(model) and clone(model).get_params() == model.get_params()
+    assert is_classifier(model) and repr(clone(model).get_params()) == repr(model.get_params())
     with pytest.raises(NotFittedError):
         model.predict(TEXTS)
     with pytest.raises(TypeError, match="hiden_size"):
-        type(model)(hiden_size=3)
+        type(model)(**model.get_params(deep=False), hiden_size=3)
     assert cross_val_score(model, toy.text, toy.label, cv=2).mean() > 0.85
 
 
@@ -145,7 +147,7 @@ def test_likely_slips_are_pointed_out(make, toy):
 def test_every_setting_refuses_nonsense_by_name(model):
     for name in model.get_params():
         for value in (-1, np.nan, "nonsense"):
-            with pytest.raises((ValueError, FileNotFoundError), match=name):
+            with pytest.raises((ValueError, FileNotFoundError), match=name.split("__")[-1]):
                 clone(model).set_params(**{name: value}).fit(["a", "b"], [0, 1])
 
 
@@ -154,3 +156,56 @@ def test_a_size_that_cannot_fit_is_refused(model, make):
         model = make(topology="dense")
     with pytest.raises(MemoryError, match=r"needs about .* GB"):
         model.set_params(hidden_size=300_000_000).fit(["a", "b"], [0, 1])
+
+
+def test_swapped_pair_columns_are_refused_also_after_saving(model, toy, tmp_path):
+    pairs = pd.DataFrame({"premise": toy.text[:30], "hypothesis": "so"})
+    model.fit(pairs, toy.label[:30]).save(tmp_path)
+    for fitted in (model, lib.load_model(tmp_path)):
+        assert list(fitted.feature_names_in_) == ["premise", "hypothesis"] and fitted.n_features_in_ == 2
+        with pytest.raises(ValueError, match="same order as in fit"):
+            fitted.predict(pairs[["hypothesis", "premise"]])
+    assert list(model.predict(pairs.set_axis(["a", "b"], axis=1))) == list(model.predict(pairs))
+    assert not hasattr(model.fit(list(toy.text[:30]), toy.label[:30]), "feature_names_in_")
+
+
+def test_features_have_names_and_can_be_a_table(transformer, toy):
+    texts = pd.Series(TEXTS, [7, 2, 5])
+    plain = clone(transformer).fit(toy.text[:30], toy.label[:30]).transform(texts)
+    table = transformer.set_output(transform="pandas").fit(toy.text[:30], toy.label[:30]).transform(texts)
+    assert list(table.index) == [7, 2, 5] and list(table.columns) == list(transformer.get_feature_names_out())
+    assert np.array_equal(table, plain) and table.columns.is_unique
+
+
+def test_a_row_or_class_of_weight_0_is_as_if_it_were_not_there(model, toy):
+    toy = toy[:60]
+    noise = pd.DataFrame({"text": toy.text, "label": toy.label[::-1].to_numpy()})
+    both, weights = pd.concat([toy, noise]), np.repeat([1, 0], len(toy))
+    expected = clone(model).fit(toy.text, toy.label).decision_function(TEXTS)
+    assert np.allclose(model.fit(both.text, both.label, sample_weight=weights).decision_function(TEXTS), expected)
+    model.set_params(class_weight={"metal": 0}).fit(toy.text, toy.label)
+    others = toy[toy.label != "metal"]
+    assert "metal" in model.classes_ and "metal" not in model.predict(toy.text)
+    assert model.score(others.text, others.label) > 0.9
+
+
+def test_a_heavy_row_outweighs_its_contradictions(model):
+    texts, labels = ["rain"] * 40 + ["iron"] * 40, ["wet"] * 10 + ["dry"] * 70
+    weights = np.where(np.array(labels) == "wet", 12, 1)
+    assert list(model.fit(texts, labels, sample_weight=weights).predict(["rain", "iron"])) == ["wet", "dry"]
+
+
+@pytest.mark.parametrize("readout", ["ridge", "logistic"])
+def test_a_weight_of_3_is_three_copies(make, toy, readout):
+    model, counts = make(hidden_size=10, ridge=5.0, readout=readout), 1 + 2 * (np.arange(len(toy)) % 2)
+    copies = toy.loc[toy.index.repeat(counts)]
+    expected = clone(model).fit(copies.text, copies.label).decision_function(TEXTS)
+    assert np.allclose(model.fit(toy.text, toy.label, counts).decision_function(TEXTS), expected, atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("weights", "cause"), [([1], "shape"), ([1, -1], "at least 0"), ([1, np.nan], "finite"), ([1, 0], "Fewer than two")]
+)
+def test_bad_sample_weights_name_their_cause(make, weights, cause):
+    with pytest.raises(ValueError, match=cause):
+        make().fit(["a", "b"], [0, 1], sample_weight=weights)

@@ -7,8 +7,8 @@ import torch
 from sklearn.linear_model import RidgeClassifier
 
 import lib
-from lib.classifiers import linear, tfidf_svm
-from lib.classifiers.inputs import Reused
+from lib.classifiers import frozen, tfidf_svm
+from lib.classifiers.inputs import EmbeddedOnce
 from lib.reservoirs.topologies import TOPOLOGIES
 from lib.text import load_embeddings
 
@@ -23,15 +23,15 @@ def test_the_readout_is_scikit_learns_ridge_classifier(make, toy, two_classes):
 
 
 def test_auto_encodes_once(make, toy, monkeypatch):
-    encode, calls = lib.BiESNClassifier._encode, []
-    monkeypatch.setattr(lib.BiESNClassifier, "_encode", lambda *arguments: calls.append(1) or encode(*arguments))
+    encode, calls = lib.BiESNClassifier._features, []
+    monkeypatch.setattr(lib.BiESNClassifier, "_features", lambda *arguments: calls.append(1) or encode(*arguments))
     assert make().fit(toy.text, toy.label).ridge_ > 0
     assert len(calls) == 1
 
 
 @pytest.mark.parametrize("streamed", [False, True])
 def test_repeating_every_text_gives_the_same_model(make, toy, monkeypatch, streamed):
-    monkeypatch.setattr(linear, "STREAM_ABOVE", 0 if streamed else np.inf)
+    monkeypatch.setattr(frozen, "STREAM_ABOVE", 0 if streamed else np.inf)
     once = toy.drop_duplicates("text")
     single, triple = (make(hidden_size=40).fit(t.text, t.label) for t in (once, pd.concat([once] * 3)))
     assert triple.ridge_ == pytest.approx(3 * single.ridge_, rel=1e-3)
@@ -86,14 +86,14 @@ def test_streaming_gives_the_same_model(make, toy, monkeypatch, product):
     pairs, model = np.c_[toy.text[::-1], toy.text], make(hidden_size=6, ridge=3.0, pair_product=product)
     expected = model.fit(pairs, toy.label).decision_function(pairs)
     assert model.transform(pairs).shape[1] == 12 * (4 if product else 3)
-    monkeypatch.setattr(linear, "STREAM_ABOVE", 0)
-    monkeypatch.setattr(linear, "BLOCK", 50)
-    monkeypatch.setattr(linear, "fit_ridge", None)
+    monkeypatch.setattr(frozen, "STREAM_ABOVE", 0)
+    monkeypatch.setattr(frozen, "BLOCK", 50)
+    monkeypatch.setattr(frozen, "fit_ridge", None)
     assert np.allclose(model.fit(pairs, toy.label).decision_function(pairs), expected, atol=1e-3)
 
 
 def test_reused_texts_give_the_same_model_on_each_table(make, toy):
-    texts = Reused(toy.text)
+    texts = EmbeddedOnce(toy.text)
     for scaled in (True, True, False):
         found, expected = (make(scale_embeddings=scaled).fit_transform(X, toy.label) for X in (texts, toy.text))
         assert np.array_equal(found, expected)
@@ -141,3 +141,17 @@ def test_on_real_trec_the_reservoir_beats_the_mean_of_its_inputs(real):
         for model in (lib.BiESNClassifier(), lib.MeanEmbeddingClassifier())
     )
     assert scores[0] > scores[1] + 0.04
+
+
+def test_an_ensemble_is_one_wide_model_too(make, toy):
+    ensemble = make("BiESNEnsemble").fit(toy.text, toy.label)
+    assert np.allclose(ensemble.readout_(ensemble.transform(toy.text)), ensemble.decision_function(toy.text), atol=1e-4)
+    assert ensemble.pooling_ == "final" and ensemble.ridge_ == np.median([m.ridge_ for m in ensemble.members_])
+    assert [reservoir.size for reservoir in ensemble.reservoirs_.values()] == [40] * 6
+    assert np.array_equal(ensemble.states("old iron")[:, 80:160], ensemble.members_[1].states("old iron"))
+
+
+def test_a_bi_esn_is_a_frozen_classifier_of_two_reservoirs(make, toy):
+    spelt_out = lib.FrozenClassifier(lib.ReservoirEncoder(60), direction="both", pooling="final", embeddings="random")
+    scores = [model.fit(toy.text, toy.label).decision_function(toy.text) for model in (make(), spelt_out)]
+    assert isinstance(make(), lib.FrozenClassifier) and np.array_equal(*scores)

@@ -4,7 +4,7 @@ import torch
 
 import lib
 from lib.classifiers import attention
-from lib.classifiers.networks import drawn
+from lib.classifiers.networks import with_random_weights
 from lib.experiments.live import removal_effects
 from lib.progress import Stopped, watched_by
 from lib.text import load_embeddings
@@ -33,7 +33,7 @@ def test_the_gru_reads_each_side_of_a_pair_as_it_would_alone(make, toy):
 
 def test_frozen_and_trained_start_alike_and_only_one_moves(make, toy):
     trained, frozen = (make(GRU, frozen=flag, weight_decay=0.01).fit(toy.text, toy.label) for flag in (False, True))
-    start = drawn(lambda: trained._network(300), seed=0)
+    start = with_random_weights(lambda: trained._network(300), seed=0)
     for name, weights in start.named_parameters():
         assert not torch.equal(weights, trained.network_.get_parameter(name))
         assert torch.equal(weights, frozen.network_.get_parameter(name)) == name.startswith("encoder")
@@ -101,7 +101,7 @@ def test_progress_spans_all_epochs_and_training_stops_within_a_batch(make, toy):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
-def test_a_gpu_agrees_with_the_cpu(model, toy, tmp_path):
-    on_gpu = model.set_params(device="cuda").fit(toy.text, toy.label).decision_function(toy.text)
-    model.save(tmp_path)
+def test_a_gpu_agrees_with_the_cpu(transformer, toy, tmp_path):
+    on_gpu = transformer.set_params(device="cuda").fit(toy.text, toy.label).decision_function(toy.text)
+    transformer.save(tmp_path)
     assert np.allclose(lib.load_model(tmp_path).decision_function(toy.text), on_gpu, atol=0.02)

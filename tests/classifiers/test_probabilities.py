@@ -60,7 +60,11 @@ def test_a_ridge_is_about_as_sure_as_it_is_right(make, ridge):
 
 
 def test_a_weight_for_a_misspelt_label_is_refused(any_model, toy):
-    for weight, cause in [({"Fruit": 2}, "'Fruit', which is not a label"), ({"fruit": 0}, "above 0"), ("even", "None")]:
+    for weight, cause in [
+        ({"Fruit": 2}, "'Fruit', which is not a label"),
+        ({"fruit": -1}, "at least 0"),
+        ("even", "None"),
+    ]:
         with pytest.raises(ValueError, match=cause):
             any_model.set_params(class_weight=weight).fit(toy.text, toy.label)
 

@@ -25,7 +25,7 @@ def test_a_loaded_model_is_the_same_model(model, toy, tmp_path, paired):
     X, texts = (np.c_[toy.text, toy.text], np.c_[TEXTS, TEXTS]) if paired else (toy.text, TEXTS)
     model.fit(X, toy.label).save(tmp_path)
     loaded = lib.load_model(tmp_path)
-    assert type(loaded) is type(model) and loaded.get_params() == model.get_params()
+    assert type(loaded) is type(model) and repr(loaded.get_params()) == repr(model.get_params())
     assert np.allclose(loaded.decision_function(texts), model.decision_function(texts), atol=1e-5)
     assert loaded.trained_parameters_ == model.trained_parameters_
     if hasattr(model, "history_"):

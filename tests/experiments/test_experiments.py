@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,18 +11,10 @@ import pytest
 import lib
 from lib import cli
 from lib.corpora import Dataset
-from lib.experiments import (
-    catalogue,
-    compare,
-    costs,
-    load_results,
-    recorder,
-    runs,
-    statistics,
-    store,
-    summarise,
-    tuning,
-)
+from lib.evaluation import fits, intervals, store
+from lib.experiments import catalogue, compare, load_results, recorder, records, runs, summarise
+from lib.experiments.claim import WithinChance
+from lib.experiments.di_sarli import costs, tuning
 from lib.experiments.recorder import Recorder
 from lib.experiments.runs import Run
 from lib.experiments.search import between, one_of, search
@@ -35,8 +26,7 @@ RUN = Run("small", "toy", "BiESNClassifier", SETTINGS)
 @pytest.fixture
 def data(toy, monkeypatch):
     held = {"toy": Dataset("toy", "Toy", toy[:90], toy[90:130], toy[130:], (100, 40, 50))}
-    for module in (runs, recorder):
-        monkeypatch.setattr(module, "corpus", held.__getitem__)
+    monkeypatch.setattr("lib.corpora._loaded", held.__getitem__)
     return held
 
 
@@ -47,7 +37,7 @@ def test_a_record_has_the_models_own_score_and_says_what_it_ran_on(data, toy, tm
     right, unseen = model.predict(toy.text[130:]) == toy.label[130:], ~toy.text[130:].isin(toy.text[:130])
     assert row.accuracy == pytest.approx(100 * right.mean()) and 0 < unseen.sum() < 50
     assert row.unseen_accuracy == pytest.approx(100 * right[unseen].mean())
-    assert statistics.correctness(load_results("x", tmp_path)).tolist() == [right.tolist()]
+    assert records.correctness(load_results("x", tmp_path)).tolist() == [right.tolist()]
     assert (row.fitted_rows, row.shortfall) == (130, "train has 90 of the official 100")
     assert row.versions["numpy"] == np.__version__
 
@@ -69,12 +59,6 @@ def test_finished_runs_are_skipped_and_copies_of_a_corpus_are_not_mixed(data, to
     data["toy"] = Dataset("toy", "Toy", toy[:80], toy[90:130], toy[130:])
     with pytest.raises(ValueError, match="another copy of toy"):
         record(RUN)
-
-
-def test_writers_side_by_side_lose_no_record(tmp_path):
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda n: store.add_record(tmp_path / "x.jsonl", {"key": n}), range(24)))
-    assert sorted(record["key"] for record in store.read_records(tmp_path / "x.jsonl")) == list(range(24))
 
 
 @pytest.mark.parametrize(
@@ -114,17 +98,17 @@ def test_the_first_trials_of_a_search_are_those_on_record():
 
     run = Run("Bi-GRU", "trec", "BiGRUClassifier", {"embeddings": "minilm"} | base)
     search(SimpleNamespace(records=lambda on: [], each=each), run, space, trials=8)
-    recorded = {record["key"] for record in store.read_records(store.results_folder() / "trec-search.jsonl")}
+    recorded = {record["key"] for record in store.read_records(records.results_folder() / "trec-search.jsonl")}
     assert len({run.key for run in planned} & recorded) == 8
 
 
 def scored(*rows):
     shared = {"scored_rows": len(rows[0]), "fingerprint": "f", "scored_on": "test"}
-    return pd.DataFrame([{"seed": seed, "correct": statistics.pack(row), **shared} for seed, row in enumerate(rows)])
+    return pd.DataFrame([{"seed": seed, "correct": fits.pack(row), **shared} for seed, row in enumerate(rows)])
 
 
 def test_the_interval_of_one_run_is_the_binomial_one():
-    mean, low, high = statistics.bootstrap(np.array([np.arange(1000) < 800], float))
+    mean, low, high = intervals.bootstrap(np.array([np.arange(1000) < 800], float))
     half = 196 * (0.8 * 0.2 / 1000) ** 0.5
     assert (mean, low, high) == pytest.approx((80, 80 - half, 80 + half), abs=0.25)
 
@@ -137,12 +121,12 @@ def test_pairing_removes_shared_luck_and_seeds_add_their_own():
     with pytest.raises(ValueError, match="same examples"):
         compare(scored(right), scored(right).assign(scored_on="validation"))
     with pytest.raises(ValueError, match="repeat a seed"):
-        statistics.correctness(pd.concat([scored(right), scored(right)]))
+        records.correctness(pd.concat([scored(right), scored(right)]))
 
 
 @pytest.mark.parametrize(("bar", "verdict"), [(0.9, "holds"), (2.5, "undecided at this scale"), (3.1, "does not hold")])
 def test_a_verdict_needs_the_whole_interval(bar, verdict):
-    assert statistics.Estimate(2, 1, 3).verdict(bar) == verdict
+    assert intervals.Estimate(2, 1, 3).verdict(bar) == verdict
 
 
 def test_the_speed_up_at_equal_accuracy():
@@ -183,5 +167,37 @@ def test_help_does_not_import_torch():
 def test_the_committed_records_are_of_todays_defaults(name):
     planned = []
     catalogue.EXPERIMENTS[name](SimpleNamespace(each=planned.extend))
-    recorded = store.read_records(store.results_folder() / f"{name}.jsonl")
+    recorded = store.read_records(records.results_folder() / f"{name}.jsonl")
     assert sorted(run.key for run in planned) == sorted(record["key"] for record in recorded)
+
+
+@pytest.mark.parametrize(
+    ("found", "verdict"), [((-1, -3, 1), "holds"), ((2, 1, 3), "holds"), ((-2, -3, -1), "does not hold")]
+)
+def test_a_loss_is_within_chance_unless_its_whole_interval_is_a_loss(found, verdict):
+    assert WithinChance("", "", "", lambda: intervals.Estimate(*found), 0).judged()[1] == verdict
+
+
+def test_one_label_is_one_model(data, tmp_path):
+    for path in records.results_folder().glob("*.jsonl"):
+        named = {
+            record["run"].get("model") for record in store.read_records(path) if "TF-IDF" in record["run"]["label"]
+        }
+        assert named <= {"TfidfClassifier"}
+    for kind in ("tfidf_svm", "TfidfClassifier"):  # a reader's folder may have the earlier baseline too
+        Recorder(tmp_path, "x")(Run("TF-IDF + SVM", "toy", kind))
+    assert list(load_results("x", tmp_path).label) == ["TF-IDF + SVM, scikit-learn's", "TF-IDF + SVM"]
+
+
+@pytest.mark.parametrize(
+    ("name", "label"),
+    [("trec-controls", "Bi-ESN"), ("trec-controls", "Mean embedding"), ("sms-baselines", "TF-IDF + SVM")],
+)
+def test_a_record_is_reproduced(real, name, label):
+    stored = next(
+        r for r in store.read_records(records.results_folder() / f"{name}.jsonl") if r["run"]["label"] == label
+    )
+    real(stored["run"]["corpus"]), real("minilm")
+    again, rows = runs.execute(Run(**stored["run"])), stored["data"]["scored_rows"]
+    then, now = fits.unpack([stored["results"]["correct"], again["results"]["correct"]], rows)
+    assert np.sum(then != now) <= 2  # another processor may round a tie the other way

@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from lib.experiments import gaps, load_results
+from lib.experiments import load_results
 from lib.experiments.live_summaries import shipped_models
-from lib.experiments.summary_claims import drift, rouge_runs
+from lib.experiments.pilault import gaps
+from lib.experiments.pilault.claims import drift, rouge_runs
 from lib.hred import Settings
 
 

@@ -1,14 +1,14 @@
 import pytest
 import torch
 
-from lib.classifiers.networks import drawn
+from lib.classifiers.networks import with_random_weights
 from lib.readouts import pair_features
 from lib.readouts.attention import SelfAttention, head_overlap
 
 
 @torch.no_grad()
 def test_attention_is_its_equations_text_by_text():
-    layer = drawn(lambda: SelfAttention(5, 4, heads=2), seed=0)
+    layer = with_random_weights(lambda: SelfAttention(5, 4, heads=2), seed=0)
     W_D, b_D, W_1, b_1, W_2, b_2 = layer.parameters()
     states, lengths = torch.randn(7, 5, generator=torch.Generator().manual_seed(0)), [2, 0, 5]
     summaries, scores = layer(states, torch.arange(5) < torch.tensor(lengths)[:, None])

@@ -6,7 +6,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lib.reservoirs import ReservoirSettings, encode, encoding, kernel, states, token_states, update
+from lib.reservoirs import ReservoirSettings, encode, fast, states, token_states
 from lib.reservoirs.topologies import TOPOLOGIES
 from lib.text import EmbeddedTexts
 
@@ -73,24 +73,24 @@ def test_token_states_align_the_directions():
 def test_the_kernel_agrees_with_plain_torch(lengths, pooling, seed, settings):
     reservoir, texts = draw(seed, **settings), texts_of(lengths, seed)
     fused = np.empty((len(texts), reservoir.size), np.float32)
-    kernel.pool_into(fused, reservoir, texts, pooling)
-    plain = update.pooled(reservoir, *map(torch.from_numpy, texts.padded(np.arange(len(texts)))), pooling)
+    fast.pool_into(fused, reservoir, texts, pooling)
+    plain = fast.pooled(reservoir, *map(torch.from_numpy, texts.padded(np.arange(len(texts)))), pooling)
     assert np.abs(fused - plain.numpy()).max() < 1e-4
 
 
 def test_the_kernels_tanh():
     points = np.linspace(-12, 12, 4801, dtype=np.float32)
-    assert np.abs([kernel._tanh(x) - np.tanh(float(x)) for x in points]).max() < 3e-6
+    assert np.abs([fast._tanh(x) - np.tanh(float(x)) for x in points]).max() < 3e-6
 
 
 def test_threads_blocks_and_concurrent_calls_change_nothing(monkeypatch):
     reservoir, texts = {"forward": draw(hidden_size=2000)}, texts_of([20, 0, 45] * 200)
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
+    monkeypatch.setattr(fast, "_threads", lambda: 1)
     expected = encode(reservoir, texts)
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
+    monkeypatch.setattr(fast, "_threads", lambda: 3)
     with ThreadPoolExecutor(3) as pool:
         assert all(np.allclose(x, expected, atol=1e-6) for x in pool.map(lambda _: encode(reservoir, texts), range(3)))
-    monkeypatch.setattr(encoding, "WORKSPACE", 1)
+    monkeypatch.setattr(fast, "WORKSPACE", 1)
     assert np.allclose(encode(reservoir, texts), expected, atol=1e-5)
 
 
@@ -128,3 +128,26 @@ def test_the_multi_ring_has_the_cycles_of_a_uniform_permutation():
     assert (np.sort(drawn) == np.arange(10)).all()
     assert (drawn >= np.arange(10)).sum(1).mean() == pytest.approx(sum(1 / n for n in range(1, 11)), abs=0.06)  # rings
     assert (drawn == np.arange(10)).sum(1).mean() == pytest.approx(1, abs=0.06)  # fixed points
+
+
+@pytest.mark.parametrize("topology", TOPOLOGIES)
+def test_the_one_equation_serves_numpy_and_torch(topology):
+    reservoir, inputs = draw(topology=topology), texts_of([6])[0]
+    assert np.allclose(states(reservoir, inputs), by_hand(reservoir, inputs), atol=1e-5)
+    assert np.allclose(states(reservoir, torch.from_numpy(inputs)[None])[0], by_hand(reservoir, inputs), atol=1e-5)
+
+
+def test_a_readers_topology_is_scaled_to_radius_1_unless_it_has_no_loops():
+    def orthogonal(size, rng):
+        return 3 * np.linalg.qr(rng.normal(size=(size, size)))[0]
+
+    W = draw(hidden_size=310, topology=orthogonal).wiring.dense()
+    assert np.allclose(W @ W.T, np.eye(310), atol=1e-4)
+    assert np.array_equal(draw(topology=lambda size, rng: np.eye(size, k=-1)).wiring.dense(), np.eye(20, k=-1))
+    with pytest.raises(ValueError, match=r"must give 20 x 20 .* shape \(20,\)"):
+        draw(topology=lambda size, rng: np.ones(size))
+
+
+def test_long_texts_share_their_steps_unless_that_would_be_mostly_padding():
+    assert [len(rows) for rows in texts_of([2000] * 60).batches(256, 5000)] == [32, 28]
+    assert [len(rows) for rows in texts_of([9000] + [10] * 40).batches(256, 5000)] == [1, 40]

@@ -9,7 +9,8 @@ import pytest
 import torch
 
 import lib
-from lib.ablation.fits import Fit
+from lib.bench.fits import Fit, store_at
+from lib.corpora import Dataset
 from lib.progress import report
 from lib.widgets import AblationPanel, check
 
@@ -42,9 +43,15 @@ def test_a_design_only_plans_and_run_fills_it_in(panel):
     table = pd.read_csv(io.BytesIO(exported(panel, "ablation.csv")))
     assert table.accuracy.tolist() == pytest.approx(panel.study.table.accuracy.tolist(), abs=1e-3)
     assert ElementTree.fromstring(exported(panel, "ablation.svg")).tag.endswith("svg")
-    assert exported(panel, "ablation.py").decode() == panel.study.code and panel.study.tested == 0
+    assert table.pin.dropna().to_dict() == {4: "A", 5: "B"} and panel.study.tested == 0
     press(panel, panel.test_button)
     assert "Test accuracy" in panel.tested.value and "so far: 2" in panel.tested.value
+    table, final = (
+        pd.read_csv(io.BytesIO(exported(panel, "ablation.csv"))),
+        panel.study.on_test((1, "mean"), (1, "max")),
+    )
+    assert table.test_accuracy.dropna().tolist() == pytest.approx(final.table.accuracy.tolist(), abs=1e-3)
+    assert "on test rows" in exported(panel, "ablation.tex").decode() and "ablation-rows.json" in panel.rows_link.value
 
 
 def test_stop_keeps_the_finished_fits_and_run_goes_on(panel, monkeypatch):
@@ -65,8 +72,49 @@ def test_stop_keeps_the_finished_fits_and_run_goes_on(panel, monkeypatch):
     go_on.set()
     panel.wait(60)
     assert "3 of 4 fits done" in panel.summary.value and "With one seed" in panel.gap.value
+    assert pd.read_csv(io.BytesIO(exported(panel, "ablation.csv"))).seeds.tolist() == [2, 1]
     press(panel, panel.run_button)
     assert "4 of 4" in panel.summary.value and len(fits) == 4
+
+
+def test_a_stored_grid_is_listed_and_reopened_after_a_restart(panel, toy):
+    choose(panel, panel.design.rival, "Mean embedding")
+    choose(panel, panel.design.levels[0], "0.3, 0.6")
+    press(panel, panel.run_button)
+    store_at.cache_clear()
+    again = AblationPanel(lib.Ablation(toy, "TF-IDF + SVM", {"C": [1]}))
+    assert "Bi-ESN and Mean embedding, by leak rate" in again.stored.label
+    press(again, again.open_button)
+    assert again.study.table.equals(panel.study.table) and "5 of 5 fits done" in again.summary.value
+    other = AblationPanel(lib.Ablation(toy[:100], "TF-IDF + SVM", {"C": [1]}))
+    press(other, other.open_button)
+    assert "needs those very rows" in other.opened.value
+
+
+def test_a_setting_that_is_fixed_and_varied_is_refused(panel):
+    choose(panel, panel.design.factors[0], "hidden_size")
+    assert "hidden_size is both varied and fixed" in panel.status.value
+
+
+def test_training_sizes_follow_the_corpus_until_they_are_typed(panel, toy, monkeypatch):
+    monkeypatch.setattr("lib.corpora._loaded", lambda name: Dataset(name, name, toy[:45], toy[45:60], toy[60:70]))
+    choose(panel, panel.design.factors[0], "training_size")
+    assert max(panel.study.factors["training_size"]) == len(panel.study.data.train) > 45
+    choose(panel, panel.design.corpus, "sms")
+    assert panel.study.factors == {"training_size": [30, 45]} and panel.design.levels[0].value == "30, 45"
+    choose(panel, panel.design.levels[0], "20, 40")
+    choose(panel, panel.design.corpus, "trec")
+    assert panel.study.factors == {"training_size": [20, 40]} and panel.study.data.name == "trec"
+
+
+def test_encoders_can_be_levels_in_the_panel(toy):
+    encoders = [lib.ReservoirEncoder(4, leak_rate=0.5), lib.MeanEncoder()]
+    panel = AblationPanel(
+        lib.Ablation(toy, lib.FrozenClassifier(encoders[0], embeddings="random"), {"encoder": encoders}, 1)
+    )
+    choose(panel, panel.design.factors[1], "pooling")
+    press(panel, panel.run_button)
+    assert panel.study.factors["encoder"] == encoders and "6 of 6" in panel.summary.value
 
 
 def test_settings_with_no_validation_result_are_not_tested(panel):
@@ -76,6 +124,7 @@ def test_settings_with_no_validation_result_are_not_tested(panel):
 
 def test_a_fit_that_fails_leaves_the_finished_ones_in_view(panel, tmp_path):
     (empty := tmp_path / "empty.vec").touch()
+    choose(panel, panel.design.fixed, "hidden_size=8")
     choose(panel, panel.design.factors[0], "embeddings")
     choose(panel, panel.design.levels[0], f"random, {empty}")
     press(panel, panel.run_button)

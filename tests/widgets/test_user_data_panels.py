@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import lib
-from lib.advice import comparison
-from lib.advice.own import live_table
-from lib.advice.summaries import PausableTrial
+from lib.bench import comparison
+from lib.bench.summaries import PausableTrial
+from lib.experiments.live import live_table
 from lib.files import shipped_study
 from lib.progress import report
 from lib.widgets import AttentionPanel, ComparisonPanel, ModelTester, SummariserPanel, user_data

@@ -5,6 +5,8 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
+from lib.checks import counted
+
 FORM = ("format", "encoding", "sheet", "separator", "quoting", "header")
 _OF_LINES = {
     "duplicates": "Duplicates of an earlier text were kept in {}. Count each once, as `compare` and `fit` do.",
@@ -64,11 +66,6 @@ class Report(dict[str, Any]):
         if len(self.get("classes", ())) == 1:
             yield f"Every row has the label {listed(list(self['classes']))}, and a classifier needs two."
         yield from (say.format(listed(self[name])) for name, say in _OF_CLASSES.items() if self.get(name))
-
-
-def counted(count: int, one: str, many: str | None = None) -> str:
-    """Such as "1 row" and "1,200 rows". `many` is for a plural that does not just add an s."""
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def listed(items: list, most: int = 8) -> str:

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 import lib
-from lib.ablation.factors import FACTORS, MODELS, defaults
-from lib.ablation.fits import Fit
-from lib.ablation.sources import Source
-from lib.advice.own import live_table
+from lib.bench.factors import FACTORS, defaults
+from lib.bench.fits import Fit, Source
 from lib.corpora import Dataset
+from lib.evaluation.models import MODELS
+from lib.experiments.live import live_table
 from lib.files import cache_folder
 
 SMALL = {"hidden_size": 8, "embeddings": "random"}
@@ -104,7 +104,7 @@ def test_every_model_takes_shuffled_pairs(toy, model):
     assert 0 < study.table.accuracy[0] <= 100
 
 
-@pytest.mark.filterwarnings("ignore:.*Duplicates")
+@pytest.mark.filterwarnings("ignore:.*Duplicates", "ignore:.*labels were taken")
 @pytest.mark.parametrize(("name", "header"), [("it's mine.csv", True), ("mine.tsv", False), ("mine.xlsx", True)])
 def test_the_exported_code_gives_the_table_again_from_nothing(toy, tmp_path, monkeypatch, name, header):
     monkeypatch.chdir(tmp_path)
@@ -141,6 +141,8 @@ def test_a_store_of_version_1_is_still_used(data):
         ({"leak_rate": 1}, {}, "list of one or more"),
         ({"leak_rate": [0.5, 2]}, {}, "leak_rate must"),
         ({"leak_rate": [1]}, {"leak_rate": 1}, "both varied and fixed"),
+        ({"random_state": [1]}, {}, "Give it `seeds`"),
+        ({"leak_rate": [1]}, {"rouge": True}, "these models classify"),
         ({"training_size": [91]}, {}, "has 90 training rows"),
         ({"word_order": ["reversed"]}, {}, "shuffled"),
         ({"leak_rate": [1]}, {"seeds": [0.5]}, "A seed"),

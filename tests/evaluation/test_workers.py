@@ -16,10 +16,12 @@ import pytest
 from distributed import Client, LocalCluster
 from joblib.externals.loky import get_reusable_executor
 
-from lib.experiments import catalogue, cluster, recorder, workers
+import lib
+from lib.evaluation import workers
+from lib.evaluation.store import read_records
+from lib.experiments import catalogue, recorder
 from lib.experiments.recorder import Recorder
 from lib.experiments.runs import Run
-from lib.experiments.store import read_records
 from lib.experiments.summary_runs import SummaryRun
 
 SMALL = {"embeddings": "random", "hidden_size": 8}
@@ -71,7 +73,7 @@ def timeless(value):
     return [timeless(part) for part in value] if isinstance(value, list) else value
 
 
-def test_records_are_the_same_anywhere_even_if_a_clusters_worker_dies(tmp_path, monkeypatch):
+def test_records_are_the_same_anywhere_even_if_a_clusters_worker_dies(tmp_path, monkeypatch, toy):
     (tmp_path / "news").mkdir()
     for n in range(60):
         (tmp_path / "news" / f"{n}.story").write_text(f"Team t{n % 7} won. It rained.\n\n@highlight\n\nt{n % 7} won")
@@ -91,8 +93,21 @@ def test_records_are_the_same_anywhere_even_if_a_clusters_worker_dies(tmp_path, 
 
         recorder.execute = lambda *run: os.kill(os.getpid(), signal.SIGKILL)
 
-    serial = recorded("serial")
-    assert len(serial) == 7 and recorded("cores", jobs=2) == serial
+    class Scaled(lib.Encoder):
+        def __init__(self, gain=1.0):
+            self.gain = gain
+
+        def states(self, vectors):
+            return (self.gain * vectors[:, :4]).clip(-1, 1)
+
+    def on_the_bench(**where):
+        """In the cache that `recorded` has just named, which is new."""
+        study = lib.Ablation(toy, lib.FrozenClassifier(Scaled(), embeddings="random"), {"gain": [1, 99]}, 1)
+        assert len(study.missing) == 2
+        return study.run(**where).table.drop(columns="seconds").to_dict()
+
+    serial, table = recorded("serial"), on_the_bench()
+    assert len(serial) == 7 and recorded("cores", jobs=2) == serial and on_the_bench(jobs=2) == table
 
     monkeypatch.setenv("UNTRAINED_CACHE", str(tmp_path / "workers"))
     with local_cluster(2) as (started, client):
@@ -100,6 +115,8 @@ def test_records_are_the_same_anywhere_even_if_a_clusters_worker_dies(tmp_path, 
         client.run(die_in_the_next_run, workers=[doomed])
         assert recorded("cluster", scheduler=started.scheduler_address) == serial
         assert doomed not in client.nthreads() and not (tmp_path / "cluster" / "summarizers").exists()
+
+        assert on_the_bench(scheduler=started.scheduler_address) == table
 
         monkeypatch.setattr(recorder, "corpus", lambda name: SimpleNamespace(fingerprint="another"))
         with pytest.raises(ValueError, match=r"A worker on .* has another copy of docstrings"):
@@ -142,7 +159,7 @@ def test_threads_of_one_worker_take_turns(monkeypatch):
         most.append(len(inside))
         inside.remove(run)
 
-    monkeypatch.setattr(recorder, "corpus", lambda name: SimpleNamespace(fingerprint="f"))
+    monkeypatch.setattr(recorder, "corpus", lambda *name: SimpleNamespace(fingerprint="f"))
     monkeypatch.setattr(recorder, "execute_summary_run", execute)
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(lambda label: recorder._carry_out(SummaryRun(label), "cpu", "f"), "abc"))
@@ -152,24 +169,23 @@ def test_threads_of_one_worker_take_turns(monkeypatch):
 def test_a_single_worker_is_used_and_a_run_that_dask_gives_up_is_an_error():
     with local_cluster(1) as (started, _):
         started.scheduler.allowed_failures = 0
-        found, pool = [], workers.Workers(scheduler=started.scheduler_address)
-        pool.share([os.getpid], found.append)
+        pool = workers.Workers(scheduler=started.scheduler_address)
+        found = list(pool.results([os.getpid]))
         assert len(found) == 1 and found != [os.getpid()]
         with pytest.raises(ValueError, match=r"^invalid literal"):
-            pool.share([partial(int, "a run's own error")], found.append)
+            list(pool.results([partial(int, "a run's own error")]))
         with pytest.raises(OSError, match=r"^The cluster gave up a run.*KilledWorker.*$"):
-            pool.share([partial(os._exit, 1)], found.append)
+            list(pool.results([partial(os._exit, 1)]))
 
 
 def test_an_unusable_cluster_is_refused_at_once(tmp_path, dead_port, monkeypatch):
     with local_cluster(0) as (started, _), pytest.raises(OSError, match="no workers"):
-        monkeypatch.setattr(cluster, "PATIENCE", 2)
+        monkeypatch.setattr(workers, "PATIENCE", 2)
         Recorder(tmp_path, "x", scheduler=started.scheduler_address)
-    monkeypatch.setattr(cluster, "PATIENCE", 0.2)
+    monkeypatch.setattr(workers, "PATIENCE", 0.2)
     for address in (f"tcp://127.0.0.1:{dead_port}", "127.0.0.1:port", ""):
         with pytest.raises(OSError, match="No Dask scheduler answers"):
             Recorder(tmp_path, "x", scheduler=address)
-    monkeypatch.delitem(sys.modules, cluster.__name__)
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(ImportError, match=r"\[dask\]"):
         Recorder(tmp_path, "x", scheduler=f"tcp://127.0.0.1:{dead_port}")

@@ -4,10 +4,10 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
 import lib
-from lib.advice import comparison
-from lib.advice.conclusion import conclude, recommend
-from lib.advice.splits import fold_numbers
-from lib.experiments.statistics import Estimate, adjusted_mean
+from lib.bench import comparison
+from lib.bench.conclusion import conclude, recommend
+from lib.evaluation.intervals import Estimate, adjusted_mean
+from lib.evaluation.splits import fold_numbers
 from lib.progress import Stopped, watched_by
 
 NAMES = ["Majority class", "TF-IDF + SVM", "Mean embedding", "Bi-ESN", "Bi-GRU"]
