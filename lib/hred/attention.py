@@ -1,4 +1,4 @@
-"""Hierarchical attention (equation 3) and coverage.
+"""Hierarchical attention (equation 3), coverage and continuation.
 
     alpha_k = beta_k gamma_s(k) / sum_l beta_l gamma_s(l),   beta = softmax(e),  gamma = softmax(f)
             = softmax_k(e_k + f_s(k))
@@ -66,15 +66,15 @@ class Additive(nn.Module):
 
 
 class Attention(nn.Module):
-    def __init__(self, settings: Settings, query_size: int) -> None:
+    def __init__(self, settings: Settings, query_size: int, word_size: int, sentence_size: int) -> None:
         super().__init__()
-        kind, size = Bilinear if settings.attention == "bilinear" else Additive, 2 * settings.encoder_size
-        self.word = kind(query_size, size, covered=True)
-        self.sentence = kind(query_size, size, covered=False) if settings.sentence_attention else None
+        kind = Bilinear if settings.attention == "bilinear" else Additive
+        self.word = kind(query_size, word_size, covered=True)
+        self.sentence = kind(query_size, sentence_size, covered=False) if settings.sentence_attention else None
 
     def remember(self, words: Tensor, sentences: Tensor, sentence_of: Tensor, mask: Tensor) -> Memory:
         sentence_keys = self.sentence.keys(sentences) if self.sentence else sentences
-        padding = mask[:, None].to(words).log()
+        padding = torch.where(mask[:, None], 0, -torch.inf).to(words)
         return Memory(words, self.word.keys(words), sentence_keys, sentence_of[:, None], padding)
 
     def forward(self, queries: Tensor, memory: Memory, coverage: Tensor | None = None) -> tuple[Tensor, Tensor]:

@@ -1,8 +1,12 @@
-"""From tokenised texts to tensors: the vocabulary, each article's own extra words, and batches of like length."""
+"""From texts to tensors: the vocabulary, each article's extra words, batches of like length, and input checks."""
 
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
@@ -59,7 +63,8 @@ class Examples:
 
     def epoch(self, number: int, size: int, seed: int) -> list[np.ndarray]:
         """One pass. The seed orders only the batches of a pool, so a short run sees the same articles with any."""
-        order, rng = np.random.default_rng(number).permutation(self.usable), np.random.default_rng([seed, number])
+        order = np.random.default_rng(number).permutation(self.usable)
+        rng = np.random.default_rng([seed, number])
         pools = (self.by_length(pool, size) for pool in np.split(order, range(POOL * size, len(order), POOL * size)))
         return [pool[index] for pool in pools for index in rng.permutation(len(pool))]
 
@@ -69,7 +74,8 @@ class Examples:
 
         def extended(numbers: np.ndarray) -> np.ndarray:
             place = np.searchsorted(outside, numbers)
-            return np.where(np.append(outside, -1)[place] == numbers, self.size + place, self.ids[numbers])
+            is_extra = np.append(outside, -1)[place] == numbers  # the -1 answers for places past the end
+            return np.where(is_extra, self.size + place, self.ids[numbers])
 
         target = extended(summary) if self.texts.cut[row, 1] else np.append(extended(summary), STOP)
         return extended(article), lengths, target, [self.texts.words[number] for number in outside]
@@ -80,3 +86,50 @@ def padded(rows: tuple | list) -> np.ndarray:
     for line, row in zip(table, rows, strict=True):
         line[: len(row)] = row
     return table
+
+
+class CutWarning(UserWarning):
+    """Some articles were longer than the model reads."""
+
+
+def as_texts(texts: Any, what: str) -> Sequence[str]:
+    """A Series is left as it is, since it may be memory-mapped."""
+    if isinstance(texts, str | bytes | Mapping | pd.DataFrame | set) or not isinstance(texts, Iterable):
+        remedy = " Put a single text in a list." if isinstance(texts, str) else ""
+        raise ValueError(f"The {what} must be a list, array or Series of strings, not {type(texts).__name__}.{remedy}")
+    texts = texts if isinstance(texts, pd.Series) else list(texts)
+    for row, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise ValueError(f"Row {row} of the {what} is {text!r:.60}, not a string.")
+    return texts
+
+
+def as_pairs(articles: Any, summaries: Any) -> tuple[Sequence[str], Sequence[str]]:
+    articles, summaries = as_texts(articles, "articles"), as_texts(summaries, "summaries")
+    if len(articles) != len(summaries):
+        raise ValueError(f"There are {len(articles):,} articles and {len(summaries):,} summaries.")
+    return articles, summaries
+
+
+def report_empty(texts: Tokenised, kind: str = "") -> np.ndarray:
+    """The rows whose article or summary has no words, with a warning."""
+    empty = np.flatnonzero(~texts.lengths.all(1))
+    if len(empty) == len(texts):
+        raise ValueError(f"There is no {kind}row with words in both its article and its summary.")
+    if len(empty):
+        warnings.warn(
+            f"Skipped {len(empty):,} of {len(texts):,} {kind}rows with no words in the article or the summary: "
+            f"{listed(empty)}.",
+            stacklevel=2,
+        )
+    return empty
+
+
+def report_cut(texts: Tokenised, limit: int) -> None:
+    if len(cut := np.flatnonzero(texts.cut[:, 0])):
+        message = f"Only the first {limit:,} tokens were read of {len(cut):,} of {len(texts):,} articles"
+        warnings.warn(f"{message}: {listed(cut)}.", CutWarning, stacklevel=3)
+
+
+def listed(rows: np.ndarray) -> str:
+    return ("row " if len(rows) == 1 else "rows ") + ", ".join(map(str, rows[:5])) + (", ..." if len(rows) > 5 else "")

@@ -1,28 +1,52 @@
-"""A training run's whole state in one safetensors file, replaced atomically."""
+"""A training run's whole state in one safetensors file, replaced atomically and checked when it is read."""
 
 import glob
+import hashlib
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
-from safetensors import SafetensorError, safe_open
+import torch
+from filelock import FileLock, Timeout
+from safetensors import SafetensorError
 from torch import Tensor
 
 from lib.files import replacing
 
-FORMAT, VERSION = "untrained-encoders checkpoint", 1
+FORMAT, VERSION = "untrained-encoders checkpoint", 2  # version 1 has no checksum
 Groups = dict[str, dict[str, Tensor]]
 
 
+@contextmanager
+def claimed(path: Path) -> Iterator[None]:
+    """Keep other trainings off a checkpoint. The system frees the lock of a process that is killed."""
+    path = path.resolve()
+    lock = FileLock(path.parent / f".{path.name}.lock", timeout=0, thread_local=False)
+    if os.access(path.parent, os.W_OK) or not path.exists():  # in a read-only folder there is no writer to fear
+        try:
+            lock.acquire()
+        except Timeout:
+            raise ValueError(f"Another training is using {path}. Stop it, or name another checkpoint.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 def write_checkpoint(path: Path, facts: dict[str, Any], groups: Groups) -> None:
-    tensors = {f"{group}/{name}": t.detach().cpu().clone() for group in groups for name, t in groups[group].items()}
-    content = safetensors.torch.save(tensors, {"format": FORMAT, "version": str(VERSION), "facts": json.dumps(facts)})
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())  # hours of work should outlive a power cut too
+    tensors = {
+        f"{group}/{name}": tensor.detach().cpu().contiguous().clone()
+        for group, members in groups.items()
+        for name, tensor in members.items()
+    }
+    header = {"format": FORMAT, "version": str(VERSION), "facts": json.dumps(facts)}
+    header["checksum"] = _checksum(header["facts"], tensors)
+    with replacing(path) as scratch:
+        scratch.write_bytes(safetensors.torch.save(tensors, header))
     for left_by_a_kill in path.parent.glob(f"{glob.escape(path.name)}.*.part"):
         left_by_a_kill.unlink(missing_ok=True)
 
@@ -30,20 +54,30 @@ def write_checkpoint(path: Path, facts: dict[str, Any], groups: Groups) -> None:
 def read_checkpoint(path: Path) -> tuple[dict[str, Any], Groups]:
     if path.is_dir():
         raise ValueError(f"{path} is a folder, and a checkpoint is a file. Name a file in it.")
+    content = path.read_bytes()  # safe_open would open it twice, and it may be replaced in between
     try:
-        with safe_open(path, "pt") as file:
-            header, tensors = (
-                file.metadata() or {},
-                {name: file.get_tensor(name).clone() for name in file.offset_keys()},
-            )
+        tensors = safetensors.torch.load(content)
+        header_end = 8 + int.from_bytes(content[:8], "little")
+        header = json.loads(content[8:header_end]).get("__metadata__") or {}
     except SafetensorError:
         header = {}
-    if header.get("format") != FORMAT:
-        raise ValueError(f"{path} is not a checkpoint, or is damaged. Name another file, or delete it to start again.")
-    if header["version"] != str(VERSION):
+    remedy = "Name another file, or delete it to start again."
+    if header.get("format") != FORMAT or not {"version", "facts"} <= header.keys():
+        raise ValueError(f"{path} is not a checkpoint, or is damaged. {remedy}")
+    if header["version"] not in ("1", str(VERSION)):
         raise ValueError(f"{path} has format version {header['version']}, not {VERSION}. Update the library.")
+    if header["version"] != "1" and header.get("checksum") != _checksum(header["facts"], tensors):
+        raise ValueError(f"{path} is damaged: it does not match its checksum. {remedy}")
     groups: Groups = {}
     for name, tensor in tensors.items():
         group, _, member = name.partition("/")
         groups.setdefault(group, {})[member] = tensor
     return json.loads(header["facts"]), groups
+
+
+def _checksum(facts: str, tensors: dict[str, Tensor]) -> str:
+    digest = hashlib.sha256(facts.encode())
+    for name, tensor in sorted(tensors.items()):
+        digest.update(f"{name} {tensor.dtype} {list(tensor.shape)}".encode())
+        digest.update(tensor.flatten().view(torch.uint8).numpy().tobytes())
+    return digest.hexdigest()

@@ -30,17 +30,18 @@ class Decoder(nn.Module):
     With bilinear attention nothing feeds back and the query is h_t, so the LSTM can run ahead on its own.
     """
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, word_size: int) -> None:
         super().__init__()
-        E, H, D = settings.embedding_size, settings.encoder_size, settings.decoder_size
+        E, D = settings.embedding_size, settings.decoder_size
+        sentence_size = 2 * settings.encoder_size if settings.document_encoder else word_size
         additive = settings.attention == "additive"
         query_size = 2 * D if additive else D
-        self.bridge = nn.Linear(4 * H, 2 * D)
-        self.feed = nn.Linear(E + 2 * H, E) if additive else None
+        self.bridge = nn.Linear(2 * sentence_size, 2 * D)
+        self.feed = nn.Linear(E + word_size, E) if additive else None
         self.lstm = nn.LSTM(E, D, batch_first=True)
-        self.attention = Attention(settings, query_size)
-        self.output = nn.Linear(D + 2 * H, E)
-        self.gate = nn.Linear(2 * H + query_size + E, 1) if settings.copying else None
+        self.attention = Attention(settings, query_size, word_size, sentence_size)
+        self.output = nn.Linear(D + word_size, E)
+        self.gate = nn.Linear(word_size + query_size + E, 1) if settings.copying else None
         self.continuation = Continuation(settings.copying) if settings.continuation else None
 
     def start(self, final: Tensor, memory: Memory) -> State:

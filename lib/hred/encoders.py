@@ -1,13 +1,23 @@
-"""The hierarchy: one recurrent layer reads each sentence's words, and another reads the sentences."""
+"""The hierarchy: one recurrent layer reads each sentence's words, and another reads the sentences.
 
+    h_k = [ahead(u_1 ... u_k); behind(u_n ... u_k)]   for word k of a sentence of n embeddings u      (equation 1)
+    s   = [ahead(u_1 ... u_n); behind(u_n ... u_1)]   for the whole sentence
+    g_m = [ahead(s_1 ... s_m); behind(s_M ... s_m)]   for sentence m of M, with two other LSTMs       (equation 2)
+
+`plain` computes each as it is written here, and `forward` is the same by way of `fast.py`.
+"""
+
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear, logsigmoid, pad
+from torch.nn.functional import pad
+from torch.nn.utils.rnn import pad_sequence
 
 from lib.devices import to_device
+from lib.hred import fast
 from lib.hred.settings import Settings
 from lib.reservoirs import update
 from lib.reservoirs.topologies import Wiring
@@ -23,13 +33,14 @@ class Encoded(NamedTuple):
 
 
 class Encoder(nn.Module):
-    def __init__(self, settings: Settings) -> None:
+    """A word's state has `word_size` features: 2H, unless a custom encoder is to take the place of `sentence`."""
+
+    def __init__(self, settings: Settings, word_size: int) -> None:
         super().__init__()
         E, H = settings.embedding_size, settings.encoder_size
-        self.sentence = DelayLine(settings) if settings.encoder == "delay" else SentenceLSTM(E, H)
+        self.sentence: nn.Module = DelayLine(settings) if settings.encoder == "delay" else SentenceLSTM(E, H)
         kind = DocumentESN if settings.encoder == "esn" else DocumentLSTM
-        self.document = kind(settings.encoder_size) if settings.document_encoder else NoDocument()
-        self.requires_grad_(settings.encoder == "trained")  # gradients still pass through, to the embeddings
+        self.document = kind(word_size, H) if settings.document_encoder else NoDocument()
 
     def forward(self, embedded: Tensor, lengths: np.ndarray) -> Encoded:
         """`embedded` is (B, K, E), and `lengths` (B, M) counts the words of each sentence."""
@@ -37,132 +48,82 @@ class Encoder(nn.Module):
         return Encoded(words, *self.document(vectors, (lengths > 0).sum(1)))
 
 
+def read_both_ways(ahead: nn.LSTM, behind: nn.LSTM, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """One sequence's states (length, 2H), and both directions' last h (2H) and last c (2H)."""
+    forwards, (h_ahead, c_ahead) = ahead(x)
+    backwards, (h_behind, c_behind) = behind(x.flip(0))
+    states = torch.cat([forwards, backwards.flip(0)], 1)
+    return states, torch.cat([h_ahead[0], h_behind[0]]), torch.cat([c_ahead[0], c_behind[0]])
+
+
 class SentenceLSTM(nn.Module):
-    """Equation 1. Each direction reads its padding last, which is exact and needs no packed sequences."""
+    """Equation 1: each word's state h (B, K, 2H), and each sentence's vector s (B, M, 2H)."""
 
     def __init__(self, inputs: int, size: int) -> None:
         super().__init__()
         self.ahead, self.behind = nn.LSTM(inputs, size), nn.LSTM(inputs, size)
 
+    def plain(self, embedded: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
+        words, vectors = [], []
+        for u in split_sentences(embedded, lengths):
+            h, s, _ = read_both_ways(self.ahead, self.behind, u)
+            words.append(h)
+            vectors.append(s)
+        return by_article(torch.cat(words), lengths.sum(1)), by_article(torch.stack(vectors), (lengths > 0).sum(1))
+
     def forward(self, embedded: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
-        """Each word's state (B, K, 2H), and each sentence's vector (B, M, 2H): both directions' last states."""
-        B, K, _ = embedded.shape
-        first = np.arange(B)[:, None] * K + lengths.cumsum(1) - lengths  # places among the B x K words
-        last = first + lengths - 1
-        groups = _of_like_length(lengths.ravel(), at_once=embedded.is_cuda)
-        ahead, ahead_ends = _read(self.ahead, embedded, lengths.ravel(), groups, first.ravel(), +1)
-        behind, behind_ends = _read(self.behind, embedded, lengths.ravel(), groups, last.ravel(), -1)
-        words, vectors = torch.cat([ahead, behind], 1), torch.cat([ahead_ends, behind_ends], 1)
-        return words.view(B, K, -1), vectors.view(*lengths.shape, -1)
+        return fast.read_sentences(self.ahead, self.behind, embedded, lengths)
 
 
-class DelayLine(nn.Module):
-    """A frozen reservoir in place of equation 1, which says of each word which words came just before it.
+class DocumentLSTM(nn.Module):
+    """Equation 2: each sentence's state g (B, M, 2H), and what starts the decoder (B, 4H)."""
 
-        x(k) = tanh(W_in u(k) + rho W x(k-1)),   h_k = [W_in u(k); x(k-1); clock(k)]
-
-    W is a ring, so each earlier word is one unit further along and weaker by about rho. The ring runs on across
-    sentences. A sentence's vector is the sum of its words' states over the root of their number.
-    """
-
-    W_in: Tensor
-
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, inputs: int, size: int) -> None:
         super().__init__()
-        H = settings.encoder_size
-        self.clock_size = min(2 + len(CLOCK_SPANS), H // 2)
-        self.ring_size = H - self.clock_size
-        self.radius = 1.0 if settings.spectral_radius is None else settings.spectral_radius
-        self.leak_rate = settings.leak_rate
-        self.register_buffer("W_in", torch.empty(H, settings.embedding_size))
+        self.ahead, self.behind = (nn.LSTM(inputs, size, batch_first=True) for _ in range(2))
 
-    def draw(self, s: Settings) -> None:
-        """Each unit hears one entry of the embedding, and any further units hear random mixtures."""
-        H, E = self.W_in.shape
-        mixtures = np.random.default_rng([s.random_state, 2]).normal(0, E**-0.5, (max(0, H - E), E))
-        self.W_in.copy_(torch.from_numpy(0.5 * s.input_scaling * np.vstack([np.eye(E)[:H], mixtures])))
-
-    def reservoir(self) -> Reservoir:
-        N = self.ring_size
-        ring = Wiring(np.roll(np.eye(N, dtype=np.float32), 1, 0))  # so small a ring is fastest as a dense matrix
-        zeros, leak = np.zeros(N, np.float32), np.full(N, self.leak_rate, np.float32)
-        return Reservoir(self.W_in[:N].cpu().numpy(), zeros, leak, ring, self.radius, zeros)
-
-    def forward(self, embedded: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
-        places, ends = np.arange(embedded.shape[1]), lengths.cumsum(1)[..., None]
-        starts = ends - lengths[..., None]
-        inside = (starts <= places) & (places < ends)  # (B, M, K): whether sentence m holds word k
-
-        decays = [np.exp(-places / span) for span in CLOCK_SPANS]
-        clock = np.stack(np.broadcast_arrays((starts == places).any(1), inside[:, 0], *decays), 2)
-        clock = to_device(0.5 * clock[..., : self.clock_size].astype(np.float32), embedded.device)
-        before = pad(update.states(self.reservoir(), embedded), (0, 0, 1, -1))
-        words = torch.cat([embedded @ self.W_in.T, before, clock], 2)
-
-        shares = inside / np.sqrt(lengths.clip(min=1))[..., None]
-        return words, to_device(shares.astype(np.float32), embedded.device) @ words
-
-
-class Document(nn.Module):
-    """Equation 2. A subclass runs its two directions; each is given the sentences in its own order, padding last."""
+    def plain(self, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:
+        sentences, final = [], []
+        for s, count in zip(vectors, counts, strict=True):
+            g, last_h, last_c = read_both_ways(self.ahead, self.behind, s[:count])
+            sentences.append(g)
+            final.append(torch.cat([last_h, last_c]))
+        return pad_sequence(sentences, batch_first=True), torch.stack(final)
 
     def forward(self, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:
-        (B, M, _), device = vectors.shape, vectors.device
-        rows, mirror = torch.arange(B, device=device), to_device((counts[:, None] - 1 - np.arange(M)) % M, device)
-        both = torch.stack([vectors, vectors[rows[:, None], mirror]])
-        states, cells = self.run(both, to_device(np.arange(M)[:, None] < counts[:, None, None], device))
-        h = states[:, rows, mirror[:, 0]]
-        final = torch.cat([*h, *(h if cells is None else cells)], 1)
-        return torch.cat([states[0], states[1][rows[:, None], mirror]], 2), final
-
-    def run(self, both: Tensor, real: Tensor) -> tuple[Tensor, Tensor | None]:
-        """The states (2, B, M, H) and the last cell states (2, B, H), if there are any. `real` is (B, M, 1)."""
-        raise NotImplementedError
+        return fast.read_documents(partial(fast.run_lstms, self.ahead, self.behind), vectors, counts)
 
 
-class DocumentLSTM(Document):
-    def __init__(self, size: int) -> None:
-        super().__init__()
-        self.ahead, self.behind = (nn.LSTM(2 * size, size, batch_first=True) for _ in range(2))
-
-    def run(self, both: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
-        """The fused LSTM gives c only after the padding, so it is worked out again: c = Σ_m i_m g_m Π_(n>m) f_n."""
-        states, gates = [], []
-        for lstm, x in zip((self.ahead, self.behind), both, strict=True):
-            states.append(lstm(x)[0])
-            W_x, W_h, b_x, b_h = lstm.parameters()
-            gates.append(linear(x, W_x, b_x) + linear(pad(states[-1], (0, 0, 1, -1)), W_h, b_h))
-        i, f, g, _ = torch.stack(gates).chunk(4, 3)
-        log_kept = (logsigmoid(f) * real).cumsum(2)
-        cells = (i.sigmoid() * g.tanh() * real * (log_kept[:, :, -1:] - log_kept).exp()).sum(2)
-        return torch.stack(states), cells
-
-
-class DocumentESN(Document):
-    """x(m) = (1 - a) x(m-1) + a tanh(W_in u(m) + W x(m-1)), with the two directions side by side."""
+class DocumentESN(nn.Module):
+    """A reservoir each way in place of equation 2: x(m) = (1 - a) x(m-1) + a tanh(W_in s(m) + W x(m-1))."""
 
     W_in: Tensor
     W: Tensor
     leak: Tensor
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, inputs: int, size: int) -> None:
         super().__init__()
-        for name, shape in {"W_in": (2, size, 2 * size), "W": (2, size, size), "leak": ()}.items():
+        for name, shape in {"W_in": (2, size, inputs), "W": (2, size, size), "leak": ()}.items():
             self.register_buffer(name, torch.empty(shape))
 
     def draw(self, s: Settings) -> None:
+        _, size, inputs = self.W_in.shape
         for side in range(2):
-            seed, size = [s.random_state, side], s.encoder_size
-            drawn = gaussian_reservoir(size, 2 * size, seed, s.spectral_radius, s.input_scaling, s.leak_rate)
-            self.W_in[side] = torch.from_numpy(drawn.input_weights)
-            self.W[side] = drawn.spectral_radius * torch.from_numpy(drawn.wiring.weights)
+            seed = [s.random_state, side]
+            reservoir = gaussian_reservoir(size, inputs, seed, s.spectral_radius, s.input_scaling, s.leak_rate)
+            self.W_in[side] = torch.from_numpy(reservoir.input_weights)
+            self.W[side] = reservoir.spectral_radius * torch.from_numpy(reservoir.wiring.weights)
         self.leak.fill_(s.leak_rate)
 
+    def forward(self, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:
+        return fast.read_documents(self.run, vectors, counts)
+
     def run(self, both: Tensor, real: Tensor) -> tuple[Tensor, None]:
-        states = [both.new_zeros(2, both.shape[1], self.W.shape[1])]
+        x, states = both.new_zeros(2, both.shape[1], self.W.shape[1]), []
         for drive in (both @ self.W_in.mT[:, None]).unbind(2):
-            states.append(states[-1].lerp(torch.baddbmm(drive, states[-1], self.W.mT).tanh(), self.leak))
-        return torch.stack(states[1:], 2), None
+            x = x.lerp(torch.baddbmm(drive, x, self.W.mT).tanh(), self.leak)  # baddbmm is drive + W x
+            states.append(x)
+        return torch.stack(states, 2), None
 
 
 class NoDocument(nn.Module):
@@ -185,34 +146,67 @@ def make_identity(encoder: Encoder, bias: float) -> None:
             weights.copy_(torch.eye(size, inputs).roll(shift, 1).repeat(4, 1))
 
 
-def _of_like_length(lengths: np.ndarray, at_once: bool) -> list[np.ndarray]:
-    """Groups of sentences. Padding costs a processor more than another call does; on a GPU it is the reverse."""
-    order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
-    groups = []
-    while len(order):
-        alike = len(order) if at_once else max(8, np.sum(lengths[order] > 0.7 * lengths[order[0]]))
-        alike = len(order) if lengths[order[0]] <= 12 else alike
-        groups.append(order[:alike])
-        order = order[alike:]
-    return groups
+class DelayLine(nn.Module):
+    """A frozen reservoir in place of equation 1, which says of each word which words came just before it.
+
+        x(k) = tanh(W_in u(k) + rho W x(k-1)),   h_k = [W_in u(k); x(k-1); clock(k)]
+
+    W is a ring, so each earlier word is one unit further along and weaker by about rho. The ring runs on across
+    sentences. This is not in the paper.
+    """
+
+    W_in: Tensor
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        H = settings.encoder_size
+        self.clock_size = min(2 + len(CLOCK_SPANS), H // 2)
+        self.ring_size = H - self.clock_size
+        self.radius = 1.0 if settings.spectral_radius is None else settings.spectral_radius
+        self.leak_rate = settings.leak_rate
+        self.register_buffer("W_in", torch.empty(H, settings.embedding_size))
+
+    def draw(self, s: Settings) -> None:
+        """Each unit hears one entry of the embedding, and any further units hear random mixtures."""
+        H, E = self.W_in.shape
+        mixtures = np.random.default_rng([s.random_state, 2]).normal(0, E**-0.5, (max(0, H - E), E))
+        self.W_in.copy_(torch.from_numpy(0.5 * s.input_scaling * np.vstack([np.eye(min(H, E), E), mixtures])))
+
+    def reservoir(self) -> Reservoir:
+        N = self.ring_size
+        ring = Wiring(np.roll(np.eye(N, dtype=np.float32), 1, 0))  # so small a ring is fastest as a dense matrix
+        zeros, leak = np.zeros(N, np.float32), np.full(N, self.leak_rate, np.float32)
+        return Reservoir(self.W_in[:N].cpu().numpy(), zeros, leak, ring, self.radius, zeros)
+
+    def forward(self, embedded: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
+        before = pad(update.states(self.reservoir(), embedded), (0, 0, 1, -1))  # x(k-1), which is 0 at the first word
+        clock = to_device(self.clock(lengths), embedded.device)
+        words = torch.cat([embedded @ self.W_in.T, before, clock], 2)
+        return words, sentence_vectors(words, lengths)
+
+    def clock(self, lengths: np.ndarray) -> np.ndarray:
+        """For each word: whether it opens a sentence, whether it is in the first, and decays with its place."""
+        places = np.arange(lengths.sum(1).max())
+        opens = ((lengths.cumsum(1) - lengths)[..., None] == places).any(1)
+        decays = [np.exp(-places / span) for span in CLOCK_SPANS]
+        features = np.stack(np.broadcast_arrays(opens, places < lengths[:, :1], *decays), 2)
+        return 0.5 * features[..., : self.clock_size].astype(np.float32)
 
 
-def _read(
-    lstm: nn.LSTM, embedded: Tensor, lengths: np.ndarray, groups: list[np.ndarray], begin: np.ndarray, step: int
-) -> tuple[Tensor, Tensor]:
-    """Read each sentence from `begin` in steps of ±1. Returns the state at each word, and each sentence's last."""
-    words, device = embedded.flatten(0, 1), embedded.device
-    reads, found_at, done = [], np.zeros(len(words), np.int64), 0
-    for group in groups:
-        time = np.arange(lengths[group[0]])[:, None]
-        real, places = time < lengths[group], begin[group] + step * time
-        found_at[places[real]] = done + np.flatnonzero(real)
-        reads.append(places % len(words))  # padding reads whatever comes next, and nothing reads its states
-        done += real.size
-    inputs = words.index_select(0, to_device(np.concatenate(reads, None), device)).split([read.size for read in reads])
-    states = torch.cat([lstm(x.view(*read.shape, -1))[0].flatten(0, 1) for x, read in zip(inputs, reads, strict=True)])
-    ends = found_at[(begin + step * (lengths - 1)) % len(words)]
-    at_words, at_ends = states.index_select(0, to_device(np.append(found_at, ends), device)).split(
-        [len(words), len(ends)]
-    )
-    return at_words, at_ends
+def sentence_vectors(words: Tensor, lengths: np.ndarray) -> Tensor:
+    """For encoders with no last state to offer: the sum of a sentence's word states over the root of their number."""
+    places, ends = np.arange(words.shape[1]), lengths.cumsum(1)[..., None]
+    holds = (ends - lengths[..., None] <= places) & (places < ends)  # (B, M, K): whether sentence m holds word k
+    shares = holds / np.sqrt(lengths.clip(min=1))[..., None]
+    return to_device(shares.astype(np.float32), words.device) @ words
+
+
+def split_sentences(embedded: Tensor, lengths: np.ndarray) -> list[Tensor]:
+    """The sentences of all the articles, each (its length, E)."""
+    is_word = to_device(np.arange(embedded.shape[1]) < lengths.sum(1, keepdims=True), embedded.device)
+    return list(embedded[is_word].split(lengths[lengths > 0].tolist()))
+
+
+def by_article(rows: Tensor, counts: np.ndarray) -> Tensor:
+    """Deal the rows out to the articles, `counts` to each, with zeros as padding."""
+    return pad_sequence(list(rows.split(counts.tolist())), batch_first=True)

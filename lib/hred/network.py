@@ -11,23 +11,36 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, logsigmoid, pad
 
+from lib.hred import fast
 from lib.hred.attention import LONGEST_MATCH, Memory, coverage_cost, matched_lengths
 from lib.hred.batches import PAD, START, UNKNOWN, Batch
+from lib.hred.custom_encoder import CustomEncoder
 from lib.hred.decoder import Decoder, State, Steps
 from lib.hred.encoders import DelayLine, DocumentESN, Encoder, make_identity
 from lib.hred.settings import Settings
-from lib.hred.softmax import log_p_vocab
 
 NEVER = -1e4  # the log of a probability of 0, kept finite so that no gradient is NaN
 
 
+def log_p_vocab(outputs: Tensor, embeddings: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
+    """log P_vocab of each target word. The embeddings double as the output layer. Training runs the fast form."""
+    return linear(outputs, embeddings, bias).log_softmax(1).gather(1, targets[:, None])[:, 0]
+
+
 class HRED(nn.Module):
-    def __init__(self, settings: Settings, words: int) -> None:
+    """Make one with `with_random_weights`."""
+
+    def __init__(self, settings: Settings, words: int, word_size: int | None = None) -> None:
         super().__init__()
         self.settings, self.covering = settings, False
-        self.embeddings = nn.Parameter(torch.empty(words, settings.embedding_size), not settings.frozen_embeddings)
+        self.embeddings = nn.Parameter(torch.empty(words, settings.embedding_size))
         self.word_bias = nn.Parameter(torch.empty(words))
-        self.encoder, self.decoder = Encoder(settings), Decoder(settings)
+        word_size = word_size or 2 * settings.encoder_size
+        self.encoder, self.decoder = Encoder(settings, word_size), Decoder(settings, word_size)
+
+    @property
+    def custom(self) -> CustomEncoder | None:
+        return self.encoder.sentence if isinstance(self.encoder.sentence, CustomEncoder) else None
 
     def embed(self, ids: Tensor) -> Tensor:
         """Entries of about 1, large enough to be heard beside a frozen encoder's biases."""
@@ -56,13 +69,14 @@ class HRED(nn.Module):
             return values.flatten(0, 1).index_select(0, batch.steps)
 
         target = real(batch.target)
-        log_p = log_p_vocab(real(steps.output), self.embeddings, self.word_bias, self._known(target))
+        log_p = fast.log_p_vocab(real(steps.output), self.embeddings, self.word_bias, self._known(target))
         if self.settings.copying:
             pointed, gate = real(self.pointed(steps, batch)), real(steps.gate)
             generated = logsigmoid(gate) + log_p.masked_fill(target >= len(self.embeddings), NEVER)
             copied = logsigmoid(-gate) + pointed.clamp(min=1e-30).log()
             log_p = torch.logaddexp(generated, copied)
-        return log_p.new_zeros(batch.target.numel()).index_copy(0, batch.steps, log_p).view_as(batch.target), steps
+        with_padding = log_p.new_zeros(batch.target.numel()).index_copy(0, batch.steps, log_p)
+        return with_padding.view_as(batch.target), steps
 
     def loss(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The mean over summaries of their mean loss a word; and the summed -log P, for perplexity."""
@@ -86,17 +100,26 @@ class HRED(nn.Module):
         return ids.masked_fill(ids >= len(self.embeddings), UNKNOWN)
 
     @classmethod
-    def blank(cls, settings: Settings, words: int) -> Self:
-        """With no memory behind its weights, so that building it draws nothing from torch's global generator."""
+    def blank(cls, settings: Settings, words: int, custom: CustomEncoder | None = None, device: str = "meta") -> Self:
+        """With unset weights, so that nothing is drawn from torch's global generator. On "meta" they take no memory."""
         with torch.device("meta"):
-            return cls(settings, words)
+            network = cls(settings, words, custom.width if custom else None).to_empty(device=device)
+        if custom:
+            network.encoder.sentence = custom
+        if settings.encoder != "trained":
+            network.encoder.requires_grad_(False)  # gradients still pass through it, to the embeddings
+        if settings.frozen_embeddings:
+            network.embeddings.requires_grad_(False)
+        return network
 
     @classmethod
     @torch.no_grad()
-    def drawn(cls, settings: Settings, words: int) -> Self:
+    def with_random_weights(cls, settings: Settings, words: int, custom: CustomEncoder | None = None) -> Self:
         """Each weight has a random stream of its own name, so models that share a seed share all they can."""
-        network = cls.blank(settings, words).to_empty(device="cpu")
+        network = cls.blank(settings, words, custom, "cpu")
         for name, weights in network.named_parameters():
+            if custom and name.startswith("encoder.sentence."):
+                continue  # it comes with its weights
             rng = np.random.default_rng([settings.random_state, zlib.crc32(name.encode())])
             layer = network.get_submodule(name.rpartition(".")[0])
             if isinstance(layer, nn.LSTM | nn.Linear):
@@ -113,3 +136,5 @@ class HRED(nn.Module):
             if isinstance(level, DelayLine | DocumentESN):
                 level.draw(settings)
         return network
+
+    drawn = with_random_weights  # its name in the first release

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,16 +13,19 @@ import torch
 from nltk.stem.porter import PorterStemmer
 from rouge_score.rouge_scorer import RougeScorer
 
-from lib.hred.batches import PAD, UNKNOWN
-from lib.hred.inputs import as_pairs, as_texts
+from lib.hred.batches import PAD, UNKNOWN, as_pairs, as_texts
 from lib.progress import track
 from lib.text.words import readable, sentences
 
 KINDS = ("rouge1", "rouge2", "rougeLsum")
 WORD_KINDS = ("starts", "continues", "absent")
 RESAMPLES = 1000
-_WORD = regex.compile(
-    r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{N}\p{M}--[\p{Han}\p{Hiragana}\p{Katakana}]]+", regex.V1
+_SCRIPTS = "Han Hiragana Katakana Yi Thai Lao Khmer Myanmar Tai_Le New_Tai_Lue Tai_Tham Tai_Viet Javanese Balinese"
+_UNSPACED = "".join(rf"\p{{{script}}}" for script in _SCRIPTS.split())  # no spaces, so a letter stands for a word
+_WORD = regex.compile(rf"[[{_UNSPACED}]--\p{{P}}]\p{{M}}*|[\p{{L}}\p{{N}}\p{{M}}--[{_UNSPACED}]]+", regex.V1)
+_AFTER_A_STOP = regex.compile(r"""(?<=[.!?।]["'”’)]*\s|[。！？])""")
+_TIME_STAMP = regex.compile(
+    r"((published|(last )?updated) (: |at )?)?\d\d?:\d\d (est|edt|gmt|bst|am|pm) .{,25} \d{4} \."
 )
 _stem = lru_cache(maxsize=2**16)(PorterStemmer().stem)
 
@@ -40,7 +44,9 @@ class _Words:
 def rouge(
     predictions: Any, references: Any, *, stemming: bool = True, intervals: bool = False, seed: int = 0
 ) -> dict[str, Any]:
-    """Mean F1 of ROUGE-1, ROUGE-2 and ROUGE-Lsum, from 0 to 100. Lsum needs a sentence a line.
+    """Mean F1 of ROUGE-1, ROUGE-2 and ROUGE-Lsum, from 0 to 100.
+
+    Lsum takes each line as a sentence, and splits a text that is all on one line.
 
     With `intervals`, each value is (mean, low, high): a 95% bootstrap interval over the summaries.
     """
@@ -60,15 +66,38 @@ def rouge_by_row(
     if len(predictions) != len(references) or not len(references):
         raise ValueError(f"There are {len(predictions):,} predictions and {len(references):,} references.")
     scorer = RougeScorer(list(kinds), tokenizer=_Words(stemming))
-    scores = (
-        scorer.score(*pair) for pair in track(zip(references, predictions, strict=True), "ROUGE", len(references))
-    )
+    pairs = zip(map(_in_lines, references), map(_in_lines, predictions), strict=True)
+    scores = (scorer.score(*pair) for pair in track(pairs, "ROUGE", len(references)))
     return pd.DataFrame([{kind: 100.0 * score[kind].fmeasure for kind in kinds} for score in scores])
 
 
+def _in_lines(text: str) -> str:
+    """A text on one line gets a line break wherever the tokeniser ends a sentence. Its words stay as they are."""
+    if "\n" in text.strip() or len(sentences(text)) < 2:
+        return text
+    pieces = _AFTER_A_STOP.split(text.strip())
+    ends = [len(sentences(piece + following)) > len(sentences(piece)) for piece, following in pairwise(pieces)]
+    return "".join(piece + "\n" * end for piece, end in zip(pieces, [*ends, False], strict=True))
+
+
 def lead(article: str, count: int = 3) -> str:
-    """The first sentences, a line each: on news, a baseline that few models beat."""
-    return "\n".join(readable(sentence, article[:5000]) for sentence in sentences(article, 2000)[:count])
+    """The first sentences after any byline, a line each: on news, a baseline that few models beat."""
+    return "\n".join(readable(sentence, article[:5000]) for sentence in _body(sentences(article, 2000))[:count])
+
+
+def _body(article: list[list[str]]) -> list[list[str]]:
+    """Without the Daily Mail's heading: "By . A Name . and Another . PUBLISHED: . 10:30 EST, 1 May 2013 . "."""
+    start = 0
+    if article[:1] == [["by", "."]]:
+        start = 2
+        while start < len(article) and article[start][0] in ("and", ",", "follow") and len(article[start]) < 10:
+            start += 1
+    for number, sentence in enumerate(article[:12]):
+        if _TIME_STAMP.fullmatch(" ".join(sentence)):
+            start = number + 1
+        elif number >= start and len(sentence) >= 16:  # the story has begun
+            break
+    return article[start:] or article
 
 
 def ngram_shares(summaries: Any, articles: Any, sizes: Sequence[int] = (1, 2, 3, 4)) -> pd.DataFrame:
@@ -97,7 +126,7 @@ def origins(summaries: Any, articles: Any) -> pd.DataFrame:
     """
     rows = []
     for article, summary in zip(*as_pairs(articles, summaries), strict=True):
-        source, own = _words_by_sentence(article), _words_by_sentence(summary)
+        source, own = _without_punctuation(_body(sentences(article))), _without_punctuation(sentences(summary))
         places = [set(_ngrams(sentence, 3)) for sentence in source]
         in_lead, anywhere = set().union(*places[:3]), set().union(*places)
         trigrams = [trigram for sentence in own for trigram in _ngrams(sentence, 3)]
@@ -126,8 +155,8 @@ def word_kinds(source: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
     return torch.stack([present & ~continues, continues, real & ~present], 1)
 
 
-def _words_by_sentence(text: str) -> list[list[str]]:
-    return [[token for token in sentence if any(map(str.isalnum, token))] for sentence in sentences(text)]
+def _without_punctuation(text: list[list[str]]) -> list[list[str]]:
+    return [[token for token in sentence if any(map(str.isalnum, token))] for sentence in text]
 
 
 def _ngrams(words: list[str], n: int) -> list[tuple[str, ...]]:

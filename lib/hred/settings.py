@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, fields, replace
 from difflib import get_close_matches
+from numbers import Integral
 from typing import Any, TypeVar
 
 from lib.checks import check_choice, check_count, check_number
@@ -9,6 +10,14 @@ from lib.checks import check_choice, check_count, check_number
 ENCODERS = ("trained", "random", "identity", "esn")  # the paper's
 ALL_ENCODERS = (*ENCODERS, "delay")
 ADDED_LATER = ("continuation",)  # settings that the first release lacked
+
+# Beyond these a job could only hang or overflow. Whether a smaller one fits in memory is checked by `fit`.
+MOST = {
+    **dict.fromkeys(["encoder_size", "decoder_size", "embedding_size", "epochs", "coverage_epochs"], 10**6),
+    **dict.fromkeys(["vocabulary_size", "article_tokens", "summary_tokens", "batch_size"], 10**12),
+    **dict.fromkeys(["min_length", "max_length"], 10_000),
+    "beam_size": 1000,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +58,7 @@ class Settings:
         check_choice("encoder", self.encoder, ALL_ENCODERS)
         check_choice("attention", self.attention, ("bilinear", "additive"))
         check_choice("optimizer", self.optimizer, ("adam", "adagrad"))
-        _check_plain(self, least={"vocabulary_size": 5, "random_state": 0})
+        _check_fields(self, least={"vocabulary_size": 5, "random_state": 0})
         for name in ("input_scaling", "learning_rate", "clip"):
             check_number(name, getattr(self, name))
         for name in ("identity_bias", "coverage_epochs", "coverage_weight"):
@@ -79,10 +88,19 @@ class Decoding:
     ban_unknown: bool = False
 
     def __post_init__(self) -> None:
-        _check_plain(self, least={"min_length": 0})
+        _check_fields(self, least={"min_length": 0})
         check_number("length_penalty", self.length_penalty, zero=True, most=10)
         if self.min_length > self.max_length:
             raise ValueError(f"min_length={self.min_length} is above max_length={self.max_length}.")
+
+    def adjusted(self, changes: dict[str, Any]) -> "Decoding":
+        """With these changes. If only one of the two lengths is given, the other makes way for it."""
+        least, most = changes.get("min_length"), changes.get("max_length")
+        if least is None and isinstance(most, Integral):
+            changes = {"min_length": min(self.min_length, max(1, int(most)))} | changes
+        if most is None and isinstance(least, Integral):
+            changes = {"max_length": max(self.max_length, int(least))} | changes
+        return changed(self, changes)
 
 
 S = TypeVar("S", Settings, Decoding)
@@ -98,15 +116,19 @@ def changed(settings: S, changes: dict[str, Any]) -> S:
     return replace(settings, **changes)
 
 
-def _check_plain(settings: Any, least: dict[str, int]) -> None:
+def _check_fields(settings: Any, least: dict[str, int]) -> None:
+    """Counts, switches and upper limits."""
     for field in fields(settings):
         value = getattr(settings, field.name)
-        value = value.item() if hasattr(value, "item") and getattr(value, "size", 0) == 1 else value
-        object.__setattr__(settings, field.name, value)  # torch and JSON refuse NumPy's numbers
+        if hasattr(value, "item") and getattr(value, "size", 0) == 1:  # torch and JSON refuse NumPy's numbers
+            value = value.item()
+            object.__setattr__(settings, field.name, value)
         if field.type is int:
             check_count(field.name, value, least.get(field.name, 1))
         if field.type is bool and not isinstance(value, bool):
             raise ValueError(f"{field.name} must be True or False; got {value!r}.")
+        if field.name in MOST and isinstance(value, int | float) and value > MOST[field.name]:
+            raise ValueError(f"{field.name} must be at most {MOST[field.name]:,}; got {value:,}.")
 
 
 PRESETS = {

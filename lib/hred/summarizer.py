@@ -1,8 +1,10 @@
 """The summariser as users meet it: strings in, strings out."""
 
+import copy
 import os
+import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,11 +15,11 @@ from sklearn.exceptions import NotFittedError
 
 from lib.checks import check_choice, check_memory
 from lib.devices import check_device
-from lib.hred.batches import STOP, Batch, Examples, most_frequent
+from lib.hred.batches import STOP, Batch, Examples, as_pairs, as_texts, listed, most_frequent, report_cut, report_empty
 from lib.hred.beam import beam_search
-from lib.hred.inputs import as_pairs, as_texts, listed, report_cut, report_empty
+from lib.hred.custom_encoder import CustomEncoder
 from lib.hred.network import HRED
-from lib.hred.settings import PRESETS, Decoding, Settings, changed
+from lib.hred.settings import MOST, PRESETS, Decoding, Settings, changed
 from lib.hred.trace import Trace, traces
 from lib.hred.training import Trainer, perplexity, surprises
 from lib.progress import track
@@ -26,6 +28,7 @@ from lib.text.tokenised import Tokenised, tokenise
 from lib.text.words import written
 
 Checkpoint = str | os.PathLike | None
+CUSTOM = "encoder.sentence.module."  # how the names of a custom encoder's weights start
 
 
 class Summarizer:
@@ -36,6 +39,9 @@ class Summarizer:
     encoder : {"trained", "random", "identity", "esn", "delay"}
         All but the first are frozen. "esn" reads words with the random LSTM and sentences with a reservoir.
         "delay", which is not in the paper, reads words with a ring reservoir and sentences with the random LSTM.
+    sentence_encoder : torch.nn.Module, optional
+        Your own, in place of the sentence LSTM: (sentences, words, embedding_size) -> (sentences, words, any width).
+        It never sees padding. A copy is used, in evaluation mode: frozen if `encoder` is "random", or "trained".
     preset : {"study", "paper"}
         Gives each setting below its default: see `lib.hred.PRESETS`.
     encoder_size, decoder_size, embedding_size, vocabulary_size : int
@@ -76,9 +82,35 @@ class Summarizer:
         The defaults of `summarize`.
     """
 
-    def __init__(self, encoder: str = "random", *, preset: str = "study", device: str = "cpu", **settings: Any) -> None:
+    def __init__(
+        self,
+        encoder: str = "random",
+        *,
+        preset: str = "study",
+        device: str = "cpu",
+        sentence_encoder: torch.nn.Module | None = None,
+        **settings: Any,
+    ) -> None:
         check_choice("preset", preset, PRESETS)
-        self.settings, self.device = changed(PRESETS[preset], settings | {"encoder": encoder}), device
+        self.settings, self.device, self.sentence_encoder = PRESETS[preset], device, sentence_encoder
+        self.set_params(encoder=encoder, **settings)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """As in scikit-learn. A preset is given as the settings that it stands for."""
+        return asdict(self.settings) | {"device": self.device, "sentence_encoder": self.sentence_encoder}
+
+    def set_params(self, **changes: Any) -> Self:
+        """For the next `fit`, but `device` applies at once. If one change is refused, none is made."""
+        device, module = changes.pop("device", self.device), changes.pop("sentence_encoder", self.sentence_encoder)
+        if callable(changes.get("encoder")):
+            raise ValueError('Pass your own module as sentence_encoder=..., with encoder="random" or "trained".')
+        settings = changed(self.settings, changes)
+        if module is not None and not isinstance(module, torch.nn.Module):
+            raise ValueError(f"sentence_encoder must be an instance of a torch.nn.Module; got {module!r}.")
+        if module is not None and settings.encoder not in ("random", "trained"):
+            raise ValueError(f'A sentence_encoder needs encoder="random" or "trained"; got {settings.encoder!r}.')
+        self.settings, self.device, self.sentence_encoder = settings, device, module
+        return self
 
     def fit(self, articles: Any, summaries: Any, validation: Any = None, checkpoint: Checkpoint = None) -> Self:
         """Train from the start, or from where the file `checkpoint` got to. `validation` is (articles, summaries).
@@ -93,7 +125,9 @@ class Summarizer:
         self, articles: Any, summaries: Any, validation: Any = None, checkpoint: Checkpoint = None
     ) -> Iterator[pd.DataFrame]:
         """`fit`, yielding the history as it grows. An earlier fit stays whole until this one ends."""
-        s, texts = self.settings, self._tokenise(articles, summaries, self.settings)
+        s = self.settings
+        custom = None if self.sentence_encoder is None else CustomEncoder(self.sentence_encoder, s.embedding_size)
+        texts = self._tokenise(articles, summaries, s)
         skipped, vocabulary = report_empty(texts), most_frequent(texts, s.vocabulary_size)
         held = None
         if validation is not None:
@@ -102,9 +136,10 @@ class Summarizer:
             held = Examples(self._tokenise(validation[0], validation[1], s), vocabulary, s.copying)
             report_empty(held.texts, "validation ")
         check_device(self.device)
-        weights = sum(w.numel() for w in HRED.blank(s, len(vocabulary)).state_dict().values())
-        check_memory(4 * 10 * weights, "This summariser", "Choose smaller sizes.")  # moments, average, checkpoint
-        trainer = Trainer(HRED.drawn(s, len(vocabulary)), Examples(texts, vocabulary, s.copying), held, self.device)
+        needed = _training_bytes(HRED.blank(s, len(vocabulary), custom), texts)
+        check_memory(needed, "This summariser", "Choose smaller sizes, a smaller batch_size or fewer article_tokens.")
+        network = HRED.with_random_weights(s, len(vocabulary), custom)
+        trainer = Trainer(network, Examples(texts, vocabulary, s.copying), held, self.device)
         for _ in trainer.run(Path(checkpoint).expanduser() if checkpoint else None):
             yield pd.DataFrame(trainer.monitor.rows)
         trainer.network.zero_grad()
@@ -165,29 +200,44 @@ class Summarizer:
         return sum(weights.numel() for weights in self._network().parameters() if weights.requires_grad)
 
     def save(self, folder: str | os.PathLike, half: bool = False) -> None:
-        """Write the model to a folder, for `lib.load_model`. `half` halves its size, by rounding the weights."""
+        """Write the model to a folder, for `lib.load_model`. `half` halves its size, by rounding the weights.
+
+        A `sentence_encoder` is never rounded, and reopens with `lib.load_model(folder, classes=[ItsClass])`.
+        """
         network = self._network()
-        arrays = {name: (w.half() if half else w).cpu().numpy() for name, w in network.state_dict().items()}
-        arrays["vocabulary"] = np.frombuffer("\n".join(self.vocabulary_).encode(), np.uint8)
-        model = {
-            "settings": network.settings.stored(),
-            "decoding": asdict(self.decoding_),
-            "covering": network.covering,
+        weights = {name: w.cpu() for name, w in network.state_dict().items()}
+        arrays = {
+            name: (w.half() if half and not name.startswith(CUSTOM) else w).numpy() for name, w in weights.items()
         }
-        training = {"data": self.data_, "history": self._rows, "histograms": self._histograms}
-        save_model(folder, "Summarizer", {**model, **training}, arrays)
+        arrays["vocabulary"] = np.frombuffer("\n".join(self.vocabulary_).encode(), np.uint8)
+        model: dict[str, Any] = {"settings": network.settings.stored(), "decoding": asdict(self.decoding_)}
+        model |= {"covering": network.covering, "data": self.data_}
+        model |= {"history": self._rows, "histograms": self._histograms}
+        if custom := network.custom:
+            model["sentence_encoder"] = custom.identity() | {"sample": custom.sample()}
+        save_model(folder, "Summarizer", model, arrays)
+        if custom:  # say now if it will not reopen, while that can still be mended
+            try:
+                _rebuilt(type(custom.module), model, weights)
+            except ValueError as error:
+                warnings.warn(f"The model is saved, but {error}", stacklevel=2)
 
     def __repr__(self) -> str:
         unusual = {n: v for n, v in asdict(self.settings).items() if v != getattr(Settings, n) or n == "encoder"}
-        return f"Summarizer({', '.join(f'{name}={value!r}' for name, value in unusual.items())})"
+        shown = [f"{name}={value!r}" for name, value in unusual.items()]
+        if self.sentence_encoder is not None:
+            shown.append(f"sentence_encoder={type(self.sentence_encoder).__name__}(...)")
+        return f"Summarizer({', '.join(shown)})"
 
     @classmethod
     def _restore(cls, description: dict[str, Any], arrays: Arrays, find: FindClass) -> Self:
-        model, vocabulary = cls(**description["settings"]), arrays.pop("vocabulary").tobytes().decode().split("\n")
-        network = HRED.blank(model.settings, len(vocabulary)).to_empty(device="cpu")
-        network.load_state_dict(
-            {name: torch.tensor(a).view_as(network.state_dict()[name]) for name, a in arrays.items()}
-        )
+        vocabulary = arrays.pop("vocabulary").tobytes().decode().split("\n")
+        weights, custom = {name: torch.tensor(array) for name, array in arrays.items()}, None
+        if "sentence_encoder" in description:
+            custom = _rebuilt(find(description["sentence_encoder"]["class"]), description, weights)
+        model = cls(**description["settings"], sentence_encoder=copy.deepcopy(custom.module) if custom else None)
+        network = HRED.blank(model.settings, len(vocabulary), custom, "cpu")
+        network.load_state_dict({name: weights[name].view_as(w) for name, w in network.state_dict().items()})
         network.covering = description["covering"]
         rest = description["data"], description["history"], description["histograms"]
         model._adopt(network, vocabulary, Decoding(**description["decoding"]), *rest)
@@ -219,12 +269,11 @@ class Summarizer:
 
     def _search(self, texts: Tokenised, changes: dict[str, Any]) -> Iterator[tuple[np.ndarray, Batch, list[list[str]]]]:
         """For each batch: its rows, itself with the summaries found as targets, and their words."""
-        network, usual = self._network(), self.decoding_
-        if "min_length" not in changes and isinstance(most := changes.get("max_length"), int | np.integer):
-            usual = replace(usual, min_length=int(np.clip(most, 1, usual.min_length)))
-        if "max_length" not in changes and isinstance(least := changes.get("min_length"), int | np.integer):
-            usual = replace(usual, max_length=max(int(least), usual.max_length))
-        decoding, examples = changed(usual, changes), Examples(texts, self.vocabulary_, network.settings.copying)
+        network = self._network()
+        decoding, examples = (
+            self.decoding_.adjusted(changes),
+            Examples(texts, self.vocabulary_, network.settings.copying),
+        )
         at_once = max(1, (128 if self.device == "cpu" else 2048) // decoding.beam_size)
         for rows in track(examples.by_length(np.arange(len(texts)), at_once) if len(texts) else [], "Summarising"):
             batch = examples.batch(rows, self.device)
@@ -234,9 +283,25 @@ class Summarizer:
             yield rows, batch.with_targets([[*ids, STOP] for ids in found]), words
 
 
+def _rebuilt(make: Any, description: dict[str, Any], weights: dict[str, torch.Tensor]) -> CustomEncoder:
+    its_own = {name.removeprefix(CUSTOM): w for name, w in weights.items() if name.startswith(CUSTOM)}
+    embedding_size = description["settings"]["embedding_size"]
+    return CustomEncoder.rebuilt(make, description["sentence_encoder"], its_own, embedding_size)
+
+
+def _training_bytes(network: HRED, texts: Tokenised) -> float:
+    """A low estimate: the weights with their moments, average and checkpoint, and a batch's intermediate values."""
+    s, K, T = network.settings, float(texts.lengths[:, 0].max()), texts.lengths[:, 1].mean()
+    weights = 10 * sum(w.numel() for w in network.state_dict().values())
+    for_each_word = s.embedding_size + 8 * s.encoder_size
+    attention = K * (2 * s.encoder_size if s.attention == "additive" else 4)
+    for_each_step = attention + len(network.embeddings) + 8 * s.decoder_size
+    return 4 * (weights + min(s.batch_size, len(texts)) * (K * for_each_word + T * for_each_step))
+
+
 def _decoding_for(texts: Tokenised) -> Decoding:
     """Lengths like those of the training summaries. Short ones are held to no minimum."""
     lengths = texts.lengths[texts.lengths.all(1), 1]
-    least = int(np.quantile(lengths, 0.1))
-    most = max(10, int(1.2 * lengths.max()))
+    least = min(int(np.quantile(lengths, 0.1)), MOST["min_length"])
+    most = int(np.clip(1.2 * lengths.max(), 10, MOST["max_length"]))
     return Decoding(min_length=least if least >= 20 else 1, max_length=most, block_trigrams=True, ban_unknown=True)

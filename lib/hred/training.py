@@ -4,6 +4,7 @@ import copy
 import math
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import asdict
 from itertools import count, islice
 from pathlib import Path
@@ -13,7 +14,7 @@ import torch
 from torch.nn.utils import clip_grad_norm_
 
 from lib.hred.batches import PAD, Examples
-from lib.hred.checkpoints import read_checkpoint, write_checkpoint
+from lib.hred.checkpoints import claimed, read_checkpoint, write_checkpoint
 from lib.hred.monitor import Monitor
 from lib.hred.network import HRED
 from lib.hred.scores import WORD_KINDS, word_kinds
@@ -31,11 +32,11 @@ class Trainer:
         self.average = (copy.deepcopy(network) if s.averaging else network).to(device)
         self.network, self.train, self.validation, self.device = network.to(device), train, validation, device
         self.trained, self.averaged = _trained(network), _trained(self.average)
-        self.optimizer = (
-            torch.optim.Adam(self.trained, s.learning_rate, fused=True)
-            if s.optimizer == "adam"
-            else torch.optim.Adagrad(self.trained, s.learning_rate, initial_accumulator_value=0.1)
-        )
+        self.optimizer: torch.optim.Optimizer
+        if s.optimizer == "adam":
+            self.optimizer = torch.optim.Adam(self.trained, s.learning_rate, fused=True)
+        else:
+            self.optimizer = torch.optim.Adagrad(self.trained, s.learning_rate, initial_accumulator_value=0.1)
         self.monitor = Monitor(network)
         self.updates, self.articles, self.seconds = 0, 0, 0.0
         per_epoch = math.ceil(len(train.usable) / s.batch_size)
@@ -45,12 +46,20 @@ class Trainer:
 
     def run(self, checkpoint: Path | None = None) -> Iterator[None]:
         """Train to the end, pausing whenever the monitor has a new row."""
+        with claimed(checkpoint) if checkpoint else nullcontext():
+            if checkpoint and checkpoint.exists():
+                self._resume(checkpoint)
+            elif checkpoint:
+                self._save(checkpoint)  # so that a bad path fails now
+            if self.updates < self.total:
+                yield from self._train(checkpoint)
+            elif self.monitor.rows and self.monitor.rows[-1]["update"] == self.total:
+                self._validate()  # the run that finished may have had no validation data
+            else:
+                self._record(whole=False)
+
+    def _train(self, checkpoint: Path | None) -> Iterator[None]:
         s = self.settings
-        if checkpoint:
-            self._resume(checkpoint) if checkpoint.exists() else self._save(checkpoint)  # a bad path fails now
-        if self.updates == self.total:  # nothing is left to train, but the last row may be missing or unvalidated
-            has_row = self.monitor.rows and self.monitor.rows[-1]["update"] == self.total
-            self._validate() if has_row else self._record(whole=False)
         batches = (rows for epoch in count() for rows in self.train.epoch(epoch, s.batch_size, s.random_state))
         saved = time.monotonic()
         for rows in track(islice(batches, self.updates, self.total), "Training", self.total - self.updates):
@@ -100,6 +109,7 @@ class Trainer:
         free = ("epochs", "coverage_epochs", "validate_every")
         fixed = {name: value for name, value in asdict(self.settings).items() if name not in free}
         data = {"training data": self.train, "validation data": self.validation}
+        fixed["sentence_encoder"] = self.network.custom.identity() if self.network.custom else None
         return fixed | {name: examples.texts.fingerprint for name, examples in data.items() if examples}
 
     def _save(self, path: Path) -> None:
@@ -109,21 +119,25 @@ class Trainer:
             f"{n}.{name}": t for n, own in self.optimizer.state_dict()["state"].items() for name, t in own.items()
         }
         facts: dict[str, object] = {"identity": self._identity(), "done": [self.updates, self.articles, self.seconds]}
-        facts |= {"plain": min(self.updates, self.coverage_from)}
+        facts |= {"plain": min(self.updates, self.coverage_from)}  # updates without coverage
         facts |= {"rows": self.monitor.rows, "histograms": self.monitor.histograms}
+        if self.network.custom:
+            facts["sample"] = self.network.custom.sample()
         networks = {"network": self.network.state_dict(), "average": self.average.state_dict()}
         write_checkpoint(path, facts, networks | {"optimizer": moments, "monitor": self.monitor.tensors})
 
     def _resume(self, path: Path) -> None:
         facts, groups = read_checkpoint(path)
         remedy = "Name another checkpoint, or delete this one to start again."
-        theirs = asdict(Settings()) | facts["identity"]  # an older checkpoint lacks the later settings
+        theirs = asdict(Settings()) | {"sentence_encoder": None} | facts["identity"]  # older ones lack some
         if other := [name for name, value in self._identity().items() if theirs.get(name, value) != value]:
             raise ValueError(f"{path} is from a run that differs in {' and '.join(other)}. {remedy}")
         self.updates, self.articles, self.seconds = facts["done"]
         if self.updates > self.total or facts["plain"] != min(self.updates, self.coverage_from):
             raise ValueError(f"{path} has gone past these epochs, or began coverage at another point. {remedy}")
         self.network.load_state_dict(groups["network"])
+        if self.network.custom:
+            self.network.custom.check_sample(facts["sample"])
         self.average.load_state_dict(groups["average"])
         self.network.covering = self.average.covering = self.updates > self.coverage_from
         state: dict[int, dict[str, torch.Tensor]] = {}

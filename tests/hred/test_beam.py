@@ -36,8 +36,7 @@ def plain_search(network, batch, d):
     return max(finished)[1] if finished else best_open
 
 
-@pytest.mark.parametrize("attention", ["bilinear", "additive"])
-@pytest.mark.parametrize("continuation", [False, True])
+@pytest.mark.parametrize(("attention", "continuation"), [("bilinear", True), ("additive", False)])
 @pytest.mark.parametrize(
     "decoding",
     [

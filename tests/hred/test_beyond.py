@@ -1,5 +1,8 @@
 """The delay line and continuation, which are not in the paper."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -60,3 +63,9 @@ def test_they_train_and_reopen(three, tmp_path):
     model.save(tmp_path)
     assert lib.load_model(tmp_path).perplexity(*three) == model.perplexity(*three)
     assert np.allclose(model.surprises(*three, by_kind=True).sum(1), model.surprises(*three))
+
+
+def test_a_stored_delay_line_with_continuation_opens(three):
+    folder = Path(__file__).parents[1] / "fixtures" / "summarizer-3"
+    expected = json.loads((folder / "expected.json").read_text())["delay"]
+    assert lib.load_model(folder / "delay").perplexity(*three) == pytest.approx(expected, rel=1e-4)

@@ -11,7 +11,7 @@ from lib.hred.encoders import DocumentESN
 from lib.hred.settings import ALL_ENCODERS
 from lib.reservoirs import states
 from lib.reservoirs.weights import gaussian_reservoir
-from tools.benchmark.usual_port import WholeDistributions, packed
+from tools.benchmark.usual_port import WholeDistributions, unbatched
 
 ALL = np.arange(3)
 VARIANTS = [
@@ -77,16 +77,16 @@ def test_padding_changes_nothing(tiny, settings):
 
 
 @pytest.mark.parametrize("attention", ["bilinear", "additive"])
-def test_it_equals_the_port_on_packed_sequences(tiny, attention):
+def test_it_equals_the_plain_port(tiny, attention):
     ours, examples = tiny(encoder="trained", attention=attention)
-    port = packed(WholeDistributions.drawn(ours.settings, examples.size))
+    port = unbatched(WholeDistributions.with_random_weights(ours.settings, examples.size))
     losses = [network.loss(examples.batch(np.tile(ALL, 6)))[0] for network in (ours, port)]
     sum(losses).backward()
     assert losses[0].item() == pytest.approx(losses[1].item(), rel=1e-5)
     assert torch.allclose(ours.embeddings.grad, port.embeddings.grad, atol=1e-5)
     for level in ("sentence", "document"):
         mine, theirs = (getattr(network.encoder, level) for network in (ours, port))
-        assert torch.allclose(mine.behind.weight_hh_l0.grad, theirs.lstm.weight_hh_l0_reverse.grad, atol=1e-6)
+        assert torch.allclose(mine.behind.weight_hh_l0.grad, theirs.behind.weight_hh_l0.grad, atol=1e-6)
 
 
 @pytest.mark.parametrize("gate", [-100.0, 100.0])

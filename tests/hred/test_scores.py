@@ -9,7 +9,7 @@ from rouge_score.rouge_scorer import RougeScorer
 
 import lib
 from lib.files import search_folders
-from lib.hred.scores import lead, ngram_shares, origins, rouge_by_row, word_kinds
+from lib.hred.scores import _in_lines, lead, ngram_shares, origins, rouge_by_row, word_kinds
 
 OURS = ["The cats were running home.\nIt's 3-0, isn't it?", "Nothing alike", "", "a b c"]
 THEIRS = ["It is 3-0.\nA cat runs home_town!", "something else", "text", "a c"]
@@ -29,9 +29,47 @@ def test_sentence_breaks_reach_the_scorer():
     assert scores.iloc[0].tolist() == [50, 100]
 
 
-@pytest.mark.parametrize("text", ["Мама мыла раму.", "今日は雨です。", "यह एक वाक्य है"])
+@pytest.mark.parametrize(
+    "text", ["Мама мыла раму.", "今日は雨です。", "यह एक वाक्य है", "วันนี้ฝนตก", "ມື້ນີ້ຝົນຕົກ", "ថ្ងៃនេះភ្លៀង", "မိုးရွာသည်"]
+)
 def test_identical_texts_score_100_in_any_script(text):
     assert lib.rouge([text], [text]) == {"rouge1": 100, "rouge2": 100, "rougeLsum": 100}
+
+
+def test_thai_is_matched_a_letter_at_a_time():
+    # Four letters, two of them with marks, and the first three of them: precision 1, recall 3/4.
+    assert lib.rouge(["วันนี้"], ["วันนี้ฝ"])["rouge1"] == pytest.approx(100 * 6 / 7)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Mr. Bo didn't see the U.S. team at No. 10.", 'She said "it won."', "Did it?", "It cost 2.5 million."],
+        ["the team won .", "`` it did , '' he said ."],
+        ["今日は雨です。", "明日は１２度です。"],
+    ],
+)
+def test_sentences_on_one_line_score_as_they_do_on_a_line_each(lines):
+    one, several, swapped = " ".join(lines), "\n".join(lines), "\n".join(reversed(lines))
+    assert _in_lines(one).replace(" \n", "\n").replace("\n ", "\n") == several
+    assert lib.rouge([one, swapped], [swapped, one])["rougeLsum"] == 100
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "By . Ann Lee . ",
+        "By . Ann Lee . and Bo Chan . ",
+        "By . Ann Lee . PUBLISHED: . 09:15 EST, 3 May 2013 . | . UPDATED: . 10:20 EST, 14 September 2013 . ",
+        "By\n\nAnn Lee\n\nPUBLISHED:\n\n09:15 EST, 3 May 2013\n\n|\n\nUPDATED:\n\n10:20 EST, 3 May 2013\n\n",
+        "By . Ann Lee . Last updated at 9:05 AM on 2nd March 2011 . ",
+        "UPDATED: . 10:20 EST, 3 May 2013 . ",
+        "",
+    ],
+)
+def test_lead_skips_the_headings_of_the_published_daily_mail_files(heading):
+    story = ["By noon it rained.", "It ended at 10:30 am on 3 May 2015.", "Bo left."]
+    assert lead(heading + " ".join([*story, "Cy came."])) == "\n".join(story)
 
 
 def test_the_interval_is_that_of_a_mean_and_the_same_in_another_process():

@@ -5,15 +5,17 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 import lib
-from lib.hred import CutWarning
-from lib.hred.settings import ENCODERS
+from lib.hred import PRESETS, CutWarning
+from lib.hred.settings import ENCODERS, MOST
 
 SMALL = {"encoder_size": 16, "decoder_size": 24, "embedding_size": 16, "learning_rate": 0.02}
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "summarizer-1"
 WANTED = ["Zorblat met Quux.\nThe river rose.", "A win for the town.", "The baker sold bread and cake."]
+LONG = ["rain " * 20_000, *["rain"] * 500], ["rain " * 100] * 501  # their attention would take 16 TB
 
 
 @pytest.fixture
@@ -88,11 +90,37 @@ def test_empty_rows_are_skipped_and_counted_or_refused_by_row(fitted, three):
         (lambda: lib.Summarizer().fit(["a"], ["a", "b"]), ValueError, "1 articles and 2 summaries"),
         (lambda: lib.Summarizer(device="nowhere").fit(["a"], ["a"]), ValueError, "device='nowhere'"),
         (lambda: lib.Summarizer(encoder_size=10**6).fit(["a"], ["a"]), MemoryError, "smaller sizes"),
+        (
+            lambda: lib.Summarizer(article_tokens=10**6, attention="additive", encoder_size=2000, batch_size=10**9).fit(
+                *LONG
+            ),
+            MemoryError,
+            "batch",
+        ),
     ],
 )
 def test_bad_input_is_named(call, error, cause):
     with pytest.raises(error, match=cause):
         call()
+
+
+@pytest.mark.parametrize("name", MOST)
+def test_absurd_sizes_are_refused_at_once(fitted, name):
+    with pytest.raises(ValueError, match=f"{name} must be at most {MOST[name]:,}; got 10,000,000,000,000"):
+        if hasattr(fitted.decoding_, name):
+            fitted.summarize("Rain fell.", **{name: 10**13})
+        lib.Summarizer(**{name: 10**13})
+
+
+def test_it_is_cloned_and_set_as_in_scikit_learn(fitted):
+    assert clone(fitted).get_params() == fitted.get_params() and not hasattr(clone(fitted), "network_")
+    model = clone(lib.Summarizer("esn", preset="paper", device="cuda")).set_params(random_state=np.int64(3))
+    expected = vars(PRESETS["paper"]) | {"encoder": "esn", "random_state": 3, "device": "cuda"}
+    with pytest.raises(ValueError, match="clip"):
+        model.set_params(device="cpu", clip=-1)
+    with pytest.raises(TypeError, match="Did you mean clip"):
+        model.set_params(clips=1)
+    assert model.get_params() == expected | {"sentence_encoder": None}
 
 
 @pytest.mark.parametrize("encoder", ENCODERS)
@@ -116,7 +144,11 @@ def test_a_model_of_format_1_opens(three, name):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
-@pytest.mark.parametrize("settings", [*({"encoder": kind} for kind in ENCODERS), {"preset": "paper"}], ids=str)
+@pytest.mark.parametrize(
+    "settings",
+    [*({"encoder": kind} for kind in ENCODERS), {"preset": "paper"}, {"encoder": "delay", "continuation": True}],
+    ids=str,
+)
 def test_a_gpu_agrees_with_the_cpu(three, tmp_path, settings):
     settings |= SMALL | {"epochs": 4}
     lib.Summarizer(device="cuda", **settings).fit(*three, checkpoint=tmp_path / "run")

@@ -18,6 +18,7 @@ from lib.hred.settings import ENCODERS
 from lib.progress import Stopped, watched_by
 from lib.text.tokenised import tokenise
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 SMALL = {"encoder_size": 16, "decoder_size": 16, "embedding_size": 16, "vocabulary_size": 14, "learning_rate": 0.02}
 BRIEF = SMALL | {"batch_size": 2, "epochs": 4, "coverage_epochs": 2, "record_every": 3, "validate_every": 6}
 
@@ -40,7 +41,7 @@ def test_every_kind_learns_to_copy_the_cued_name_and_only_trained_moves_its_enco
     articles, summaries = cued
     model = lib.Summarizer(encoder, epochs=4, **SMALL).fit(articles[50:], summaries[50:])
     assert model.summarize(articles[:50]) == summaries[:50]
-    start, end = HRED.drawn(model.settings, 14).state_dict(), model.network_.state_dict()
+    start, end = HRED.with_random_weights(model.settings, 14).state_dict(), model.network_.state_dict()
     moved = {name for name in start if not torch.equal(start[name], end[name])}
     assert "embeddings" in moved
     assert {name in moved for name in start if name.startswith("encoder")} == {encoder == "trained"}
@@ -52,7 +53,7 @@ def test_embeddings_learn_through_a_frozen_encoder_unless_they_are_frozen_too(ti
     memory.words.sum().backward()
     assert network.embeddings.grad[4:].abs().sum() > 0
     model = lib.Summarizer(frozen_embeddings=True, **BRIEF).fit(*three)
-    assert torch.equal(model.network_.embeddings, HRED.drawn(model.settings, 14).embeddings)
+    assert torch.equal(model.network_.embeddings, HRED.with_random_weights(model.settings, 14).embeddings)
 
 
 def test_the_paper_preset_learns(cued):
@@ -113,9 +114,31 @@ def test_a_finished_run_can_be_carried_on_but_not_changed(three, tmp_path):
         lib.Summarizer(**BRIEF).fit(*three, checkpoint=path)
 
 
-def test_a_checkpoint_of_format_1_resumes(three, tmp_path):
-    path = shutil.copy(Path(__file__).parents[1] / "fixtures" / "checkpoint-1.safetensors", tmp_path)
+def test_damage_anywhere_inside_a_checkpoint_is_found(tmp_path):
+    whole, path = (FIXTURES / "checkpoint-2.safetensors").read_bytes(), tmp_path / "run"
+    zeroed = (whole[:start] + bytes(512) + whole[start + 512 :] for start in range(0, len(whole) - 512, 512))
+    one_bit = whole[:-1] + bytes([whole[-1] ^ 1])
+    for content in {*zeroed, one_bit, whole.replace(b"[8, ", b"[7, ", 1), whole.replace(b"F32", b"I32", 1)} - {whole}:
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match="damaged"):
+            training.read_checkpoint(path)
+
+
+def test_a_second_training_on_one_checkpoint_is_refused_until_the_first_lets_go(three, tmp_path):
+    first = lib.Summarizer(**BRIEF).fitting(*three, checkpoint=tmp_path / "run")
+    next(first)
+    with pytest.raises(ValueError, match="Another training is using"):
+        lib.Summarizer(**BRIEF).fit(*three, checkpoint=tmp_path / "run")
+    del first
+    lib.Summarizer(**BRIEF).fit(*three, checkpoint=tmp_path / "run")
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_checkpoint_of_each_format_resumes(three, tmp_path, version):
+    path = shutil.copy(FIXTURES / f"checkpoint-{version}.safetensors", tmp_path)
     settings = BRIEF | {"encoder_size": 3, "decoder_size": 3, "embedding_size": 4}
+    with pytest.raises(ValueError, match="differs in continuation"):
+        lib.Summarizer("trained", continuation=True, **settings).fit(*three, checkpoint=path)
     with stop_at(5):  # eight of the twelve updates are done
         resumed = lib.Summarizer("trained", **settings).fit(*three, checkpoint=path)
     assert resumed.perplexity(*three) == pytest.approx(

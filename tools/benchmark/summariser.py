@@ -15,12 +15,12 @@ import lib
 from lib.experiments.summary_runs import SummaryRun
 from lib.hred import PRESETS, CutWarning
 from lib.hred.batches import Examples, most_frequent
-from lib.hred.network import HRED
+from lib.hred.network import HRED, log_p_vocab
 from lib.hred.settings import ENCODERS
 from lib.hred.training import Trainer
 from lib.text.tokenised import tokenise
 from tools.benchmark.measuring import alone, peak_gigabytes, timed
-from tools.benchmark.usual_port import WholeDistributions, by_autograd, packed
+from tools.benchmark.usual_port import WholeDistributions, unbatched
 
 STUDY = replace(PRESETS["study"], encoder="trained")
 PAPERS_ARTICLES = 12 * 287_113
@@ -46,7 +46,7 @@ def trains(network: HRED, by_length: bool = True, by_hand: bool = True) -> Calla
     trainer, coming = Trainer(network, examples(), None, "cpu"), iter(rounds(by_length))
 
     def one_round() -> None:
-        with nullcontext() if by_hand else patch("lib.hred.network.log_p_vocab", by_autograd):
+        with nullcontext() if by_hand else patch("lib.hred.fast.log_p_vocab", log_p_vocab):
             for rows in next(coming):
                 trainer.update(rows)
 
@@ -56,16 +56,16 @@ def trains(network: HRED, by_length: bool = True, by_hand: bool = True) -> Calla
 def training() -> None:
     """From the usual port to ours, a change at a time; and the matrix products alone."""
 
-    def drawn(attention: str, kind: type[HRED] = HRED) -> HRED:
-        return kind.drawn(replace(STUDY, attention=attention), STUDY.vocabulary_size)
+    def network(attention: str, kind: type[HRED] = HRED) -> HRED:
+        return kind.with_random_weights(replace(STUDY, attention=attention), STUDY.vocabulary_size)
 
     ladder = {
-        "the usual port": trains(packed(drawn("additive", WholeDistributions)), by_length=False),
-        "batches of like length": trains(packed(drawn("additive", WholeDistributions))),
-        "the vocabulary scored once, at the targets": trains(packed(drawn("additive")), by_hand=False),
-        "bilinear attention, no decoder loop": trains(packed(drawn("bilinear")), by_hand=False),
-        "fused LSTMs, on sentences of like length": trains(drawn("bilinear"), by_hand=False),
-        "the softmax in blocks, its gradient by hand": trains(drawn("bilinear")),
+        "the usual port": trains(unbatched(network("additive", WholeDistributions)), by_length=False),
+        "batches of like length": trains(unbatched(network("additive", WholeDistributions))),
+        "the vocabulary scored once, at the targets": trains(unbatched(network("additive")), by_hand=False),
+        "bilinear attention, no decoder loop": trains(unbatched(network("bilinear")), by_hand=False),
+        "fused LSTMs, on sentences of like length": trains(network("bilinear"), by_hand=False),
+        "the softmax in blocks, its gradient by hand": trains(network("bilinear")),
     }
     *seconds, floor = timed(*ladder.values(), _products(), repeats=ROUNDS, rest=0)
     for name, taken in zip(ladder, seconds, strict=True):
@@ -78,10 +78,14 @@ def freezing() -> None:
         "trained": STUDY,
         "random": replace(STUDY, encoder="random"),
         "esn": replace(STUDY, encoder="esn"),
+        "delay": replace(STUDY, encoder="delay"),
+        "trained, with continuation": replace(STUDY, continuation=True),
         "random, embeddings frozen too": replace(STUDY, encoder="random", frozen_embeddings=True),
     }
     for size in (64, 256):
-        networks = (HRED.drawn(replace(s, encoder_size=size), STUDY.vocabulary_size) for s in kinds.values())
+        networks = (
+            HRED.with_random_weights(replace(s, encoder_size=size), STUDY.vocabulary_size) for s in kinds.values()
+        )
         seconds = timed(*map(trains, networks), repeats=ROUNDS, rest=0)
         for name, taken in zip(kinds, seconds, strict=True):
             print(f"{size}/64 {name:32}{BATCHES * STUDY.batch_size / taken:6.1f} articles/s {taken / seconds[0]:5.0%}")
@@ -93,7 +97,9 @@ def paper() -> None:
     train = Examples(texts, most_frequent(texts, preset.vocabulary_size), copying=True)
     batches = train.epoch(0, preset.batch_size, 0)[:9]
     for encoder in ENCODERS:
-        trainer = Trainer(HRED.drawn(replace(preset, encoder=encoder), preset.vocabulary_size), train, None, "cpu")
+        trainer = Trainer(
+            HRED.with_random_weights(replace(preset, encoder=encoder), preset.vocabulary_size), train, None, "cpu"
+        )
         trainer.update(batches[0])
         trainer.articles, trainer.seconds = 0, 0.0
         for rows in batches[1:]:
