@@ -20,7 +20,7 @@ _NAMES = {
         "paper_preset",
     ],
     "hred": ["Summarizer"],
-    "hred.scores": ["rouge"],
+    "evaluation.summaries": ["rouge"],
     "storage": ["load_model"],
     "bench": ["Ablation", "Comparison", "quick_fit"],
 }

@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,9 @@ def changed_settings(model: Any, plain: Callable[[Any], Any] = lambda value: val
     """Those that differ from its class's defaults, once both are made `plain`."""
     arguments = inspect.signature(type(model)).parameters.values()
     usual = {argument.name: argument.default for argument in arguments}
-    if type(model).__name__ == "Summarizer":  # whose defaults are its preset's
-        usual = type(model)().get_params()
+    if any(argument.kind == argument.VAR_KEYWORD for argument in arguments):  # as a Summarizer's are
+        with suppress(TypeError):
+            usual = type(model)().get_params(deep=False)
     settings = {name: plain(value) for name, value in model.get_params(deep=False).items()}
     return {
         name: value for name, value in settings.items() if name not in usual or not _same(value, plain(usual[name]))

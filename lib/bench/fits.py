@@ -137,7 +137,7 @@ class Fit:
         return cache_folder() / "summarizers" / f"{data.fingerprint}-{replace(self, rouge=0).key}.safetensors"
 
     def _summarise(self, model: Any, fitted: pd.DataFrame, held: pd.DataFrame, checkpoint: Path | None) -> Record:
-        from lib.hred.scores import rouge_by_row
+        from lib.evaluation.summaries import rouge_by_row
 
         blocks = fits.surprise_blocks(fits.fit_and_score(model, fitted, held, checkpoint=checkpoint).answers)
         if self.rouge:

@@ -17,8 +17,8 @@ from lib.checks import check_number, counted
 from lib.evaluation.fits import summaries_of
 from lib.evaluation.intervals import Estimate, estimate, resampled_means
 from lib.evaluation.splits import hold_out, text_keys
+from lib.evaluation.summaries import lead, rouge_by_row
 from lib.hred import Settings, Summarizer
-from lib.hred.scores import lead, rouge_by_row
 from lib.progress import watched_by
 from lib.text.words import sentences
 

@@ -61,7 +61,7 @@ def _fit(add: Any, command: argparse.ArgumentParser) -> None:
     add("--model", choices=list(LABELS), help="the classifier (default: esn)")
     _fitting(add)
     group = command.add_argument_group("for a summariser").add_argument
-    group("--encoder", choices=["random", "trained", "identity", "esn"], help="default: random")
+    group("--encoder", choices=["random", "trained", "identity", "esn", "delay"], help="default: random")
     group("--epochs", type=float, help="default: one pass, or up to 30 on a small file")
     group("--checkpoint", metavar="FILE", help="save progress here, and go on from it if it exists")
     _reading(command, "label", "summary")

@@ -2,7 +2,7 @@
 
 import os
 import platform
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from lib.checks import check_choice
@@ -17,7 +17,7 @@ _PUBLISHED = {"trec": load_trec, "sms": load_sms, "snli": load_snli, "cnn_dailym
 NAMES = (*_PUBLISHED, "docstrings")
 
 
-def load_dataset(name: str | os.PathLike, *, task: str | None = None) -> Dataset:
+def load_dataset(name: str | os.PathLike, *, task: str | None = None, shuffle: bool = True) -> Dataset:
     """Load a corpus from `$UNTRAINED_DATA`, else from the cache, else from its publisher.
 
     Parameters
@@ -25,6 +25,8 @@ def load_dataset(name: str | os.PathLike, *, task: str | None = None) -> Dataset
     name : {"trec", "sms", "snli", "cnn_dailymail", "docstrings"}, or a folder of .story files
     task : {"subjects", "pairs", "summaries"}, optional
         Which task to make of "docstrings"; "subjects" by default.
+    shuffle : bool
+        False leaves the published CNN/Daily Mail files in their own order, one outlet after the other.
 
     Raises
     ------
@@ -38,6 +40,8 @@ def load_dataset(name: str | os.PathLike, *, task: str | None = None) -> Dataset
         check_choice("The corpus", name, NAMES)
     if task is not None:
         raise ValueError(f"{name} has only one task; `task` is for 'docstrings'.")
+    if name == "cnn_dailymail" and not shuffle:
+        return load_cnn_dailymail(shuffle=False)
     return load_stories(name) if stories else _PUBLISHED[str(name)]()
 
 
@@ -52,7 +56,8 @@ def corpus(name: str, fingerprint: str | None = None) -> Dataset:
     return data
 
 
-_loaded = lru_cache(maxsize=4)(load_dataset)
+# Fits draw their own samples, and what is stored for them is keyed by the published order.
+_loaded = lru_cache(maxsize=4)(partial(load_dataset, shuffle=False))
 
 
 def _is_folder(name: str) -> bool:

@@ -43,13 +43,13 @@ def is_on_this_machine() -> bool:
     return bool(packed_files() or find(NAME, published_files()))
 
 
-def load_cnn_dailymail() -> Dataset:
+def load_cnn_dailymail(shuffle: bool = True) -> Dataset:
     packed = packed_files()
     paths = packed or obtain(NAME, published_files())
     parts = ([path for path in paths if path.name.startswith(split)] for split in SHARDS)
     # The published files hold one outlet after the other. Shuffled, any prefix is a fair sample of both.
     train, validation, test = (
-        _mapped(part, _read_lines) if packed else _mapped(part, _read_parquet, shuffle=True) for part in parts
+        _mapped(part, _read_lines) if packed else _mapped(part, _read_parquet, shuffle) for part in parts
     )
     return Dataset(NAME, TITLE, train, validation, test, OFFICIAL)
 

@@ -81,7 +81,7 @@ class ProjectionEncoder(Encoder):
     input_scaling: float = 8.0
 
     def draw(self, dimension: int, rng: np.random.Generator) -> Weights:
-        return {"weight": _uniform(rng, dimension, self._width(dimension), dimension)}
+        return {"weight": _uniform(rng, dimension, _checked_size(self), dimension)}
 
     def states(self, vectors: np.ndarray, **weights: Any) -> np.ndarray:
         return self.input_scaling * vectors @ weights["weight"].T
@@ -105,7 +105,7 @@ class LSTMEncoder(Encoder):
     input_scaling: float = 8.0
 
     def draw(self, dimension: int, rng: np.random.Generator) -> Weights:
-        size = self._width(dimension)
+        size = _checked_size(self)
         columns = {"weight_ih_l0": [dimension], "weight_hh_l0": [size], "bias_ih_l0": [], "bias_hh_l0": []}
         return {name: _uniform(rng, size, 4 * size, *rest) for name, rest in columns.items()}
 

@@ -18,9 +18,10 @@ import numpy as np
 
 from lib.parameters import changed_settings, is_estimator
 
-DECIDING = ("text/*", "readouts/*", "reservoirs/*", "encoders/*", "classifiers/*", "hred/*", "evaluation/fits")
+DECIDING = ["text/*", "readouts/*", "reservoirs/*", "encoders/*", "classifiers/*", "hred/*"]
+DECIDING += ["evaluation/fits", "evaluation/summaries", "bench/fits"]
 # A test holds SOURCE to the hash of those files. Whoever updates it raises RESULTS too if any score has changed.
-SOURCE, RESULTS = "9bacb32c760731aa", 1
+SOURCE, RESULTS = "53faae0d55107370", 1
 _WRITES = {"append", "extend", "add", "update", "setdefault"}
 
 

@@ -14,11 +14,11 @@ from filelock import FileLock
 from lib.corpora import corpus
 from lib.evaluation.fits import fit_on, in_blocks, rouge_blocks, summaries_of, surprise_blocks
 from lib.evaluation.store import Record, key_of, machine
+from lib.evaluation.summaries import lead, ngram_shares, origins, rouge_by_row
 from lib.files import cache_folder, replacing
 from lib.hred import Summarizer
 from lib.hred.attention import PACE
-from lib.hred.scores import WORD_KINDS, lead, ngram_shares, origins, rouge_by_row
-from lib.hred.training import perplexity
+from lib.hred.training import WORD_KINDS, perplexity
 from lib.storage import load_model
 from lib.text import words
 

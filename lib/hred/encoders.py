@@ -95,7 +95,7 @@ class DocumentLSTM(nn.Module):
 
 
 class DocumentESN(nn.Module):
-    """A reservoir each way in place of equation 2: x(m) = (1 - a) x(m-1) + a tanh(W_in s(m) + W x(m-1))."""
+    """A reservoir each way in place of equation 2, with the classifiers' own update."""
 
     W_in: Tensor
     W: Tensor
@@ -119,11 +119,16 @@ class DocumentESN(nn.Module):
         return fast.read_documents(self.run, vectors, counts)
 
     def run(self, both: Tensor, real: Tensor) -> tuple[Tensor, None]:
-        x, states = both.new_zeros(2, both.shape[1], self.W.shape[1]), []
-        for drive in (both @ self.W_in.mT[:, None]).unbind(2):
-            x = x.lerp(torch.baddbmm(drive, x, self.W.mT).tanh(), self.leak)  # baddbmm is drive + W x
+        ahead, behind = (self.read(*parts) for parts in zip(both, self.W_in, self.W, strict=True))
+        return torch.stack([ahead, behind]), None
+
+    def read(self, sentences: Tensor, W_in: Tensor, W: Tensor) -> Tensor:
+        """One direction's states (B, M, H). There is no bias, and W already has its radius."""
+        x, states = sentences.new_zeros(len(sentences), len(W)), []
+        for s in sentences.unbind(1):
+            x = update.step(x, s, W_in, b=0, rho=1, W=lambda x: x @ W.T, a=self.leak)
             states.append(x)
-        return torch.stack(states, 2), None
+        return torch.stack(states, 1)
 
 
 class NoDocument(nn.Module):

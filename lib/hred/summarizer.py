@@ -188,7 +188,7 @@ class Summarizer:
     def surprises(self, articles: Any, summaries: Any, by_kind: bool = False) -> np.ndarray:
         """(rows, 2): each summary's total -log P, and its number of tokens.
 
-        With `by_kind`, (rows, 3, 2): the same for each of `lib.hred.scores.WORD_KINDS`.
+        With `by_kind`, (rows, 3, 2): the same for each of `lib.hred.training.WORD_KINDS`.
         """
         network = self._network()
         texts = self._tokenise(articles, summaries, network.settings)

@@ -13,14 +13,14 @@ import numpy as np
 import torch
 from torch.nn.utils import clip_grad_norm_
 
-from lib.hred.batches import PAD, Examples
+from lib.hred.batches import PAD, UNKNOWN, Examples
 from lib.hred.checkpoints import claimed, read_checkpoint, write_checkpoint
 from lib.hred.monitor import Monitor
 from lib.hred.network import HRED
-from lib.hred.scores import WORD_KINDS, word_kinds
 from lib.hred.settings import Settings
 from lib.progress import track
 
+WORD_KINDS = ("starts", "continues", "absent")
 SAVE_EVERY = 30  # seconds
 
 
@@ -131,6 +131,8 @@ class Trainer:
         remedy = "Name another checkpoint, or delete this one to start again."
         theirs = asdict(Settings()) | {"sentence_encoder": None} | facts["identity"]  # older ones lack some
         if other := [name for name, value in self._identity().items() if theirs.get(name, value) != value]:
+            if any(name.endswith("data") for name in other):  # the first release gave the news in its files' order
+                remedy += ' If it was on the published news, try load_dataset("cnn_dailymail", shuffle=False).'
             raise ValueError(f"{path} is from a run that differs in {' and '.join(other)}. {remedy}")
         self.updates, self.articles, self.seconds = facts["done"]
         if self.updates > self.total or facts["plain"] != min(self.updates, self.coverage_from):
@@ -166,6 +168,18 @@ def surprises(network: HRED, examples: Examples, device: str, by_kind: bool = Fa
         surprise = -network(batch)[0][:, None] * counted
         found[rows] = torch.stack([surprise.sum(2), counted.sum(2)], 2).cpu().numpy()
     return found if by_kind else found[:, 0]
+
+
+def word_kinds(source: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+    """(B, 3, T): whether each target word starts a copied span, continues one, or is absent from the article.
+
+    It continues one if the article has it after the same word as the summary does. STOP is absent; padding is none.
+    """
+    real = target != PAD
+    same = (target[..., None] == source[:, None]) & (real & (target != UNKNOWN))[..., None]  # (B, T, K)
+    present, continues = same.any(2), torch.zeros_like(real)
+    continues[:, 1:] = (same[:, 1:, 1:] & same[:, :-1, :-1]).any(2)
+    return torch.stack([present & ~continues, continues, real & ~present], 1)
 
 
 def perplexity(surprises: np.ndarray) -> float:

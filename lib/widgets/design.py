@@ -41,7 +41,11 @@ class Design(widgets.Box):
 
     def take(self, study: Ablation) -> None:
         """Set every control to describe this grid. The data and model of the first grid stay on offer."""
-        self._setting, self._given, self._sizes = True, study, ""
+        self._setting, self._given = True, study
+        self._sizes, self._sizes_are_typed = (
+            "",
+            False,
+        )  # the training sizes last suggested, unless the reader typed some
         alike = [one for one in (study, self.first) if one.score == study.score]
         classifies = study.score == "accuracy"
         self._sources = {one.source.name or one.data.title: one.source for one in alike}
@@ -56,7 +60,7 @@ class Design(widgets.Box):
         self._offer_factors(list(study.varied), study.fixed)
         for box, levels in zip(self.levels, study.varied.values(), strict=False):
             box.value = _typed(levels)
-        self.seeds.value, self._setting, self._sizes_are_typed = _typed(study.seeds), False, False
+        self.seeds.value, self._setting = _typed(study.seeds), False
         self._publish()
 
     def build(self, value: tuple) -> Ablation:

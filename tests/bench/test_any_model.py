@@ -133,8 +133,8 @@ def test_the_exported_script_runs_by_itself_and_prints_it_all(study, tmp_path, m
     study.export(tmp_path / "out", pins)
     shutil.rmtree(cache_folder())
     monkeypatch.chdir(tmp_path / "out")
-    monkeypatch.setattr(pd.options.display, "max_rows", 2)
-    again = runpy.run_path("ablation.py")
+    with pd.option_context("display.max_rows", 2):
+        again = runpy.run_path("ablation.py")
     printed, scores = capsys.readouterr().out, ["accuracy", "low", "high"]
     assert again["Narrow"] is not Narrow and again["study"].table[scores].equals(study.table[scores])
     assert printed.count("Mine_1") == 3 and "..." not in printed and f"A minus B: {study.difference(*pins)}" in printed

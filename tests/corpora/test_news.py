@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import lib
+from lib import corpora
 from lib.corpora import news
 from lib.files import Unavailable, cache_folder
 
@@ -55,6 +56,9 @@ def test_a_prefix_of_the_published_files_is_a_fair_sample(tmp_path, monkeypatch)
     assert [path.suffix for path in (cache_folder() / "unpacked").iterdir()] == [".arrow"] * 3
     monkeypatch.setenv("UNTRAINED_CACHE", str(folder / remote.name))  # a file, so nothing can be cached
     assert lib.load_dataset("cnn_dailymail").fingerprint == data.fingerprint
+    # What was stored for these files is keyed by their own order.
+    for unshuffled in (lib.load_dataset("cnn_dailymail", shuffle=False), corpora._loaded.__wrapped__("cnn_dailymail")):
+        assert unshuffled.train.to_numpy().tolist() == unshuffled.test.to_numpy().tolist() == table.to_numpy().tolist()
 
 
 def test_packed_files_keep_their_order(packed):

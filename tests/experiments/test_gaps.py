@@ -53,6 +53,6 @@ def test_drift_is_the_change_over_the_last_third():
 def test_the_shipped_models_are_those_of_the_records():
     table, chosen = load_results("news-table").set_index("label"), rouge_runs()
     for name, model in shipped_models().items():
-        assert vars(model.settings) == table.all_settings[name] and vars(model.decoding_) == chosen.decoding[name]
+        assert model.settings.stored() == table.all_settings[name] and vars(model.decoding_) == chosen.decoding[name]
         recorded = table.history[name]["validation_perplexity"][-1]
         assert model.history_.validation_perplexity.iloc[-1] == pytest.approx(recorded, rel=1e-3)

@@ -6,8 +6,11 @@ from filelock import FileLock
 
 import lib
 from lib.corpora import Dataset
-from lib.experiments import load_results, pilault, recorder, runs, summary_claims
+from lib.experiments import load_results, recorder
+from lib.experiments.beyond import continuation
 from lib.experiments.catalogue import EXPERIMENTS
+from lib.experiments.pilault import claims as summary_claims
+from lib.experiments.pilault import runs as pilault
 from lib.experiments.recorder import Recorder
 from lib.experiments.summary_runs import SummaryRun, from_cnn
 
@@ -22,15 +25,14 @@ def news(monkeypatch):
     rows = pd.DataFrame({"article": [a if n % 2 else a.lower() for n, a in enumerate(articles)]})
     rows["summary"] = [f"team t{n % 7} won" for n in range(48)]
     data = Dataset("cnn_dailymail", "Toy news", rows[:32], rows[32:40], rows[40:])
-    monkeypatch.setattr(runs, "load_dataset", lambda name: data)
-    runs.corpus.cache_clear()
+    monkeypatch.setattr("lib.corpora._loaded", lambda name: data)
+    monkeypatch.setattr(continuation, "SEEDS", 1)
     monkeypatch.setattr(pilault, "TABLE", TINY)
     monkeypatch.setattr(pilault, "SHORT", TINY)
     monkeypatch.setattr(pilault, "SIZES", ((4, 4), (2, 4)))
     monkeypatch.setattr(pilault, "PAPERS_DECODING", pilault.PAPERS_DECODING | {"min_length": 2, "max_length": 5})
     monkeypatch.setattr(pilault, "DECODINGS", [{"min_length": n, "max_length": n} for n in (1, 4, 6)])
-    yield data
-    runs.corpus.cache_clear()
+    return data
 
 
 def test_the_study_runs_and_chooses_on_validation_data(tmp_path):

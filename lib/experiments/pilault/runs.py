@@ -10,6 +10,7 @@ from lib.hred import Decoding
 from lib.hred.settings import ENCODERS
 
 TABLE = {"encoder_size": 64, "decoder_size": 64, "epochs": 1}
+# 0.3 of the recorded copy is 30,048 articles. Of the published files it is about 86,000.
 SHORT = {"encoder_size": 64, "decoder_size": 64, "epochs": 0.3, "validate_every": 250}
 SIZES = ((256, 64), (64, 256), (64, 64), (16, 64), (64, 16))  # (encoder, decoder); the slowest go first
 LEARNING_RATES = (0.002, 0.004, 0.008)

@@ -158,9 +158,9 @@ def test_a_broken_record_is_refused_and_an_empty_one_kept(file):
 
 
 def test_parquet_columns_with_one_name_or_with_parts(tmp_path):
-    table = pa.table([["a"], ["b"], [{"text": "c", "n": 1}]], names=["x", "x", "data"])
+    table = pa.table([["a"], ["b"], [{"n": 1, "text": "c"}]], names=["x", "x", "data"])
     pyarrow.parquet.write_table(table, tmp_path / "a.parquet")
-    assert cells(tmp_path / "a.parquet", "data.text") == [["x", "x", "data.text", "data.n"], ["a", "b", "c", "1"]]
+    assert cells(tmp_path / "a.parquet", "data.text") == [["x", "x", "data.n", "data.text"], ["a", "b", "1", "c"]]
 
 
 def test_pairs(file, tickets):

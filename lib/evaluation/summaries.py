@@ -9,17 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import regex
-import torch
 from nltk.stem.porter import PorterStemmer
 from rouge_score.rouge_scorer import RougeScorer
 
-from lib.hred.batches import PAD, UNKNOWN, as_pairs, as_texts
+from lib.evaluation.intervals import estimate, resampled_means
+from lib.hred.batches import as_pairs, as_texts
 from lib.progress import track
 from lib.text.words import readable, sentences
 
 KINDS = ("rouge1", "rouge2", "rougeLsum")
-WORD_KINDS = ("starts", "continues", "absent")
-RESAMPLES = 1000
 _SCRIPTS = "Han Hiragana Katakana Yi Thai Lao Khmer Myanmar Tai_Le New_Tai_Lue Tai_Tham Tai_Viet Javanese Balinese"
 _UNSPACED = "".join(rf"\p{{{script}}}" for script in _SCRIPTS.split())  # no spaces, so a letter stands for a word
 _WORD = regex.compile(rf"[[{_UNSPACED}]--\p{{P}}]\p{{M}}*|[\p{{L}}\p{{N}}\p{{M}}--[{_UNSPACED}]]+", regex.V1)
@@ -53,10 +51,7 @@ def rouge(
     scores = rouge_by_row(predictions, references, stemming=stemming)
     if not intervals:
         return scores.mean().to_dict()
-    rng, values = np.random.default_rng(seed), scores.to_numpy()
-    means = [values[rng.integers(len(values), size=len(values))].mean(0) for _ in range(RESAMPLES)]
-    low, high = np.percentile(means, [2.5, 97.5], axis=0).tolist()
-    return dict(zip(scores, zip(scores.mean(), low, high, strict=True), strict=True))
+    return {kind: tuple(estimate(resampled_means(scores[kind], seed))) for kind in scores}
 
 
 def rouge_by_row(
@@ -141,18 +136,6 @@ def origins(summaries: Any, articles: Any) -> pd.DataFrame:
             }
         )
     return pd.DataFrame(rows)
-
-
-def word_kinds(source: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
-    """(B, 3, T): whether each target word starts a copied span, continues one, or is absent from the article.
-
-    It continues one if the article has it after the same word as the summary does. STOP is absent; padding is none.
-    """
-    real = target != PAD
-    same = (target[..., None] == source[:, None]) & (real & (target != UNKNOWN))[..., None]  # (B, T, K)
-    present, continues = same.any(2), torch.zeros_like(real)
-    continues[:, 1:] = (same[:, 1:, 1:] & same[:, :-1, :-1]).any(2)
-    return torch.stack([present & ~continues, continues, real & ~present], 1)
 
 
 def _without_punctuation(text: list[list[str]]) -> list[list[str]]:
