@@ -11,6 +11,7 @@ import pytest
 
 from lib import aliases, cli, corpora
 from lib.corpora import Dataset
+from lib.experiments.live import Live
 from lib.text import embeddings
 
 ROOT = Path(__file__).parents[1]
@@ -36,7 +37,9 @@ def test_every_module_imports_with_the_names_that_it_offered():
 @pytest.mark.filterwarnings("default")
 @pytest.mark.parametrize("name", NOTEBOOKS)
 def test_a_notebook_runs_with_its_own_asserts(name, tmp_path, monkeypatch):
-    """Its cells and its solutions, offline."""
+    """Its cells and its solutions, offline and on fewer rows."""
+    sampled = Live.sampled
+    monkeypatch.setattr(Live, "sampled", lambda live, train, validation: sampled(live, min(train, 600), 200))
     monkeypatch.chdir(tmp_path)
     names, problems = {}, []
     monkeypatch.setattr("lib.widgets.Panel._finish", lambda panel, status: problems.append(status))

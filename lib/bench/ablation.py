@@ -14,13 +14,12 @@ import pandas as pd
 
 from lib.bench import export, grids
 from lib.bench import factors as known
-from lib.bench.fits import Fit, Source, store_at
+from lib.bench.fits import Fit, Source, store_for
 from lib.checks import check_choice, check_count
 from lib.evaluation.fits import resampled_score, unpack
 from lib.evaluation.intervals import GAP, Estimate, estimate, interval
 from lib.evaluation.store import Record
 from lib.evaluation.workers import Workers
-from lib.files import cache_folder
 from lib.progress import track
 
 Cell = tuple[Any, ...]  # a level of each factor
@@ -70,7 +69,7 @@ class Ablation:
         self.factors = {"model": list(self.models)} if isinstance(model, Mapping) else {}
         self.factors |= {name: [*map(_hashable, levels)] for name, levels in self.varied.items()}
         self.cells: list[Cell] = list(product(*self.factors.values()))
-        self._store = store_at(cache_folder() / "ablations" / f"{self.data.fingerprint}.jsonl")
+        self._store = store_for(self.data)
         self._estimates: dict[tuple, list[float]] = {}
         self._pilots: dict[str, float] = {}
         self._plan()
@@ -195,7 +194,8 @@ class Ablation:
         sampled = "training_size" in self.factors or self.fixed.get("training_size")
         scale = f"{rows:,} to {'sample from' if sampled else 'fit'}, {len(held):,} to score ({self.scored_on})"
         parts = [f"{self.data.title}: {scale}", self.data.shortfall, *map(self._described, self.models)]
-        caption = f"{'; '.join(filter(None, parts))}; seeds {', '.join(map(str, self.seeds))}."
+        seeds = ("seeds " if len(self.seeds) > 1 else "seed ") + ", ".join(map(str, self.seeds))
+        caption = f"{'; '.join(filter(None, parts))}; {seeds}."
         if self.score == "accuracy":
             share = held.label.value_counts(normalize=True).max()
             return f"{caption} The commonest class is {share:.1%} of the scored rows."

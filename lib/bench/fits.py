@@ -3,7 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -147,13 +147,15 @@ class Fit:
         return {"blocks": blocks, "vocabulary": key_of([model.vocabulary_, model.settings.copying])}
 
 
-@cache
-def store_at(path: Path) -> Store:
-    """One for the process, so that no grid reads the file from its start again."""
-    return Store(path, _with_todays_key)
+_stores: dict[Path, Store] = {}  # one for each file, so that no grid reads it from its start again
 
 
-def _with_todays_key(record: Record) -> Record:
+def store_for(data: Dataset) -> Store:
+    path = cache_folder() / "ablations" / f"{data.fingerprint}.jsonl"
+    return _stores.setdefault(path, Store(path, partial(_with_todays_key, data)))
+
+
+def _with_todays_key(data: Dataset, record: Record) -> Record:
     """The first release keyed a fit by a model's label and all its settings. Its scores are those of edition 1."""
     run = record["run"]
     if "setting" in run:
@@ -163,12 +165,20 @@ def _with_todays_key(record: Record) -> Record:
     released_key = key_of(
         {"model": run["label"], "settings": settings, "seed": run["seed"], "scored_on": run["scored_on"]}
     )
-    if released_key != record["key"]:  # as when its vectors file has been edited or moved
+    # Its vectors file may have been edited since. And that release split a GRU's batches of long texts further.
+    has_changed = run["label"] == "Bi-GRU" and settings["batch_size"] * _longest(data) > 40_000
+    if released_key != record["key"] or has_changed:
         return record | {"run": run | {"setting": key_of(run["settings"])}}
     given = {name: tuple(value) if isinstance(value, list) else value for name, value in run["settings"].items()}
     model, _ = factors.with_settings(factors.as_model(run["label"]), given)
     fit = replace(Fit.of(run["label"], model, given, edition=1), seed=run["seed"], scored_on=run["scored_on"])
     return record | {"key": fit.key, "run": run | {"setting": fit.setting}}
+
+
+def _longest(data: Dataset) -> float:
+    """At most how many tokens a row has, at two letters a token."""
+    rows = data.before("test")
+    return sum(rows[name].str.len() for name in columns_in(rows)[:-1]).max() / 2
 
 
 def _canonical(value: Any) -> Any:

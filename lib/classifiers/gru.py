@@ -1,6 +1,7 @@
 """The trained rival: a bidirectional GRU on the same frozen token vectors."""
 
 from collections.abc import Callable
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -51,6 +52,8 @@ class BiGRUClassifier(NeuralClassifier):
     pair_product: bool = False
     learning_rate: float = 3e-3
     dropout: float = 0.2
+    # A step costs much the same for 8 texts as for 64, so halving a batch of long ones would double the time.
+    _MOST_ALIKE: ClassVar[int] = 130_000
 
     def _check_settings(self) -> None:
         super()._check_settings()

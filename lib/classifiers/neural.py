@@ -7,7 +7,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -56,6 +56,7 @@ class NeuralClassifier(TextClassifier):
     patience: int | None = 4
     validation_fraction: float = 0.1
     random_state: Any = 0
+    _MOST_ALIKE: ClassVar[int] = MOST_TOKENS  # the limit for a batch of texts that are all long
 
     def fit(  # type: ignore[override]
         self, X: Any, y: Any, validation: tuple[Any, Any] | None = None, sample_weight: Any = None
@@ -134,7 +135,9 @@ class NeuralClassifier(TextClassifier):
         updates = track(count(), "Training", self.max_epochs * math.ceil(len(codes) / self.batch_size))
         for epoch in range(1, self.max_epochs + 1):
             total = torch.zeros((), device=self.device)
-            for rows, _ in zip(_shuffled_batches(lengths, self.batch_size, rng), updates, strict=False):
+            for rows, _ in zip(
+                _shuffled_batches(lengths, self.batch_size, rng, self._MOST_ALIKE), updates, strict=False
+            ):
                 features, penalty = network.features(feed(rows), drop)
                 logits, truth = network.output(drop(features)), to_device(codes[rows], self.device)
                 losses = cross_entropy(logits, truth, reduction="none") * to_device(row_weights[rows], self.device)
@@ -210,16 +213,21 @@ class NeuralClassifier(TextClassifier):
         """`reused` says that each row will be asked for many times."""
 
 
-def _shuffled_batches(lengths: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+def _shuffled_batches(
+    lengths: np.ndarray, size: int, rng: np.random.Generator, most_alike: int = MOST_TOKENS
+) -> list[np.ndarray]:
     """Sorted by length only within four batches: that saves most padding, and length often gives the class away."""
     pools = np.split(rng.permutation(len(lengths)), range(4 * size, len(lengths), 4 * size))
     order = np.concatenate([pool[np.argsort(lengths[pool], kind="stable")] for pool in pools])
-    batches = [part for rows in np.split(order, range(size, len(order), size)) for part in _bounded(rows, lengths)]
+    whole = np.split(order, range(size, len(order), size))
+    batches = [part for rows in whole for part in _bounded(rows, lengths, most_alike)]
     return [batches[index] for index in rng.permutation(len(batches))]
 
 
-def _bounded(rows: np.ndarray, lengths: np.ndarray) -> list[np.ndarray]:
+def _bounded(rows: np.ndarray, lengths: np.ndarray, most_alike: int) -> list[np.ndarray]:
     """Halve a batch until it is small enough, so that one very long text does not pad all the others."""
-    if len(rows) == 1 or len(rows) * lengths[rows].max() <= MOST_TOKENS:
+    padded = len(rows) * lengths[rows].max()
+    is_alike = padded <= 2 * lengths[rows].sum()
+    if len(rows) == 1 or padded <= (most_alike if is_alike else MOST_TOKENS):
         return [rows]
-    return [part for half in np.array_split(rows, 2) for part in _bounded(half, lengths)]
+    return [part for half in np.array_split(rows, 2) for part in _bounded(half, lengths, most_alike)]

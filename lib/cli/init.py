@@ -4,6 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from lib.checks import counted
+from lib.cli import command_line
 from lib.cli.common import answer
 from lib.files import replacing, shipped_study
 
@@ -32,5 +33,6 @@ def main(arguments: Namespace) -> None:
             scratch.write_bytes(content)
         written.append(target)
     lines = [f"Kept {path}, which differs; --force replaces it." for path in kept]
+    go_there = command_line(["cd", str(folder)])
     lines += [f"Wrote {counted(len(written), 'file')}. To start: {go_there}, then jupyter lab notebooks"]
     answer(arguments, {"written": written, "kept": kept}, "\n".join(lines))

@@ -5,6 +5,8 @@ bootstrap is too sure of itself: twenty right of twenty would give 100 to 100. `
 score, and for the recorded studies, whose rows are many.
 """
 
+from copy import deepcopy
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +24,7 @@ class Estimate(NamedTuple):
     high: float
 
     def __str__(self) -> str:
-        return f"{self.mean:+z.1f} ({self.low:+z.1f} to {self.high:+z.1f})"
+        return f"{self.mean:+z.1f} ({self.low:+z.1f} to {self.high:+z.1f})".replace("+0.0", "0.0")
 
     @property
     def level(self) -> str:
@@ -65,11 +67,21 @@ def resampled_means(values: ArrayLike, seed: int = 0) -> np.ndarray:
 
     Tables of one shape are resampled alike, so differences and ratios of their results are paired.
     """
-    values, rng = np.atleast_2d(np.asarray(values, float)), np.random.default_rng(seed)
-    by_example = rng.integers(values.shape[1], size=(RESAMPLES, values.shape[1]), dtype=np.int32)
-    seed_means = np.stack([row[by_example].mean(1) for row in values], axis=1)
-    by_seed = rng.integers(len(values), size=seed_means.shape)
+    values = np.atleast_2d(np.asarray(values, float))
+    counts, rng = _times_drawn(values.shape[1], seed)
+    seed_means = np.vstack([block @ values.T for block in counts]) / values.shape[1]
+    by_seed = deepcopy(rng).integers(len(values), size=seed_means.shape)
     return np.append(values.mean(), np.take_along_axis(seed_means, by_seed, 1).mean(1))
+
+
+@lru_cache(maxsize=4)
+def _times_drawn(examples: int, seed: int) -> tuple[list[np.ndarray], np.random.Generator]:
+    """How often each resampling holds each example, in blocks of 50 resamplings; and the generator after that."""
+    rng, blocks = np.random.default_rng(seed), []
+    for _ in range(RESAMPLES // 50):
+        drawn = rng.integers(examples, size=(50, examples), dtype=np.int32)
+        blocks.append(np.array([np.bincount(row, minlength=examples) for row in drawn], np.uint8))
+    return blocks, rng
 
 
 def estimate(resampled: np.ndarray) -> Estimate:

@@ -4,6 +4,7 @@ from lib.plots import html, summaries
 from lib.plots.grids import ablation
 from lib.plots.panels import FitSummary, attention_summary, dynamics, score_histogram
 from lib.plots.results import accuracy_by_size, attention_shares, frontier, heat_maps, intervals, source_of
+from lib.plots.states import corpus_map, state_map
 from lib.plots.style import Picture
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "accuracy_by_size",
     "attention_shares",
     "attention_summary",
+    "corpus_map",
     "dynamics",
     "frontier",
     "heat_maps",
@@ -20,5 +22,6 @@ __all__ = [
     "intervals",
     "score_histogram",
     "source_of",
+    "state_map",
     "summaries",
 ]

@@ -13,7 +13,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import lib
-from lib.bench.fits import store_at
+from lib.bench.fits import _stores
 from lib.corpora import Dataset
 from lib.evaluation import identity
 from lib.files import cache_folder
@@ -167,7 +167,7 @@ def test_nothing_overlaps_or_is_cut_at_a_columns_width(data, models, factors):
 
 def test_a_grid_of_a_readers_class_reopens(study, data):
     study.run()
-    store_at.cache_clear()
+    _stores.clear()
     (key,) = lib.Ablation.stored().index
     assert lib.Ablation.reopen(key, data, classes=[Narrow]).table.equals(study.table)
     with pytest.raises(ValueError, match="needs those very rows"):

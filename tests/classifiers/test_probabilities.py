@@ -98,3 +98,11 @@ def test_one_long_text_does_not_pad_a_whole_batch():
     batches = neural._shuffled_batches(lengths, 64, np.random.default_rng(0))
     assert sorted(np.concatenate(batches)) == list(range(100))
     assert max(len(rows) * lengths[rows].max() for rows in batches) == 30_000
+
+
+def test_the_steps_of_a_gru_epoch_grow_in_proportion_to_the_length_of_the_texts():
+    def steps(length):
+        lengths, most = np.full(60, length), lib.BiGRUClassifier._MOST_ALIKE
+        return length * len(neural._shuffled_batches(lengths, 64, np.random.default_rng(0), most))
+
+    assert [steps(length) for length in (200, 1000, 2000)] == [200, 1000, 2000]

@@ -96,7 +96,7 @@ def test_a_run_that_another_process_has_begun_is_left_for_last(tmp_path, monkeyp
             held[0].acquire()
         return FileLock(path, **options)
 
-    monkeypatch.setattr(recorder, "FileLock", lock)
+    monkeypatch.setattr("lib.evaluation.store.FileLock", lock)
     monkeypatch.setattr(recorder, "execute_summary_run", lambda *run: held[0].release() or execute(*run))
     records = Recorder(tmp_path, "x").each([first, second])
     assert [record["run"]["label"] for record in records] == ["first", "second"]

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 import lib
-from lib.bench.fits import Fit, store_at
+from lib.bench.fits import Fit, _stores
 from lib.corpora import Dataset
 from lib.progress import report
 from lib.widgets import AblationPanel, check
@@ -81,7 +81,7 @@ def test_a_stored_grid_is_listed_and_reopened_after_a_restart(panel, toy):
     choose(panel, panel.design.rival, "Mean embedding")
     choose(panel, panel.design.levels[0], "0.3, 0.6")
     press(panel, panel.run_button)
-    store_at.cache_clear()
+    _stores.clear()
     again = AblationPanel(lib.Ablation(toy, "TF-IDF + SVM", {"C": [1]}))
     assert "Bi-ESN and Mean embedding, by leak rate" in again.stored.label
     press(again, again.open_button)
@@ -114,7 +114,7 @@ def test_encoders_can_be_levels_in_the_panel(toy):
     )
     choose(panel, panel.design.factors[1], "pooling")
     press(panel, panel.run_button)
-    assert panel.study.factors["encoder"] == encoders and "6 of 6" in panel.summary.value
+    assert repr(panel.study.factors["encoder"]) == repr(encoders) and "6 of 6" in panel.summary.value
 
 
 def test_settings_with_no_validation_result_are_not_tested(panel):
