@@ -1,5 +1,6 @@
 """The `untrained` command. Each subcommand is a module here, which is imported only when it runs."""
 
+import gc
 import io
 import os
 import re
@@ -18,6 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and not stream.isatty():  # Windows gives a pipe or a file cp1252
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
+    gc.set_threshold(100_000)  # at the usual 700, a sixth of a short command goes on scanning what it has imported
     arguments = parser().parse_args(argv)
     try:
         with warnings.catch_warnings():

@@ -119,16 +119,12 @@ class DocumentESN(nn.Module):
         return fast.read_documents(self.run, vectors, counts)
 
     def run(self, both: Tensor, real: Tensor) -> tuple[Tensor, None]:
-        ahead, behind = (self.read(*parts) for parts in zip(both, self.W_in, self.W, strict=True))
-        return torch.stack([ahead, behind]), None
-
-    def read(self, sentences: Tensor, W_in: Tensor, W: Tensor) -> Tensor:
-        """One direction's states (B, M, H). There is no bias, and W already has its radius."""
-        x, states = sentences.new_zeros(len(sentences), len(W)), []
-        for s in sentences.unbind(1):
-            x = update.step(x, s, W_in, b=0, rho=1, W=lambda x: x @ W.T, a=self.leak)
+        """Both directions at once. There is no bias, and W already has its radius."""
+        x, states = both.new_zeros(2, both.shape[1], self.W.shape[1]), []
+        for s in both.unbind(2):
+            x = update.step(x, s, self.W_in, b=0, rho=1, W=lambda x: x @ self.W.mT, a=self.leak)
             states.append(x)
-        return torch.stack(states, 1)
+        return torch.stack(states, 2), None
 
 
 class NoDocument(nn.Module):

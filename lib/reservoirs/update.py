@@ -13,7 +13,7 @@ Array = Any  # a NumPy array or a torch tensor
 
 def step(x: Array, u: Array, W_in: Array, b: Array, rho: float, W: Callable[[Array], Array], a: Array) -> Array:
     """x(t), from the state x(t-1) and the input u(t). `W` multiplies a state by the recurrent matrix."""
-    return (1 - a) * x + a * tanh(u @ W_in.T + b + rho * W(x))
+    return (1 - a) * x + a * tanh(u @ W_in.mT + b + rho * W(x))
 
 
 def steps(reservoir: "Reservoir", inputs: Array, initial: Array | None = None) -> Iterator[Array]:

@@ -11,7 +11,7 @@ from lib.hred.encoders import DocumentESN
 from lib.hred.settings import ALL_ENCODERS
 from lib.reservoirs import states
 from lib.reservoirs.weights import gaussian_reservoir
-from tools.benchmark.usual_port import WholeDistributions, unbatched
+from tools.benchmark.usual_port import WholeDistributions, packed
 
 ALL = np.arange(3)
 VARIANTS = [
@@ -77,9 +77,12 @@ def test_padding_changes_nothing(tiny, settings):
 
 
 @pytest.mark.parametrize("attention", ["bilinear", "additive"])
-def test_it_equals_the_plain_port(tiny, attention):
+def test_it_equals_the_plain_equations_and_the_usual_port(tiny, attention):
     ours, examples = tiny(encoder="trained", attention=attention)
-    port = unbatched(WholeDistributions.with_random_weights(ours.settings, examples.size))
+    port, usual = (WholeDistributions.with_random_weights(ours.settings, examples.size) for _ in range(2))
+    for level in port.encoder.children():
+        level.forward = level.plain
+    assert packed(usual).loss(examples.batch(ALL))[0].item() == pytest.approx(ours.loss(examples.batch(ALL))[0].item())
     losses = [network.loss(examples.batch(np.tile(ALL, 6)))[0] for network in (ours, port)]
     sum(losses).backward()
     assert losses[0].item() == pytest.approx(losses[1].item(), rel=1e-5)

@@ -20,7 +20,7 @@ from lib.hred.settings import ENCODERS
 from lib.hred.training import Trainer
 from lib.text.tokenised import tokenise
 from tools.benchmark.measuring import alone, peak_gigabytes, timed
-from tools.benchmark.usual_port import WholeDistributions, unbatched
+from tools.benchmark.usual_port import WholeDistributions, packed
 
 STUDY = replace(PRESETS["study"], encoder="trained")
 PAPERS_ARTICLES = 12 * 287_113
@@ -60,10 +60,10 @@ def training() -> None:
         return kind.with_random_weights(replace(STUDY, attention=attention), STUDY.vocabulary_size)
 
     ladder = {
-        "the usual port": trains(unbatched(network("additive", WholeDistributions)), by_length=False),
-        "batches of like length": trains(unbatched(network("additive", WholeDistributions))),
-        "the vocabulary scored once, at the targets": trains(unbatched(network("additive")), by_hand=False),
-        "bilinear attention, no decoder loop": trains(unbatched(network("bilinear")), by_hand=False),
+        "the usual port": trains(packed(network("additive", WholeDistributions)), by_length=False),
+        "batches of like length": trains(packed(network("additive", WholeDistributions))),
+        "the vocabulary scored once, at the targets": trains(packed(network("additive")), by_hand=False),
+        "bilinear attention, no decoder loop": trains(packed(network("bilinear")), by_hand=False),
         "fused LSTMs, on sentences of like length": trains(network("bilinear"), by_hand=False),
         "the softmax in blocks, its gradient by hand": trains(network("bilinear")),
     }
