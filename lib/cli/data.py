@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lib.checks import check_choice
 from lib.cli.common import answer
-from lib.corpora import news, published
+from lib.corpora import news, published, tasks
 from lib.files import Remote, find, obtain, replacing
 from lib.text.embeddings import FASTTEXT, minilm_files
 
@@ -16,6 +16,11 @@ ITEMS: dict[str, tuple[str, str, list[list[Remote]]]] = {
     "trec": ("corpus of questions", "0.4 MB", published.sources("trec")),
     "sms": ("corpus of text messages", "0.2 MB", published.sources("sms")),
     "snli": ("corpus of sentence pairs", "20 MB", published.sources("snli")),
+    "mr": ("corpus of film reviews", "1.3 MB", [tasks.published_files("mr")]),
+    "subj": ("corpus of opinion and plot", "1.3 MB", [tasks.published_files("subj")]),
+    "banking77": ("corpus of bank requests", "1.1 MB", [tasks.published_files("banking77")]),
+    "sick": ("corpus of sentence pairs", "1.1 MB", [tasks.published_files("sick")]),
+    "r8": ("corpus of news topics", "4.5 MB", [tasks.published_files("r8")]),
     "cnn_dailymail": ("corpus of news", "800 MB", [news.published_files()]),
     "minilm": ("the default embeddings", "90 MB", [minilm_files()]),
     "fasttext": ("the paper's embeddings", "1.3 GB", [[FASTTEXT]]),

@@ -6,14 +6,25 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from lib.checks import check_choice
+from lib.corpora import published, tasks
 from lib.corpora.dataset import Dataset
 from lib.corpora.docstrings import load_docstrings
 from lib.corpora.news import load_cnn_dailymail, load_stories
-from lib.corpora.published import load_sms, load_snli, load_trec
 
 __all__ = ["NAMES", "Dataset", "corpus", "load_dataset"]
 
-_PUBLISHED = {"trec": load_trec, "sms": load_sms, "snli": load_snli, "cnn_dailymail": load_cnn_dailymail}
+_PUBLISHED = {
+    "trec": published.load_trec,
+    "sms": published.load_sms,
+    "snli": published.load_snli,
+    "trec-fine": published.load_trec_fine,
+    "mr": tasks.load_mr,
+    "subj": tasks.load_subj,
+    "banking77": tasks.load_banking77,
+    "sick": tasks.load_sick,
+    "r8": tasks.load_r8,
+    "cnn_dailymail": load_cnn_dailymail,
+}
 NAMES = (*_PUBLISHED, "docstrings")
 
 
@@ -22,7 +33,8 @@ def load_dataset(name: str | os.PathLike, *, task: str | None = None, shuffle: b
 
     Parameters
     ----------
-    name : {"trec", "sms", "snli", "cnn_dailymail", "docstrings"}, or a folder of .story files
+    name : str, or a folder of .story files
+        "trec", "sms", "snli", "trec-fine", "mr", "subj", "banking77", "sick", "r8", "cnn_dailymail" or "docstrings".
     task : {"subjects", "pairs", "summaries"}, optional
         Which task to make of "docstrings"; "subjects" by default.
     shuffle : bool

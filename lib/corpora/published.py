@@ -40,11 +40,19 @@ def sources(name: str) -> list[list[Remote]]:
 
 def load_trec() -> Dataset:
     labelled, test = map(_read_trec, obtain("trec", *sources("trec")))
-    # The paper's 80/20 split is random and unpublished. RandomState's stream is fixed for good.
-    order = np.random.RandomState(0).permutation(len(labelled))
-    cut = round(0.8 * len(labelled))
-    train, validation = (_rows(labelled, np.sort(part)) for part in (order[:cut], order[cut:]))
-    return Dataset("trec", "TREC questions", train, validation, test, (4362, 1090, 500))
+    return Dataset("trec", "TREC questions", *split_off(labelled, 0.2), test, (4362, 1090, 500))
+
+
+def load_trec_fine() -> Dataset:
+    """The same questions and splits, in 50 classes. They are read from the publisher's files alone."""
+    labelled, test = (_read_trec(path, fine=True) for path in obtain("trec", sources("trec")[0]))
+    return Dataset("trec-fine", "TREC questions, 50 classes", *split_off(labelled, 0.2), test, (4362, 1090, 500))
+
+
+def split_off(table: pd.DataFrame, share: float) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rest, and a random share of the rows, for a corpus with no such split. The draw is fixed for good."""
+    order, cut = np.random.RandomState(0).permutation(len(table)), round((1 - share) * len(table))
+    return _rows(table, np.sort(order[:cut])), _rows(table, np.sort(order[cut:]))
 
 
 def load_sms() -> Dataset:
@@ -60,14 +68,15 @@ def load_snli() -> Dataset:
     return Dataset("snli", "SNLI sentence pairs", train, validation, test, (549_367, 9842, 9824))
 
 
-def _read_trec(path: Path) -> pd.DataFrame:
+def _read_trec(path: Path, fine: bool = False) -> pd.DataFrame:
     if path.suffix == ".parquet":
         classes = ["ABBR", "ENTY", "DESC", "HUM", "LOC", "NUM"]
         questions = _read_parquet(path, {"text": "text", "coarse_label": "label"}, classes)
         # The mirror has a space for the original's one stray byte, and the records' fingerprint is the original's.
         return questions.assign(text=questions.text.str.replace("sister city", "sister\xf0city"))
     rows = (line.split(" ", 1) for line in path.read_text("latin-1").strip().split("\n"))
-    return pd.DataFrame([(text.strip(), tag.split(":")[0]) for tag, text in rows], columns=["text", "label"])
+    labelled = [(text.strip(), tag if fine else tag.split(":")[0]) for tag, text in rows]
+    return pd.DataFrame(labelled, columns=["text", "label"])
 
 
 def _read_sms(path: Path) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from lib.checks import check_choice
-from lib.experiments.beyond import continuation
+from lib.experiments.beyond import continuation, readouts
 from lib.experiments.di_sarli import bi_esn
 from lib.experiments.di_sarli import runs as di_sarli
 from lib.experiments.pilault import runs as pilault
@@ -50,6 +50,7 @@ EXPERIMENTS: dict[str, Experiment] = {
     "snli-controls": di_sarli.snli_controls,
     "snli-sizes": di_sarli.snli_sizes,
     "transfer-matrix": di_sarli.transfer,
+    "readouts": readouts.readouts,
     "news-learning-rates": pilault.learning_rates,
     "news-table": pilault.table,
     "news-rouge": pilault.table_rouge,

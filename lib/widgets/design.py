@@ -162,6 +162,7 @@ def _offer(menu: widgets.Dropdown, options: dict[str, Any], chosen: Any) -> None
 
 def _corpus_title(name: str) -> str:
     titles = {"docstrings": "Built-in docstrings", NEWS: "CNN/Daily Mail"}
+    titles |= {"trec-fine": "TREC, 50 classes", "banking77": "Banking77"}
     return titles.get(name, name.upper() if name in NAMES else name)
 
 
