@@ -18,6 +18,7 @@ from lib.widgets import controls
 
 MOST_LEVELS = 12  # what a picture has room for
 NEWS = "cnn_dailymail"
+NONE = {"(none)": ""}  # a menu whose value is None shows nothing
 
 
 class Design(widgets.Box):
@@ -53,7 +54,7 @@ class Design(widgets.Box):
         corpora = [*self._sources, *(name for name in NAMES if classifies and name != NEWS)]
         _offer(self.corpus, {_corpus_title(name): name for name in corpora}, corpora[0])
         _offer(self.model, {name: name for name in self._models}, _menu_name(study))
-        _offer(self.rival, {"(none)": None} | {label: label for label in MODELS if classifies}, None)
+        _offer(self.rival, NONE | {label: label for label in MODELS if classifies}, "")
         # What cannot be typed, such as an encoder, stands in a box under its name.
         given = [*study.fixed.values(), *(level for levels in study.varied.values() for level in levels)]
         self._objects = {level_name(value): value for value in given if not _is_literal(value)}
@@ -81,9 +82,9 @@ class Design(widgets.Box):
             check_choice("What is held fixed", name.split("__")[-1], _defaults(chosen))
         return Ablation(source, chosen, varied, _values(seeds), rouge=given.rouge, **held)
 
-    def _chosen(self, model: str, rival: str | None) -> Any:
+    def _chosen(self, model: str, rival: str) -> Any:
         chosen = self._models[model]
-        if rival is None:
+        if not rival:
             return chosen
         named = chosen if isinstance(chosen, Mapping) else {factors.label_of(factors.as_model(chosen)): chosen}
         return {**named, f"{rival}, as built in" if named.get(rival, rival) != rival else rival: rival}
@@ -127,10 +128,10 @@ class Design(widgets.Box):
         needs_one = not isinstance(chosen, Mapping)
         if needs_one and not kept:
             kept = [next(name for name in known if name not in (fixed or {}))]
-        for side, (menu, name) in enumerate(zip(self.factors, [*kept, None, None], strict=False)):
+        for side, (menu, name) in enumerate(zip(self.factors, [*kept, "", ""], strict=False)):
             before = menu.value
-            _offer(menu, options if needs_one and not side else {"(none)": None} | options, name)
-            if name != before or name is None:
+            _offer(menu, options if needs_one and not side else NONE | options, name)
+            if name != before or not name:
                 self._suggest(side)
         if fixed is not None:
             # On a machine that is offline, other embeddings than the first grid's could not be had.
@@ -140,10 +141,11 @@ class Design(widgets.Box):
 
     def _suggest(self, side: int) -> None:
         name, box = self.factors[side].value, self.levels[side]
-        box.disabled = name is None
-        if name in (None, "training_size"):
-            box.value, self._sizes_are_typed = "", self._sizes_are_typed and name is None
-            self._sizes = self._sizes if name is None else ""
+        box.disabled = not name
+        if name == "training_size":
+            self._sizes, self._sizes_are_typed = "", False
+        if not name or name == "training_size":
+            box.value = ""
             return
         own = _defaults(self._chosen(self.model.value, self.rival.value))[name.split("__")[-1]]
         levels = factors.FACTORS[name].levels if name in factors.FACTORS else (own,)
@@ -167,7 +169,7 @@ def _corpus_title(name: str) -> str:
 
 
 def _menu_name(study: Ablation) -> str:
-    return study.model if isinstance(study.model, str) else f"Yours: {' and '.join(study.models)}"
+    return study.model if isinstance(study.model, str) else f"Yours: {' · '.join(study.models)}"
 
 
 def _defaults(chosen: Any) -> dict[str, Any]:

@@ -165,11 +165,11 @@ def check_the_bench(lab, panel):
     panel.get_by_role("button", name="Run").click()
     expect(panel).to_contain_text("6 of 6 fits done")
     expect(panel.get_by_role("button", name="Stop")).to_be_disabled()  # the exports come after the last fit
-    expect(panel).to_contain_text("A less B:")
+    expect(panel).to_contain_text("A minus B:")
     panel.get_by_text("Export", exact=True).click()
     with lab.page.expect_download() as download:
         panel.get_by_text("Download ablation.csv").click()
     assert pd.read_csv(download.value.path()).leak_rate.tolist() == [0.1, 0.5]
     panel.get_by_text("The test set", exact=True).click()
     panel.get_by_role("button", name="Score A and B").click()
-    expect(panel).to_contain_text("Test accuracy:")
+    expect(panel).to_contain_text("Test accuracy (%):")
