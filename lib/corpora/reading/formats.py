@@ -1,6 +1,5 @@
 """From a path to a grid: the encoding, the format, and the formats that have an example on each line."""
 
-import math
 import os
 import re
 import warnings
@@ -8,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
+from math import inf
 from pathlib import Path
 
 import charset_normalizer
@@ -20,11 +20,8 @@ from lib.corpora.reading.header import find_header
 from lib.corpora.reading.report import FORM, ReadingWarning
 from lib.corpora.reading.workbook import read_workbook
 
-# These come before the best match, up to this much "chaos": English with one accent scores as well in Japanese.
-_USUAL_ENCODINGS = {"ascii": math.inf, "utf_8": math.inf, "utf_16": math.inf, "cp1252": 0.2, "latin_1": 0.2}
 _CODE_PAGES = [
-    *_USUAL_ENCODINGS,
-    *("cp1251", "koi8_r", "koi8_u", "cp866", "iso8859_5", "mac_cyrillic"),  # Cyrillic
+    *("cp1252", "latin_1", "cp1251", "koi8_r", "koi8_u", "cp866", "iso8859_5", "mac_cyrillic"),  # Western, Cyrillic
     *("cp1253", "iso8859_7", "cp1255", "cp1256", "iso8859_6", "cp874"),  # Greek, Hebrew, Arabic and Thai
     *("cp932", "euc_jp", "gb18030", "cp950", "cp949"),  # Japanese, Chinese and Korean
 ]
@@ -90,26 +87,24 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str, list[str]]:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
     if not text or text.isspace():
         raise ValueError("It is empty.")
-    return text, encoding, [] if given or encoding.startswith("utf") else [_doubt_encoding(data, text, encoding)]
+    if given or encoding.startswith("utf"):
+        return text, encoding, []
+    sample = match[0] if (match := re.search(r".{0,15}?[^\x00-\x7f].{0,14}", text)) else text[:30]
+    line = text.count("\n", 0, text.find(sample)) + 1
+    return text, encoding, [f"It was read as {encoding}. If {sample!r} on line {line} looks wrong, pass encoding=."]
 
 
 def _likely_encoding(data: bytes) -> str:
-    matches = charset_normalizer.from_bytes(
-        data, cp_isolation=_CODE_PAGES, threshold=math.inf, preemptive_behaviour=False
-    )
-    chaos = {name: match.chaos for match in matches for name in match.could_be_from_charset}
-    usual = (name for name, most in _USUAL_ENCODINGS.items() if chaos.get(name, math.inf) < most)
-    return next(usual, matches[0].encoding).replace("ascii", "utf-8").replace("_", "-")
-
-
-def _doubt_encoding(data: bytes, text: str, encoding: str) -> str:
-    """It names the first line that is not UTF-8, since that may be the only damaged one."""
-    line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
-    example = re.search(r".{0,15}?[^\x00-\x7f].{0,14}", text)
-    return (
-        f"Line {line} is not UTF-8, so the file was read as {encoding}. "
-        f"If {example[0] if example else text[:30]!r} looks wrong, pass encoding=, or correct that line."
-    )
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return "utf-16"
+    valid = data.decode(errors="ignore")  # UTF-8's sequences are rare by chance: if they prevail, the rest is damage
+    if valid[:1] == "\ufeff" or len(valid) - len(valid.encode("ascii", "ignore")) >= len(data) - len(valid.encode()):
+        return "utf-8"
+    found = charset_normalizer.from_bytes(data, cp_isolation=_CODE_PAGES, threshold=inf, preemptive_behaviour=False)
+    # Western comes first if it is plausible, as it is where accents sit inside ASCII words.
+    accents = 5 * len(re.findall(rb"[A-Za-z][\xc0-\xff]{1,2}[a-z]", data)) > len(data) - len(valid.encode())
+    plausible = {name for match in found if accents or match.chaos < 0.2 for name in match.could_be_from_charset}
+    return min(plausible & {"cp1252", "latin_1"}, default=found[0].encoding).replace("_", "-")
 
 
 @contextmanager

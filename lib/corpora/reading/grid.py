@@ -61,6 +61,7 @@ class Grid:
     names: list[str] = field(default_factory=list)  # "" for a column that the file does not name
     start: int = 1  # the first line under the title and header
     unreadable: set[int] = field(default_factory=set)  # lines of broken JSON
+    rivals: list[int] = field(default_factory=list)  # an annotation tool's columns, any of which may be the label
     doubts: list[str] = field(default_factory=list)  # guesses that the user should check
 
     @property

@@ -64,7 +64,9 @@ def _subheadings(header: Row, below: list[Row]) -> int:
     second = below[0] if below else []
     pairs = zip(_filled(header), _filled(second), strict=False)
     respelled = any(key(name) == key(words) and " " not in name and " " in words for name, words in pairs)
-    return 1 if respelled and not _recurs(second, below[1:]) else 0
+    questions = [c for c, words in enumerate(second) if words.endswith("?") and " " in words]  # as in "Which team?"
+    asks = any((p := profile_columns(below[1:], c + 1)[c]).is_classes and not p.is_prose for c in questions[:3])
+    return 1 if (respelled or asks) and not _recurs(second, below[1:]) else 0
 
 
 def _filled(row: Row) -> list[str]:

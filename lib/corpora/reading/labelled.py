@@ -20,7 +20,6 @@ CLASSES = 10_000  # the most that a file may have
 RARE = 5  # with fewer examples, a class is missing from some fold of a five-fold split
 SPREADSHEET_ERRORS = frozenset({"#N/A", "#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NULL!"})
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(e-?\d+)?", re.IGNORECASE)
-_CODE = re.compile(r"[1-9]\d*\.[1-9]\d?")
 _FLAGS = re.compile(r"\[ *[01](\.0?)?([ ,]+[01](\.0?)?)+ *\]|[01](\.0)?(\n[01](\.0)?)+")
 _PLACEHOLDERS = {"na", "n/a", "nan", "null", "?"}
 _HELD_OUT = {"test", "testing", "validation", "valid", "val", "dev"}
@@ -53,7 +52,7 @@ def read_labelled(
     text : column, or two columns for pairs, optional
         A column is a name, or a position counted from 1.
     label, summary : column, optional
-        Give at most one. With `summary`, `text` is the document.
+        Give at most one. With `summary`, `text` is the document. With `label`, "0.25" and "a#b" are classes.
     prefer : {"label", "summary"}, optional
         Which to take from a file that has both, if neither column is named.
     format : {"csv", "tsv", "xlsx", "jsonl", "json", "parquet", "fasttext", "trec", "lines", "text"}, optional
@@ -97,16 +96,15 @@ def read_labelled(
         columns = choose_columns(grid, texts, label, summary, prefer)
         if train is not None and not (isinstance(train, pd.DataFrame) and set(columns) <= set(train.columns)):
             raise ValueError(f"The training table must be a DataFrame with this file's columns: {', '.join(columns)}.")
-        table, account = _collect(grid, columns)
+        settled = set(map(str, train["label"].unique())) if train is not None and "label" in columns else set()
+        table, account = _collect(grid, columns, None if label is not None and train is None else settled)
         if "summary" in columns:
             _doubt_lists(grid, columns["summary"], table)
-        elif label is None:
-            _check_not_scores(table["label"].unique().tolist(), grid.titles[columns["label"]])
+        else:
+            _doubt_labels(grid, columns["label"], table, named=label is not None)
         if "label" in columns and quoting is None and grid.is_quoted:
             _check_quotations(grid, columns, table)
-    respelled = {}
-    if "label" in columns:
-        respelled = _respellings(table["label"].tolist(), () if train is None else map(str, train["label"].unique()))
+    if respelled := _respellings(table["label"].tolist() if "label" in columns else (), sorted(settled)):
         table["label"] = table["label"].map(lambda typed: respelled.get(typed, typed))
     report = grid.report(columns, rows=len(table), **account, respelled=respelled, **_audit(grid, table, train))
     table = table.reset_index(drop=True)
@@ -116,8 +114,8 @@ def read_labelled(
     return table
 
 
-def _collect(grid: Grid, columns: dict[str, int]) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """The examples, indexed by their lines, and the lines that were skipped or spill."""
+def _collect(grid: Grid, columns: dict[str, int], whole: set[str] | None) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The examples by line, and the lines that were skipped or spill. Labels in `whole` (None: all) are not split."""
     examples, skipped, outcomes = {}, grid.passed_over(), {}
     # Only in rows that have not spilled is the label sure to be in its place.
     in_place = (cell(row, columns["label"]) for _, row in grid.body() if "label" in columns and not grid.excess(row))
@@ -135,7 +133,7 @@ def _collect(grid: Grid, columns: dict[str, int]) -> tuple[pd.DataFrame, dict[st
         else:
             examples[line] = values
     table = pd.DataFrame(list(examples.values()), index=list(examples), columns=list(columns), dtype=str)
-    faults = _settle_labels(grid, columns, table) if "label" in columns else pd.Series("", table.index)
+    faults = _settle_labels(grid, columns, table, whole) if "label" in columns else pd.Series("", table.index)
     for role in columns:
         faults[(faults == "") & (table[role] == "")] = f"no {role}"
     for line, fault in faults[faults != ""].items():
@@ -151,9 +149,12 @@ def _collect(grid: Grid, columns: dict[str, int]) -> tuple[pd.DataFrame, dict[st
     return table, {"skipped": dict(skipped), "spills": dict(spills)}
 
 
-def _settle_labels(grid: Grid, columns: dict[str, int], table: pd.DataFrame) -> pd.Series:
+def _settle_labels(grid: Grid, columns: dict[str, int], table: pd.DataFrame, whole: set[str] | None) -> pd.Series:
     """Put each row's class in the place of its label cell. Return why a row has none, or else ""."""
     classes = _classes_in(table["label"].unique().tolist(), pairs="premise" in columns)
+    if joined := _joined([typed for typed, own in classes.items() if own == [typed]]):
+        grid.doubts.append(f"{listed([*joined])} may be several labels. With label=, a training file keeps them.")
+        classes |= {typed: own for typed, own in joined.items() if whole is not None and typed not in whole}
     single = {typed: own[0] for typed, own in classes.items() if len(own) == 1}
     if (count := len(set(map(_class_key, single.values())))) > CLASSES:
         raise ValueError(f"It has {count:,} classes, and the limit is {CLASSES:,}. Pass the right label=.")
@@ -161,7 +162,7 @@ def _settle_labels(grid: Grid, columns: dict[str, int], table: pd.DataFrame) -> 
     faults = table["label"].map(reasons | dict.fromkeys(single, "") | {"": "no label"})
     table["label"] = table["label"].map(single)
     answers = _beside(grid, table, {"answer"}, but=columns["label"])
-    if answers.isin(_ANSWERS).any() and answers.isin(["", *_ANSWERS]).all():
+    if grid.choices["format"] == "jsonl" and answers.isin(_ANSWERS).any() and answers.isin(["", *_ANSWERS]).all():
         if len(set(single.values())) == 1:  # every text was asked about one label, so "reject" is the other class
             table.loc[answers == "reject", "label"] = "not " + table["label"]
             answers = answers.replace("reject", "accept")
@@ -176,29 +177,32 @@ def _classes_in(cells: Collection[str], pairs: bool) -> dict[str, list[str]]:
     if all(map(_FLAGS.fullmatch, flags)) and len(set(map(len, flags.values()))) == 1:
         # One-hot lists name no classes, so a class is called by its list.
         return classes | {typed: [f"[{', '.join(own)}]"] * own.count("1") for typed, own in flags.items()}
-    parts = {typed: re.split("[#|;,]", typed.strip("[]")) for typed in flags}
-    alone = {_class_key(own[0]) for own in parts.values() if len(own) == 1}
-    for typed, own in parts.items():
-        known = [_class_key(part) in alone for part in own]
-        if re.fullmatch(r"""\[['"].*['"]\]""", typed):  # a list, as Python prints one
-            classes[typed] = [item for _, item in re.findall(r"""(['"])(.*?)\1""", typed)]
-        elif len(own) > 1 and (all(known) or (any(known) and re.search(r"\w#\w", typed))):
-            # "Food, drink" is one class unless both parts are classes too. With doccano's "#", one is enough.
-            classes[typed] = own
-        else:
-            classes[typed] = typed.split("\n")
+    for typed in flags:
+        printed = re.fullmatch(r"""\[['"].*['"]\]""", typed)  # a list, as Python prints one
+        classes[typed] = [item for _, item in re.findall(r"""(['"])(.*?)\1""", typed)] if printed else typed.split("\n")
     return classes
 
 
-def _check_not_scores(labels: list[str], title: str) -> None:
-    """Refuse numbers on a scale. Codes such as 1.1, 1.2 and 2.1 are classes, and so are 0, 0.5 and 1."""
-    if len(labels) > 2 and all(map(_NUMBER.fullmatch, labels)) and not all(map(_CODE.fullmatch, labels)):
-        fractions = [label for label in labels if not float(label.replace(",", ".")).is_integer()]
-        if len(fractions) > 1:
-            raise ValueError(
-                f"{title!r} holds scores such as {listed(fractions[:3])}, not classes. Turn them into classes, as by "
-                f"rounding, or pass label={title!r} to make a class of each value."
-            )
+def _joined(labels: list[str]) -> dict[str, list[str]]:
+    """Labels made of others: "Food, drink" if both parts are classes too. With doccano's "#", one is enough."""
+    parts = {typed: re.split("[#|;,]", typed.strip("[]")) for typed in labels}
+    alone = {_class_key(own[0]) for own in parts.values() if len(own) == 1}
+    known = {t: (any if re.search(r"\w#\w", t) else all)(_class_key(p) in alone for p in parts[t]) for t in labels}
+    return {} if all(map(_NUMBER.fullmatch, labels)) else {t: own for t, own in parts.items() if own[1:] and known[t]}
+
+
+def _doubt_labels(grid: Grid, column: int, table: pd.DataFrame, named: bool) -> None:
+    """Annotations may disagree with the labels. Fractions up to 1 are scores, and larger ones may also be codes."""
+    title, labels = grid.titles[column], table["label"].unique().tolist()
+    for rival in () if named and column in grid.rivals else grid.rivals:
+        if lines := [n for n in table.index if cell(grid.rows[n], rival) not in ("", cell(grid.rows[n], column))]:
+            grid.doubts.append(f"{title!r} was taken, but {grid.titles[rival]!r} differs in {grid.locate(lines)}.")
+    sizes = {label: abs(float(label.replace(",", "."))) for label in labels if _NUMBER.fullmatch(label)}
+    if not named and len(sizes) == len(labels) > 2 and len(fractions := [n for n in labels if sizes[n] % 1]) > 1:
+        advice = f"such as {listed(fractions[:3])}. Round them, or pass label={title!r} to make a class of each value."
+        if max(sizes.values()) <= 1:
+            raise ValueError(f"{title!r} holds scores, not classes, {advice}")
+        grid.doubts.append(f"{title!r} was read as classes, but may hold scores, {advice}")
 
 
 def _respellings(labels: Iterable[str], settled: Iterable[str]) -> dict[str, str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lib.corpora.reading.columns import is_known
-from lib.corpora.reading.grid import COLUMNS, Grid, Items, Row, check_shape, check_size
+from lib.corpora.reading.grid import COLUMNS, Grid, Items, Row, cell, check_shape, check_size
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict:
@@ -36,7 +36,7 @@ def read_json_lines(text: str) -> Grid:
         rows[number] = [] if record is None else _row(record, columns)
     if len(broken) > sum(map(bool, rows.values())):
         raise ValueError(f"Line {min(broken)} and most others are not JSON objects. Pass the right format=.")
-    return _mended(Grid(rows, {"format": "jsonl"}, list(columns), unreadable=broken), text)
+    return _mended(_labelled(Grid(rows, {"format": "jsonl"}, list(columns), unreadable=broken)), text)
 
 
 def parse_line(line: str) -> dict | list | None:
@@ -59,7 +59,7 @@ def read_json(text: str, sheet: str | None) -> Grid:
     check_shape(len(records))
     columns: dict[str, int] = {}
     rows = {number: _row(record, columns) for number, record in enumerate(records, 1)}
-    return _mended(Grid(rows, {"format": "json"} | ({"sheet": sheet} if sheet else {}), list(columns)), text)
+    return _mended(_labelled(Grid(rows, {"format": "json"} | ({"sheet": sheet} if sheet else {}), list(columns))), text)
 
 
 def read_parquet(path: Path) -> Grid:
@@ -140,14 +140,26 @@ def _annotated_labels(record: dict[str, Any]) -> dict[str, Any]:
         case {"annotations": list(annotations)}:  # Label Studio
             done = [one for one in annotations if isinstance(one, dict) and not one.get("was_cancelled")]
             results = [result for one in done if isinstance(one.get("result"), list) for result in one["result"]]
-            columns = defaultdict[str, list](list)
+            columns = defaultdict[str, dict](dict)
             for result in results:
                 match result:
-                    case {"from_name": question, "value": {"choices": list(choices)}}:
-                        for name in ("label", f"choices.{question}"):
-                            columns[name] += [choice for choice in choices if choice not in columns[name]]
-            return columns
+                    case {"from_name": question, "value": {"choices": list(chosen)} | {"taxonomy": list(chosen)}}:
+                        columns[f"choices.{question}"] |= {_as_text(one).replace("\n", " > "): 1 for one in chosen}
+            return {name: list(chosen) for name, chosen in columns.items()}
     return {}
+
+
+def _labelled(grid: Grid) -> Grid:
+    """Note the annotators' columns. Label Studio's only question is `label`, unless it is about other classes."""
+    asked = [c for c, name in enumerate(grid.names) if name.startswith("choices.") and "annotations" in grid.names]
+    imported = [c for c, name in enumerate(grid.names) if name == "data.label" and asked]
+    grid.rivals = asked + imported + ([grid.names.index("accept")] if {"accept", "answer"} <= {*grid.names} else [])
+    old, new = ({cell(row, c).casefold() for row in grid.rows.values() for c in cs} - {""} for cs in (imported, asked))
+    if len(asked) == 1 and "label" not in grid.names and (len(old) < 2 or old & new):
+        for row in filter(None, grid.rows.values()):
+            row[len(grid.names) :] = [""] * (len(grid.names) - len(row)) + [cell(row, asked[0])]
+        grid.names.append("label")
+    return grid
 
 
 def _flattened(record: dict, prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -107,7 +107,67 @@ def test_scores_are_classes_only_if_named(read):
         opened("scores_not_classes.csv")
     assert len(opened("scores_not_classes.csv", label="isUrgent")[1]["classes"]) == 6
     with pytest.raises(ValueError, match="'label' holds scores"):
-        read("text;label\none;0,25\ntwo;3,8\nthree;5\n")
+        read("text;label\none;0,25\ntwo;0,8\nthree;1\n")
+
+
+def labelled(labels):
+    return "text;label\n" + "".join(f"this is text {n};{label}\n" for n, label in enumerate(labels * 5))
+
+
+@pytest.mark.parametrize("labels", [["1.5", "3.7", "1.25"], ["510.1", "004.6", "820.9"], ["1", "1,5", "2", "2,5", "5"]])
+def test_larger_fractions_are_classes_with_a_warning_until_named(read, labels):
+    _, report = read(labelled(labels))
+    assert report["classes"] == dict.fromkeys(labels, 5)
+    assert "may hold scores" in report["warnings"][0]
+    assert read(labelled(labels), label="label")[1]["warnings"] == []
+
+
+def test_joined_labels_are_classes_if_named_or_trained_on(read):
+    content = labelled(["billing", "billing#refund", "login"])
+    assert "With label=" in read(content)[1]["warnings"][0]
+    rows, report = read(content, label="label")
+    assert report["classes"] == {"billing": 5, "billing#refund": 5, "login": 5}
+    train = pd.DataFrame(rows, columns=["text", "label"])
+    assert read(content, train=train)[0] == rows
+    _, report = read(content, label="label", train=train[train.label != "billing#refund"])
+    assert skipped(report) == {"several labels": 5}
+
+
+def test_an_answer_is_prodigy_s_only_in_json_lines(read):
+    assert read("text,label,answer\none,a,Accept\ntwo,b,Reject\n")[0] == [["one", "a"], ["two", "b"]]
+
+
+def test_prodigy_s_correction_of_an_imported_label_is_flagged(read):
+    content = json_lines({"text": f"so {new}", "label": "a", "accept": [new], "answer": "accept"} for new in "ab")
+    assert read(content, "a.jsonl")[1]["warnings"][0] == "'label' was taken, but 'accept' differs in 1 row (line 2)."
+    assert read(content, "a.jsonl", label="accept")[0] == [["so a", "a"], ["so b", "b"]]
+
+
+@pytest.mark.parametrize(
+    ("answers", "labels", "rival"),
+    [
+        ([("team", {"choices": [label]}) for label in "abb"], "abb", "data.label"),
+        ([("team", {"taxonomy": [path]}) for path in (["a"], ["b"], ["b", "c"])], ["a", "b", "b > c"], "data.label"),
+        ([("quality", {"choices": [label]}) for label in ("ok", "bad", "ok")], "aba", "choices.quality"),
+        ([("team", {"choices": ["a"]})] + [("urgent", {"choices": ["yes"]})] * 2, "aba", "choices.urgent"),
+    ],
+)
+def test_label_studio_s_answers_beside_an_imported_label(read, answers, labels, rival):
+    tasks = [
+        {"data": {"text": "so", "label": old}, "annotations": [{"result": [{"from_name": name, "value": value}]}]}
+        for old, (name, value) in zip("aba", answers, strict=True)
+    ]
+    rows, report = read(json.dumps(tasks), "a.json")
+    assert [label for _, label in rows] == list(labels)
+    assert f"but {rival!r} differs" in report["warnings"][0]
+    assert "differs" not in str(read(json.dumps(tasks), "a.json", label=rival)[1]["warnings"])
+
+
+def test_a_question_over_the_classes_is_part_of_the_header(read):
+    content = labelled(["a", "b"]).replace("\n", "\nWhat went wrong?;Which team?\n", 1)
+    _, report = read(content)
+    assert (report["classes"], report["skipped"]) == ({"a": 5, "b": 5}, {"part of the header": [2]})
+    assert read(content.replace("Which team?", "rare"))[1]["rows"] == 11
 
 
 def test_single_quotes_are_removed_but_apostrophes_stay(read):

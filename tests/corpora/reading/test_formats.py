@@ -121,11 +121,22 @@ def test_utf8_is_never_taken_for_a_code_page_however_odd_it_looks(read, text):
     assert (rows[0][0], report["encoding"]) == (text, "utf-8")
 
 
-def test_one_bad_byte_in_a_utf8_file_is_named_by_its_line(read, tickets):
-    content = tickets.to_csv(index=False).encode() + b"cut short \xc3,bug\n"
-    assert re.match(r"Line 17 is not UTF-8.*Â£5.*correct that line", read(content)[1]["warnings"][0])
-    with pytest.raises(ValueError, match="Line 17 is not utf-8"):
-        read(content, encoding="utf-8")
+@pytest.mark.parametrize("text", ["très déçu", "посылка не пришла", "it’s fine", "包裹没有到"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_one_bad_byte_in_a_utf8_file_is_refused_by_its_line(read, text, encoding):
+    with pytest.raises(ValueError, match="Line 11 is not utf-8"):
+        read((f"{text},a\n" * 10).encode(encoding) + b"caf\xe9,b\nfine,a\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_file_cut_in_a_character_is_refused_by_its_line(read, encoding):
+    with pytest.raises(ValueError, match=f"Line 3 is not {encoding}"):
+        read("label,text\na,карта\nb,посылка".encode(encoding)[:-1])
+
+
+def test_accents_inside_ascii_words_are_western(read):
+    rows = [[f"{('Não é ação', 'É ótimo à mão')[n % 2]} {n}", "ab"[n % 2]] for n in range(30)]
+    assert read("".join(f"{text},{label}\n" for text, label in [["text", "label"], *rows]).encode("cp1252"))[0] == rows
 
 
 def test_a_given_encoding_is_used(read):
