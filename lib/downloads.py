@@ -29,7 +29,8 @@ def fetch(url: str, partial: Path, magic: bytes, on_hub: bool) -> None:
         while True:
             before = _size(partial)
             try:
-                return _append_the_rest(url, partial, magic, token, seconds)
+                _append_the_rest(url, partial, magic, token, seconds)
+                return _etag(partial).unlink(missing_ok=True)
             except httpx.TransportError:
                 if _size(partial) <= before:  # a cut is taken up again for as long as each try gains something
                     raise
@@ -62,6 +63,8 @@ def _append_the_rest(url: str, partial: Path, magic: bytes, token: str | None, s
     headers = {"Accept-Encoding": "identity"}  # so that a range counts the bytes that are on our disk
     if start := _size(partial):
         headers["Range"] = f"bytes={start}-"
+        if _size(_etag(partial)):  # if the file has changed since, the server then sends all of it
+            headers["If-Range"] = _etag(partial).read_text("latin-1")
     if token:
         headers["Authorization"] = f"Bearer {token}"  # the client drops it at a redirect to another host
     timeout = httpx.Timeout(seconds, read=5 * seconds)
@@ -77,8 +80,14 @@ def _append_the_rest(url: str, partial: Path, magic: bytes, token: str | None, s
         if not resumed and not first.startswith(magic):  # a login page must not overwrite what has arrived
             raise OSError("it is another kind of file")
         with partial.open("ab" if resumed else "wb") as file:
+            if not resumed:
+                _etag(partial).write_text(response.headers.get("ETag", ""), "latin-1")
             file.write(first)
             file.writelines(chunks)
+
+
+def _etag(partial: Path) -> Path:
+    return partial.with_suffix(".etag")
 
 
 def _size(path: Path) -> int:

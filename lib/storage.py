@@ -24,7 +24,7 @@ _LEFT_OVER = re.compile(r"weights-[0-9a-f]{12}\.safetensors(\.[0-9a-f]{8}\.part)
 
 def save_model(folder: str | os.PathLike, kind: str, description: dict[str, Any], arrays: Arrays) -> None:
     """Write a model. An earlier one in the folder stays whole until the new one is, and savers take turns."""
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     check_target(folder)
     weights = safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
     model = {"kind": kind, "weights": hashlib.sha256(weights).hexdigest(), **description}
@@ -74,7 +74,7 @@ def load_model(
     classes : list, optional
         The classes of your own that the model was built from. A file never says what to import.
     """
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     model, arrays = _read(folder)
     find = partial(_class_named, {own.__name__: own for own in classes}, folder)
     kind = find(model["kind"])

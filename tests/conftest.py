@@ -105,6 +105,8 @@ def server(monkeypatch):
             httpd.asked.append(self.path)
             httpd.headers.append(self.headers)
             start = int(self.headers.get("Range", "0").strip("bytes=-")) if httpd.ranges else 0
+            etag = f'"{hash(httpd.files.get(self.path))}"'
+            start = start if self.headers.get("If-Range", etag) == etag else 0
             if self.path in httpd.silent:
                 over.wait(30)
             elif httpd.detours.get(self.path):
@@ -112,7 +114,7 @@ def server(monkeypatch):
             elif self.path not in httpd.files:
                 self.answer(404, {})
             elif body := httpd.files[self.path][start:]:
-                self.answer(206 if start else 200, {"Content-Length": len(body)})
+                self.answer(206 if start else 200, {"Content-Length": len(body), "ETag": etag})
                 with suppress(ConnectionError):  # the client may stop
                     self.wfile.write(body[: len(body) // 2] if self.path in httpd.cut else body)
             else:

@@ -28,7 +28,7 @@ def get(server):
 
 
 def kept():
-    return {path.name: path.read_bytes() for path in (files.cache_folder() / "set").iterdir()}
+    return {path.name: path.read_bytes() for path in (files.cache_folder() / "set").iterdir() if path.suffix != ".etag"}
 
 
 def leave(content):
@@ -44,6 +44,15 @@ def test_a_cut_download_goes_on_while_it_gains_and_again_at_the_next_try(server,
     server.cut.clear()
     assert get() == BODY and list(kept()) == ["big"]
     assert [sent["Range"] for sent in server.headers] == [None, *(f"bytes={n * CHUNK}-" for n in (4, 6, 7, 7))]
+
+
+def test_a_file_that_changed_after_a_cut_is_not_joined_to_its_old_beginning(server, get):
+    server.cut.add("/big")
+    with pytest.raises(files.Unavailable):
+        get()
+    server.cut.clear()
+    server.files["/big"] = newer = b"GOOD" + BODY[::-1]
+    assert get() == newer and not list(files.cache_folder().rglob("*.etag"))
 
 
 def test_a_server_that_cannot_resume_starts_again_and_is_not_asked_for_ever(server, get):

@@ -82,7 +82,9 @@ def lead(article: str, count: int = 3) -> str:
 
 def _body(article: list[list[str]]) -> list[list[str]]:
     """Without the Daily Mail's heading: "By . A Name . and Another . PUBLISHED: . 10:30 EST, 1 May 2013 . "."""
-    start = 0
+    start, opening = 0, article[0] if article else [""]
+    if opening[0] not in ("by", "published", "updated", "last") and not _TIME_STAMP.fullmatch(" ".join(opening)):
+        return article
     if article[:1] == [["by", "."]]:
         start = 2
         while start < len(article) and article[start][0] in ("and", ",", "follow") and len(article[start]) < 10:

@@ -47,7 +47,7 @@ def write_checkpoint(path: Path, facts: dict[str, Any], groups: Groups) -> None:
     header["checksum"] = _checksum(header["facts"], tensors)
     with replacing(path) as scratch:
         scratch.write_bytes(safetensors.torch.save(tensors, header))
-    for left_by_a_kill in path.parent.glob(f"{glob.escape(path.name)}.*.part"):
+    for left_by_a_kill in path.parent.glob(f"{glob.escape(path.name)}.{'[0-9a-f]' * 8}.part"):  # also one with no lock
         left_by_a_kill.unlink(missing_ok=True)
 
 

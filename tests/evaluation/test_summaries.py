@@ -73,6 +73,11 @@ def test_lead_skips_the_headings_of_the_published_daily_mail_files(heading):
     assert lead(heading + " ".join([*story, "Cy came."])) == "\n".join(story)
 
 
+def test_lead_keeps_what_stands_before_a_time_stamp_in_a_text_with_no_heading():
+    story = ["Server down.", "Users cannot log in.", "Updated 10:30 am on 1 May 2024."]
+    assert lead(" ".join([*story, "We restarted it."])) == "\n".join(story)
+
+
 def test_the_interval_is_that_of_a_mean_and_the_same_in_another_process():
     call = "lib.rouge(['a', 'b'] * 200, ['a'] * 400, intervals=True)"
     found = eval(call)
