@@ -32,22 +32,25 @@ def _same(value: Any, default: Any) -> bool:
     return value is default or (isinstance(default, str | int | float | tuple) and repr(value) == repr(default))
 
 
-def as_data(value: Any) -> Any:
-    """A tuple becomes a JSON list. Whatever else JSON lacks becomes a dict whose key says what it was."""
+def as_data(value: Any, named: dict[str, Any]) -> Any:
+    """A tuple becomes a JSON list. Whatever else JSON lacks becomes a dict whose key says what it was.
+
+    `named` gathers the classes and functions, so that no two of them go under one name.
+    """
     if is_estimator(value):
         usual = inspect.signature(type(value)).parameters
         settings = {
-            name: as_data(setting)
+            name: as_data(setting, named)
             for name, setting in value.get_params(deep=False).items()
             if not (callable(setting) and name in usual and setting is usual[name].default)
         }
-        return {"class": type(value).__name__, "settings": settings}
+        return {"class": _name(type(value), named), "settings": settings}
     if isinstance(value, tuple):
-        return [as_data(part) for part in value]
+        return [as_data(part, named) for part in value]
     if isinstance(value, list):
-        return {"list": as_data(tuple(value))}
+        return {"list": as_data(tuple(value), named)}
     if isinstance(value, Mapping):
-        return {"dict": as_data(tuple(value.items()))}
+        return {"dict": as_data(tuple(value.items()), named)}
     if isinstance(value, np.ndarray):
         return {"array": value.tolist(), "dtype": value.dtype.str}
     if isinstance(value, np.generic):
@@ -56,9 +59,15 @@ def as_data(value: Any) -> Any:
         return os.fspath(value)
     if value is None or isinstance(value, str | int | float):
         return value
-    if callable(value) and hasattr(value, "__name__"):
-        return {"function": value.__name__}
+    if callable(value) and getattr(value, "__name__", "").isidentifier():
+        return {"function": _name(value, named)}
     raise TypeError(f"{value!r} cannot be saved as a setting. Use numbers, strings, arrays or named functions.")
+
+
+def _name(thing: Any, named: dict[str, Any]) -> str:
+    if named.setdefault(thing.__name__, thing) is not thing:
+        raise TypeError(f"Two different things are named {thing.__name__}. To save them, give each its own name.")
+    return thing.__name__
 
 
 def from_data(data: Any, find: FindClass) -> Any:

@@ -20,6 +20,7 @@ from lib.evaluation.fits import resampled_score, unpack
 from lib.evaluation.intervals import GAP, Estimate, estimate, interval
 from lib.evaluation.store import Record
 from lib.evaluation.workers import Workers
+from lib.parameters import is_estimator
 from lib.progress import track
 
 Cell = tuple[Any, ...]  # a level of each factor
@@ -308,7 +309,12 @@ def _checked_factors(factors: Any, fixed: dict[str, Any], several_models: bool) 
             if f"__{name}".endswith(f"__{other}") or other.endswith(f"__{name}"):
                 how = "both varied and fixed" if other in factors and place >= len(factors) else "given twice"
                 raise ValueError(f"{min(name, other, key=len)} is {how}. Choose one.")
-    return {name: _listed(f"The levels of {name}", levels) for name, levels in factors.items()}
+    varied = {name: _listed(f"The levels of {name}", levels) for name, levels in factors.items()}
+    for name, levels in varied.items():
+        shown = [export.level_name(level) for level in levels if callable(level) or is_estimator(level)]
+        if twice := next((word for word in shown if shown.count(word) > 1), None):
+            raise ValueError(f"Two levels of {name} would both be shown as {twice}. Give a dict of models, by name.")
+    return varied
 
 
 def _checked_seeds(seeds: Any) -> list[int]:

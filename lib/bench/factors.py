@@ -27,7 +27,7 @@ FACTORS = {
     "spectral_radius": Factor("Spectral radius", (0, 0.5, 0.9, 1.5, 3)),
     "input_scaling": Factor("Input scaling", (0.1, 1, 3, 10)),
     "leak_rate": Factor("Leak rate", (0.03, 0.1, 0.3, 1)),
-    "hidden_size": Factor("Hidden size (units each way)", (16, 64, 256)),
+    "hidden_size": Factor("Hidden size (units per direction)", (16, 64, 256)),
     "topology": Factor("Topology", tuple(TOPOLOGIES)),
     "direction": Factor("Direction", ("both", "forward", "backward"), "One direction has half the features of both."),
     "pooling": Factor("Pooling", ("final", "mean", "max")),

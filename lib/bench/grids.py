@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 def remember(study: "Ablation") -> None:
     with suppress(TypeError):  # a setting that is not plain data; running its code again still finds its fits
-        design = as_data((study.model, study.varied, study.seeds, study.rouge, study.fixed))
+        design = as_data((study.model, study.varied, study.seeds, study.rouge, study.fixed), {})
         about = " and ".join(study.models) + "".join(f", by {name.replace('_', ' ')}" for name in study.varied)
         record = {"data": study.data.title, "grid": about, "fits": len(study.fits), "corpus": study.source.name}
         record |= {"fingerprint": study.data.fingerprint, "design": design}
@@ -60,7 +60,9 @@ def _defined(name: str) -> Any:
     estimators = [kind for kind in _subclasses(BaseEstimator) if kind.__name__ == name]
     if found := our_class(name) or (estimators and estimators[-1]):
         return found
-    raise ValueError(f"This grid needs {name}. Run the cell that defines or imports it, and open the grid again.")
+    raise ValueError(
+        f"This grid needs {name}. Run the cell that defines it, or give it to Ablation.reopen in `classes`."
+    )
 
 
 def _subclasses(kind: Any) -> Iterator[type]:

@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from lib.evaluation.identity import installed_module, is_ours
+from lib.evaluation.identity import identity, installed_module, is_ours
 from lib.parameters import changed_settings, is_estimator
 from lib.storage import our_class
 
 
 class Script:
     def __init__(self) -> None:
-        self.imports, self._definitions, self._defined = ["import lib"], list[str](), set[str]()
+        self.imports, self._definitions, self._defined = ["import lib"], list[str](), dict[str, Any]()
 
     def before(self, body: str) -> str:
         """The whole script, for a body made with `of`."""
@@ -44,6 +44,11 @@ class Script:
             return self.of(value.item() if isinstance(value, np.generic) else os.fspath(value))
         if value is None or isinstance(value, str | bytes | int | float):
             return f"float('{value}')" if isinstance(value, float) and not np.isfinite(value) else repr(value)
+        if isinstance(value, np.ufunc):  # it does not say where it lives
+            for home in ("numpy", "scipy.special"):
+                if getattr(sys.modules.get(home), value.__name__, None) is value:
+                    self.imports.append(f"import {home}")
+                    return f"{home}.{value.__name__}"
         if callable(value) and hasattr(value, "__qualname__"):
             return self._name(value)
         self._definitions.append(f"# In place of the dots below, give your {type(value).__name__}.")
@@ -64,11 +69,11 @@ class Script:
             self._definitions.append(f"# Define {name} here. Its source could not be found.")
             return name if name.isidentifier() else "..."
         node, source, names = found
-        if name in self._defined:
+        if not isinstance(node, ast.Lambda) and self._has(name, thing):
             return name
-        self._defined |= set() if isinstance(node, ast.Lambda) else {name}
+        self._defined |= {} if isinstance(node, ast.Lambda) else {name: thing}
         for used in ast.walk(node):
-            if isinstance(used, ast.Name) and used.id in names and used.id not in self._defined:
+            if isinstance(used, ast.Name) and used.id in names and not self._has(used.id, names[used.id]):
                 self._define(used.id, names[used.id])
         if isinstance(node, ast.Lambda):
             return ast.unparse(node)
@@ -80,7 +85,15 @@ class Script:
             self.imports.append(f"import {name}" if name == value.__name__ else f"import {value.__name__} as {name}")
         elif (expression := self.of(value)) != name:
             self._definitions.append(f"{name} = {expression}")
-        self._defined.add(name)
+        self._defined[name] = value
+
+    def _has(self, name: str, value: Any) -> bool:
+        """Whether the name is taken. If by something else, the script stops there, since its table would be wrong."""
+        earlier = self._defined.get(name, value)
+        if earlier is not value and identity(earlier) != identity(value):
+            fault = f"This grid uses two different things named {name}. Give each its own name, and export again."
+            self._definitions.append(f"raise SystemExit({fault!r})")
+        return name in self._defined
 
 
 def _source(thing: Any) -> tuple[ast.AST, str, dict[str, Any]] | None:
@@ -95,6 +108,9 @@ def _source(thing: Any) -> tuple[ast.AST, str, dict[str, Any]] | None:
             if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.Lambda):
                 first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
                 is_here = first <= function.__code__.co_firstlineno <= (node.end_lineno or first)
+                if isinstance(node, ast.Lambda):  # a line may have several
+                    start = (node.body.lineno, node.body.col_offset)
+                    is_here = any((line, column) == start for line, _, column, _ in function.__code__.co_positions())
                 if is_here and getattr(node, "name", "<lambda>") == thing.__name__:
                     return (
                         node,

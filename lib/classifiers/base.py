@@ -112,8 +112,9 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         settings = {name: value for name, value in self._fitted.items() if name != "device"}
         if isinstance(settings.get("random_state"), np.random.RandomState | np.random.Generator):
             settings["random_state"] = None  # the weights that it drew are saved
+        named: dict[str, Any] = {}
         return {
-            "settings": {name: as_data(value) for name, value in settings.items()},
+            "settings": {name: as_data(value, named) for name, value in settings.items()},
             "classes": self.classes_,
             "paired": self.paired_,
             "table": self._fingerprint,

@@ -25,7 +25,8 @@ READOUTS = ("ridge", "logistic")
 LONG = 40  # tokens
 BLOCK = 4096  # texts whose features are held at a time, when not all need be
 STREAM_ABOVE = 500e6  # bytes of features
-Plan = dict[str, tuple[Encoder, int]]  # by name, each encoder and its random stream. Odd streams read backward.
+PER_CLASS = 60  # numbers that a search for the penalty keeps for each row and class: two for each candidate
+Plan = dict[str, tuple[Encoder, int]]  # by name, each encoder and its random stream: even forward, odd backward
 
 
 @estimator
@@ -226,19 +227,24 @@ class FrozenClassifier(TextClassifier):
         """Whether the features are too many to hold, so that the ridge takes them a block at a time."""
         rows, width = len(inputs[0]), self._feature_count(units)
         return (
-            self.readout == "ridge" and rows > width and 4 * rows * max(width, 60 * len(self.classes_)) > STREAM_ABOVE
+            self.readout == "ridge"
+            and rows > width
+            and 4 * rows * max(width, PER_CLASS * len(self.classes_)) > STREAM_ABOVE
         )
 
     def _check_memory(self, inputs: Inputs, units: int) -> None:
+        """A rough count of the numbers held at once: copies of the features, square matrices, and scores by class."""
         rows, classes, width = len(inputs[0]), len(self.classes_), self._feature_count(units)
         smaller, searches = min(rows, width), self.ridge == "auto"
         if self.readout == "logistic":
             numbers = rows * (2 * width + 3 * smaller) + 3 * smaller**2 + classes * (12 * rows + 60 * smaller)
         elif self._is_streamed(inputs, units):
-            numbers = 3 * BLOCK * width + 5 * smaller**2 + classes * (3 * rows + 60 * BLOCK * searches)
-        else:  # a search keeps two arrays for each of its candidates
+            numbers = 3 * BLOCK * width + 5 * smaller**2 + classes * (3 * rows + PER_CLASS * BLOCK * searches)
+        else:
             numbers = (
-                rows * width * len(inputs) + (1 + 2 * searches) * smaller**2 + classes * rows * (3 + 60 * searches)
+                rows * width * len(inputs)
+                + (1 + 2 * searches) * smaller**2
+                + classes * rows * (3 + PER_CLASS * searches)
             )
         largest = max(inputs, key=lambda texts: len(texts.vectors))
         needed = 4 * numbers + sum(encoder._memory(largest) for encoder, _ in self._plan().values())

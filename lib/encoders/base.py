@@ -49,7 +49,8 @@ class Encoder(BaseEstimator):
     def __init_subclass__(cls, **options: Any) -> None:
         """A subclass that changes what a built-in encoder computes must not inherit its short cuts."""
         super().__init_subclass__(**options)
-        if "_pool_into" not in vars(cls) and vars(cls).keys() & {"states", "draw"}:
+        owner: Any = next(kind for kind in cls.__mro__ if "_pool_into" in vars(kind))
+        if (cls.states, cls.draw) != (owner.states, owner.draw):
             cls._pool_into, cls._width = Encoder._pool_into, Encoder._width  # type: ignore[method-assign]
 
 
@@ -64,8 +65,11 @@ class FrozenEncoder:
 
     @classmethod
     def draw(cls, encoder: Encoder, backward: bool, texts: EmbeddedTexts, rng: np.random.Generator) -> "FrozenEncoder":
-        dimension = texts.vectors.shape[1]
+        dimension, before = texts.vectors.shape[1], set(vars(encoder))
         weights, width = _checked_weights(encoder, encoder.draw(dimension, rng)), encoder._width(dimension)
+        if added := vars(encoder).keys() - before:
+            name = f"{type(encoder).__name__}.draw"
+            raise ValueError(f"{name} sets self.{min(added)}, which would not be saved. Return it in the dict instead.")
         if not width:
             if not texts.lengths.any():
                 raise ValueError("Every text is empty.")

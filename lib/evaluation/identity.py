@@ -21,7 +21,7 @@ from lib.parameters import changed_settings, is_estimator
 DECIDING = ["text/*", "readouts/*", "reservoirs/*", "encoders/*", "classifiers/*", "hred/*"]
 DECIDING += ["evaluation/fits", "evaluation/summaries", "bench/fits"]
 # A test holds SOURCE to the hash of those files. Whoever updates it raises RESULTS too if any score has changed.
-SOURCE, RESULTS = "11b0d2b006f45a0a", 1
+SOURCE, RESULTS = "c513b1170a3cff8d", 1
 _WRITES = {"append", "extend", "add", "update", "setdefault"}
 
 
@@ -53,6 +53,16 @@ def installed_module(thing: Any) -> ModuleType | None:
     return module if is_pythons or {"site-packages", "dist-packages"} & set(path.parts) else None
 
 
+def readers_modules() -> list[ModuleType]:
+    """Those imported from files that are neither installed nor ours."""
+    return [
+        module
+        for name, module in list(sys.modules.items())
+        if isinstance(module, ModuleType) and module.__name__ == name and name.split(".")[0] not in ("lib", "__main__")
+        if str(vars(module).get("__file__")).endswith(".py") and not installed_module(module)
+    ]
+
+
 def identity(value: Any) -> Any:
     """A reader's class is known by its compiled code, and by all that the code refers to. Comments do not count."""
     return _Walk().of(value)
@@ -62,7 +72,8 @@ class _Walk:
     def __init__(self) -> None:
         self.open: list[int] = []  # what is being described, so that a loop of references ends
         self.names: set[str] = set()  # those used by the reader's code that is being described
-        self.written: set[str] = set()  # those of them that it changes itself: counters and caches are no settings
+        self.assigned: set[str] = set()  # the globals that it assigns to
+        self.grown: set[str] = set()  # the names on which it calls `append`, or the like
 
     def of(self, value: Any) -> Any:
         if value is None or isinstance(value, str | int | float):
@@ -88,7 +99,9 @@ class _Walk:
             settings = value.get_params(deep=False)
             if is_ours(type(value)):  # without defaults, so that a release can add a setting and keep its keys
                 settings = changed_settings(value, _as_floats)
-            return [self.of(type(value)), self.of(settings), file_stamp(settings.get("embeddings"))]
+            described = [self.of(type(value)), self.of(settings), file_stamp(settings.get("embeddings"))]
+            is_fitted = any(name.endswith("_") for name in getattr(value, "__dict__", ()))
+            return [*described, self.of(vars(value))] if is_fitted else described
         if hasattr(value, "__wrapped__"):  # under a cache, or compiled
             return self.of(value.__wrapped__)
         if isinstance(value, partial):
@@ -120,25 +133,30 @@ class _Walk:
             return self._function(thing)
         members = vars(thing)
         if isinstance(thing, ModuleType):
-            return self.of({key: members[key] for key in (self.names - self.written) & members.keys()})
+            return self.of(self._fixed({key: members[key] for key in self.names & members.keys()}))
         methods = {key: self.of(member) for key, member in members.items() if callable(member)}
-        constants = {key: members[key] for key in members.keys() - methods.keys() - self.written if key[:2] != "__"}
-        return [name, self.of(thing.__bases__), self.of(methods), self.of(constants)]
+        constants = {key: members[key] for key in members.keys() - methods.keys() if key[:2] != "__"}
+        return [name, self.of(thing.__bases__), self.of(methods), self.of(self._fixed(constants))]
 
     def _function(self, function: FunctionType) -> Any:
         steps = list(_instructions(function.__code__))
         self.names |= {step.argval for step in steps if isinstance(step.argval, str)}
-        self.written |= {step.argval for step in steps if step.opname == "STORE_GLOBAL"}
+        self.assigned |= {step.argval for step in steps if step.opname == "STORE_GLOBAL"}
         for step, after in pairwise(steps):
-            is_changed = after.opname in ("LOAD_METHOD", "LOAD_ATTR") and after.argval in _WRITES
-            self.written |= {step.argval} if is_changed and isinstance(step.argval, str) else set()
+            is_outer = step.opname in ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_ATTR")
+            if is_outer and after.opname in ("LOAD_METHOD", "LOAD_ATTR") and after.argval in _WRITES:
+                self.grown.add(step.argval)
         used = {s.argval: function.__globals__.get(s.argval) for s in steps if s.opname == "LOAD_GLOBAL"}
         cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
         used |= {name: cell.cell_contents for name, cell in cells}
         used |= {step.argval: _imported(step.argval) for step in steps if step.opname == "IMPORT_NAME"}
         code = [(step.opname, None if isinstance(step.argval, CodeType) else step.argval) for step in steps]
-        kept = {name: used[name] for name in sorted(used.keys() - self.written)}
-        return self.of((code, function.__defaults__, function.__kwdefaults__, kept))
+        return self.of((code, function.__defaults__, function.__kwdefaults__, self._fixed(used)))
+
+    def _fixed(self, named: dict[str, Any]) -> dict[str, Any]:
+        """Without what the code changes itself: counters and caches are no settings."""
+        caches = {name for name in self.grown if isinstance(named.get(name), list | set | dict)}
+        return {name: named[name] for name in sorted(named.keys() - self.assigned - caches)}
 
 
 def file_stamp(name: Any) -> list | None:

@@ -107,10 +107,6 @@ def read_records(path: Path) -> list[Record]:
     return list(Store(path).refresh().values())
 
 
-def add_record(path: Path, record: Record) -> None:
-    Store(path).add(record)
-
-
 def key_of(run: Any) -> str:
     return hashlib.sha256(json.dumps(run, sort_keys=True).encode()).hexdigest()[:16]
 

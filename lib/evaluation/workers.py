@@ -8,15 +8,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
 from contextlib import closing, contextmanager, suppress
 from itertools import islice
+from types import ModuleType
 from typing import Any, TypeVar
 
+import cloudpickle
 from filelock import Timeout
 from joblib import cpu_count, parallel_config
 from joblib.externals.loky import get_reusable_executor
 from threadpoolctl import threadpool_limits
 
 from lib.checks import check_count
-from lib.evaluation.store import Record, Store
+from lib.evaluation.identity import file_stamp, readers_modules
+from lib.evaluation.store import Record, Store, key_of
 from lib.progress import report, watched_by
 
 T = TypeVar("T")
@@ -66,9 +69,10 @@ class Workers:
         if self.scheduler is None and (alone or self.jobs == 1):
             yield from (call() for call in calls)
             return
-        calls, running = iter(calls), set[Future]()
-        with _cores(self.jobs) if self.scheduler is None else _cluster(self.scheduler) as (pool, size):
-            while running := running | {pool.submit(_quietly, c) for c in islice(calls, max(0, size() - len(running)))}:
+        own, running = readers_modules(), set[Future]()
+        sent = (_packed(call, own) for call in calls)
+        with _cores(self.jobs, own) if self.scheduler is None else _cluster(self.scheduler) as (pool, size):
+            while running := running | {pool.submit(_quietly, c) for c in islice(sent, max(0, size() - len(running)))}:
                 report("Fitting", 0)
                 done, running = wait(running, 0.2, FIRST_COMPLETED)
                 for future in sorted(done, key=lambda future: future.cancelled() or bool(future.exception())):
@@ -90,16 +94,31 @@ def one_thread() -> Iterator[None]:
                 torch.set_num_threads(threads)
 
 
-def _quietly(call: Callable[[], T]) -> T:
+def _packed(call: Callable[[], Any], own: list[ModuleType]) -> bytes:
+    """With the reader's code as it is loaded here. A worker that imported it could get an older or a newer one."""
+    for module in own:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return cloudpickle.dumps(call)
+    finally:
+        for module in own:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _quietly(packed: bytes) -> Any:
     """Workers' bars would overwrite each other, and scikit-learn would start workers of its own."""
     with one_thread(), watched_by(lambda *step: None), parallel_config("sequential"):
-        return call()
+        return cloudpickle.loads(packed)()
 
 
 @contextmanager
-def _cores(jobs: int) -> Iterator[tuple[Executor, Callable[[], int]]]:
+def _cores(jobs: int, own: list[ModuleType]) -> Iterator[tuple[Executor, Callable[[], int]]]:
+    # Workers are kept for the next grid, unless a file that the reader's code might import has been edited.
+    files = {"UNTRAINED_FILES": key_of([file_stamp(module.__file__) for module in own])}
     # Ctrl-C is left to this process, which stops the workers without a traceback from each.
-    pool = get_reusable_executor(jobs, timeout=300, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
+    pool = get_reusable_executor(
+        jobs, timeout=300, env=files, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+    )
     try:
         yield pool, lambda: jobs
     except BaseException as error:

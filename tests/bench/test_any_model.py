@@ -1,12 +1,15 @@
 """The bench on a reader's own models, on several at once, and on summarisers; and what it exports."""
 
+import importlib
 import runpy
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import SGDClassifier
 from sklearn.naive_bayes import MultinomialNB
@@ -138,6 +141,55 @@ def test_the_exported_script_runs_by_itself_and_prints_it_all(study, tmp_path, m
     printed, scores = capsys.readouterr().out, ["accuracy", "low", "high"]
     assert again["Narrow"] is not Narrow and again["study"].table[scores].equals(study.table[scores])
     assert printed.count("Mine_1") == 3 and "..." not in printed and f"A minus B: {study.difference(*pins)}" in printed
+
+
+def through(function):
+    class Through(lib.Encoder):
+        def states(self, vectors):
+            return function(vectors)
+
+    return lib.FrozenClassifier(Through(), embeddings="random")
+
+
+class Applying(lib.Encoder):
+    def __init__(self, function=None):
+        self.function = function
+
+    def states(self, vectors):
+        return self.function(vectors)
+
+
+def test_lambdas_of_one_line_and_ufuncs_are_exported_as_themselves(data, tmp_path, monkeypatch):
+    functions = {"all": lambda v: v, "one": lambda v: v[:, :1], "expit": expit}
+    models = {name: lib.FrozenClassifier(Applying(one), embeddings="random") for name, one in functions.items()}
+    study = lib.Ablation(data, models, seeds=1).run()
+    study.export(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    assert runpy.run_path("ablation.py")["study"].table.accuracy.tolist() == study.table.accuracy.tolist()
+    assert study.table.accuracy[0] > study.table.accuracy[1]
+
+
+def test_two_things_of_one_name_are_never_taken_for_one(data, tmp_path, monkeypatch):
+    study = lib.Ablation(data, {"tanh": through(np.tanh), "sin": through(np.sin)}, seeds=1).run()
+    study.export(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit, match="two different things named Through"):
+        runpy.run_path("ablation.py")
+    assert lib.Ablation.stored().empty
+    with pytest.raises(ValueError, match="both be shown as <lambda>"):
+        lib.Ablation(data, lib.FrozenClassifier(Applying()), {"function": [lambda v: v, lambda v: -v]})
+
+
+def test_workers_run_a_readers_module_as_it_is_loaded_here(data, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    source = "import lib\nclass Mine(lib.Encoder):\n    def states(self, v):\n        return v\n"
+    (file := tmp_path / "encoder_of_mine.py").write_text(source)
+    model = lib.FrozenClassifier(importlib.import_module("encoder_of_mine").Mine(), embeddings="random")
+    file.write_text(source.replace("return v", "return 0 * v + 1"))
+    found = lib.Ablation(data, model, {"pooling": ["mean", "max"]}, seeds=1).run(jobs=2).table.accuracy[0]
+    del sys.modules["encoder_of_mine"]
+    assert found == pytest.approx(accuracy(model, data))
 
 
 def test_latex_has_the_intervals_and_marks_what_is_unfinished(study):

@@ -203,3 +203,27 @@ def test_the_stored_format_still_opens():
     expected, table = json.loads((fixtures / "encoder-3" / "expected.json").read_text()), "model-1/vectors.txt"
     model = lib.load_model(fixtures / "encoder-3", embeddings=fixtures / table, classes=[Odd, Orthogonal, Counting])
     assert np.allclose(model.predict_proba(expected["texts"]), expected["probabilities"], atol=1e-5)
+
+
+def test_a_mixins_states_are_the_ones_that_are_pooled(toy):
+    class Ones:
+        def states(self, vectors, **weights):
+            return np.ones((len(vectors), 3))
+
+    class Mixed(Ones, lib.ReservoirEncoder):
+        pass
+
+    assert frozen(Mixed(16)).fit(toy.text, toy.label).transform(["apple"]).tolist() == [[1, 1, 1]]
+
+
+def test_what_could_not_be_loaded_is_refused_first(toy, tmp_path):
+    class Keeping(Counting):
+        def draw(self, dimension, rng):
+            self.W = rng.normal(size=3)
+            return {}
+
+    with pytest.raises(ValueError, match=r"Keeping\.draw sets self\.W"):
+        frozen(Keeping()).fit(toy.text, toy.label)
+    model = frozen(lib.ReservoirEncoder(8, topology=lambda size, rng: np.eye(size))).fit(toy.text, toy.label)
+    with pytest.raises(TypeError, match="named functions"):
+        model.save(tmp_path)

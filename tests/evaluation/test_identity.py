@@ -53,6 +53,17 @@ def test_any_edit_that_could_change_a_score_changes_the_key(old, new):
     assert old in CELL and key(CELL.replace(old, new)) != key(CELL)
 
 
+def test_a_helper_named_like_a_lists_method_is_not_taken_for_a_cache():
+    cell = CELL.replace("calls.append(1)", "cell.update()")
+    cell += "class Cell:\n    def update(self): return 7\ncell = Cell()"
+    assert key(cell) != key(cell.replace("return 7", "return 8"))
+
+
+def test_a_fitted_estimator_is_known_by_what_it_learnt():
+    keys = [identity.identity(TfidfVectorizer().fit([text])) for text in ("one two", "one two", "one three")]
+    assert keys[0] == keys[1] != keys[2]
+
+
 def test_comments_other_cells_and_a_restart_do_not():
     assert key("\n# A note.\nunrelated = 1\n" + CELL + "calls.append(7)") == key(CELL)
     code = CELL + "from lib.evaluation.identity import identity; print(identity(model))"

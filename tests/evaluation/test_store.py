@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lib.evaluation import store
-from lib.evaluation.store import Store, add_record, read_records
+from lib.evaluation.store import Store, read_records
 
 
 @pytest.fixture
@@ -14,7 +14,7 @@ def path(tmp_path):
 
 def test_writers_side_by_side_lose_no_record(path):
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda n: add_record(path, {"key": n}), range(24)))
+        list(pool.map(lambda n: Store(path).add({"key": n}), range(24)))
     assert sorted(record["key"] for record in read_records(path)) == list(range(24))
 
 
@@ -29,10 +29,10 @@ def test_adding_one_parses_and_writes_only_that_one(path, monkeypatch):
 
 
 def test_a_line_that_a_kill_cut_short_is_dropped_and_a_damaged_one_is_named(path):
-    add_record(path, {"key": "a"})
+    Store(path).add({"key": "a"})
     path.write_bytes(path.read_bytes() + b'{"version":1,"key":"b","resu')
     assert [record["key"] for record in read_records(path)] == ["a"]
-    add_record(path, {"key": "c"})
+    Store(path).add({"key": "c"})
     assert [record["key"] for record in read_records(path)] == ["a", "c"]
     path.write_bytes(path.read_bytes().replace(b'"a"}', b'"a'))
     with pytest.raises(ValueError, match="Line 1"):
