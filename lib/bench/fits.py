@@ -178,7 +178,7 @@ def _with_todays_key(data: Dataset, record: Record) -> Record:
 def _longest(data: Dataset) -> float:
     """At most how many tokens a row has, at two letters a token."""
     rows = data.before("test")
-    return sum(rows[name].str.len() for name in columns_in(rows)[:-1]).max() / 2
+    return rows[columns_in(rows)[:-1]].map(len).sum(axis=1).max() / 2
 
 
 def _canonical(value: Any) -> Any:

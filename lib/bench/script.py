@@ -7,6 +7,7 @@ import symtable
 import sys
 import textwrap
 from collections.abc import Mapping
+from importlib import import_module
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -46,7 +47,7 @@ class Script:
             return f"float('{value}')" if isinstance(value, float) and not np.isfinite(value) else repr(value)
         if isinstance(value, np.ufunc):  # it does not say where it lives
             for home in ("numpy", "scipy.special"):
-                if getattr(sys.modules.get(home), value.__name__, None) is value:
+                if any(value is member for member in vars(import_module(home)).values()):
                     self.imports.append(f"import {home}")
                     return f"{home}.{value.__name__}"
         if callable(value) and hasattr(value, "__qualname__"):

@@ -30,6 +30,12 @@ class Store:
         self.path, self._migrate, self._lock = path, migrate, threading.RLock()
         self._start_over()
 
+    def _start_over(self) -> None:
+        self.records: dict[str, Record] = {}
+        self._read: int = 0  # bytes
+        self._lines: int = 0
+        self._last, self._stamp = b"", (0, 0, 0)  # the last line read, and the state of the file then
+
     def refresh(self) -> dict[str, Record]:
         """The records by key, with any that other processes have added."""
         with self._lock:
@@ -63,12 +69,6 @@ class Store:
         return FileLock(
             self.path.parent / ".claims" / f"{self.path.stem}-{key}.lock", blocking=False, thread_local=False
         )
-
-    def _start_over(self) -> None:
-        self.records: dict[str, Record] = {}
-        self._read: int = 0  # bytes
-        self._lines: int = 0
-        self._last, self._stamp = b"", (0, 0, 0)  # the last line read, and the state of the file then
 
     def _new_lines(self) -> list[bytes]:
         if not self.path.exists():
