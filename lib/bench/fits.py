@@ -193,6 +193,8 @@ def _reading(table: pd.DataFrame) -> str:
         return "data = ...  # your table"
     *texts, answer = report["columns"].values()
     options = {"text": texts[0] if len(texts) == 1 else texts, columns_in(table)[-1]: answer}
+    if "several labels" in report["skipped"]:  # naming the column would take those rows as classes
+        del options["label"]
     options |= {name: report[name] for name in FORM if report[name] is not None}
     listed = ", ".join(f"{name}={value!r}" for name, value in options.items())
     return f"data = lib.read_labelled({report['file']!r}, {listed})  # add its folder, and any edits that you made"

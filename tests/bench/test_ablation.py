@@ -120,6 +120,16 @@ def test_the_exported_code_gives_the_table_again_from_nothing(toy, tmp_path, mon
     assert again["study"].table.drop(columns="seconds").equals(study.table.drop(columns="seconds"))
 
 
+def test_the_exported_code_skips_the_rows_with_several_labels_again(toy, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    toy.assign(label=["#".join(toy.label.unique()[:2]), *toy.label[1:]]).to_csv("joined.csv", index=False)
+    with pytest.warns(UserWarning):
+        study = lib.Ablation(lib.read_labelled("joined.csv"), "TF-IDF + SVM", {"word_order": ["as written"]})
+    with pytest.warns(UserWarning):
+        exec(study.code, again := {})
+    assert len(again["data"]) == len(toy) - 1
+
+
 def test_the_attention_panel_never_validates_on_the_benchs_test_rows(toy):
     table = toy.drop_duplicates("text")
     assert not set(live_table(table).data.validation.text) & set(Source.of(table).data.test.text)

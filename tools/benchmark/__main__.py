@@ -15,6 +15,7 @@ BENCHMARKS = {
     "beam": summariser.beam,
     "memory": summariser.memory,
     "compare": commands.compare,
+    "predict": commands.predict,
     "reading": reading.growth,
 }
 

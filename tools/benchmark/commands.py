@@ -1,5 +1,6 @@
 """The `untrained` command, timed from outside as its user waits for it."""
 
+import statistics
 import subprocess
 import sys
 import time
@@ -21,3 +22,16 @@ def compare() -> None:
                 print(f"{time.perf_counter() - started:5.1f} s  {line}", end="")
         if process.returncode:
             raise SystemExit("untrained compare failed.")
+
+
+def predict() -> None:
+    """On one row, so that nearly all of it is starting up."""
+    rows, seconds = lib.load_dataset("trec").train[:500], []
+    with TemporaryDirectory() as folder:
+        lib.BiESNClassifier().fit(rows.text, rows.label).save(model := Path(folder) / "model")
+        rows[["text"]][:1].to_csv(path := Path(folder) / "question.csv", index=False)
+        for _ in range(5):
+            started = time.perf_counter()
+            subprocess.run([sys.executable, "-m", "lib", "predict", model, path], check=True, capture_output=True)
+            seconds.append(time.perf_counter() - started)
+    print(f"untrained predict: {statistics.median(seconds):.2f} s")
