@@ -91,6 +91,9 @@ def _with_likely_quoting(text: str, separator: str) -> Grid:
         return _parse(text, separator, "single")
     # Many TSV files have no quoting. Read with it, two stray marks would swallow the rows between them.
     if separator == "\t" and '"' in text and (bare := _with_bare_quotes(text, separator)):
+        with suppress(ValueError):
+            if joined := bare.rows.keys() - _parse(text, separator, "double").rows.keys():
+                bare.doubts.append(f"If line {min(joined)} goes on with a quoted text, pass quoting='double'.")
         return bare
     try:
         return _parse(text, separator, "double")

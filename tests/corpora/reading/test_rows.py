@@ -195,7 +195,14 @@ def test_what_is_written_is_read_back(tmp_path, format, texts):
     texts = [*texts, "", "007", "_x000D_", "#N/A"]
     table = pd.DataFrame({"id": [str(n) for n in range(len(texts))], "text": texts})
     write_rows(table, tmp_path / f"a.{format}")
-    assert cells(tmp_path / f"a.{format}") == [list(table), *table.to_numpy().tolist()]
+    options = {"quoting": "double"} if format == "tsv" else {}
+    assert cells(tmp_path / f"a.{format}", **options) == [list(table), *table.to_numpy().tolist()]
+
+
+def test_a_tsv_that_reads_evenly_with_and_without_quoting_says_so(tmp_path):
+    write_rows(pd.DataFrame({"id": ["0", "1"], "text": ["x\n2\ty", "z"]}), tmp_path / "a.tsv")
+    warnings = read_rows(tmp_path / "a.tsv", quiet=True).report["warnings"]
+    assert warnings == ["If line 3 goes on with a quoted text, pass quoting='double'."]
 
 
 FORMULAS = ["=1+1", "+A1", "-A1", "@A1", "\tx", "\rx", "  =1", "\n=1", "-1+1", "-"]
