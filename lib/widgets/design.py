@@ -43,10 +43,8 @@ class Design(widgets.Box):
     def take(self, study: Ablation) -> None:
         """Set every control to describe this grid. The data and model of the first grid stay on offer."""
         self._setting, self._given = True, study
-        self._sizes, self._sizes_are_typed = (
-            "",
-            False,
-        )  # the training sizes last suggested, unless the reader typed some
+        self._sizes = ""  # the training sizes last suggested
+        self._sizes_are_typed = False  # the reader's own stay when the corpus changes
         alike = [one for one in (study, self.first) if one.score == study.score]
         classifies = study.score == "accuracy"
         self._sources = {one.source.name or one.data.title: one.source for one in alike}

@@ -57,6 +57,7 @@ class FileChooser(widgets.Box):
         self._read(columns)
         if columns:
             self._picked = [menu.value for menu in self.menus]
+        self.file.observe(self._forget_places, "value")
         for control in (self.file, *self.options.values()):
             control.observe(lambda _: self.read(), "value")
         for menu in self.menus:
@@ -75,6 +76,11 @@ class FileChooser(widgets.Box):
         if self._filling_thread != threading.get_ident():
             self._picked = [menu.value for menu in self.menus]
             self.read()
+
+    def _forget_places(self, _: Any) -> None:
+        """A column with no heading is known by its place, which means nothing in another file."""
+        if any(re.fullmatch(r"column \d+", title or "") for title in self._picked):
+            self._picked = []
 
     def _refresh(self, _: None) -> None:
         then = self._waiting.pop() if self._waiting else None

@@ -89,6 +89,17 @@ def test_corrected_columns_options_and_uploads_survive_the_other_controls(toy):
     assert [menu.value for menu in chooser.menus] == ["text", None, "size"]
 
 
+def test_columns_picked_by_their_place_do_not_carry_over_to_another_file(toy):
+    chooser = FileChooser(TICKETS, "label", "Go")
+    upload(chooser, "mine.csv", toy.assign(more=toy.text).to_csv(index=False, header=False))
+    choose(chooser, chooser.menus[0], "column 3")
+    choose(chooser, chooser.menus[1], None)
+    choose(chooser, chooser.menus[2], "column 2")
+    assert chooser.value.columns == ("column 3", "column 2")
+    upload(chooser, "other.csv", toy.assign(id=range(180))[["label", "text", "id"]].to_csv(index=False, header=False))
+    assert chooser.value.columns == ("column 2", "column 1")
+
+
 def test_a_file_too_large_to_upload_is_named_and_upload_lives_on(toy):
     chooser = FileChooser(TICKETS, "label", "Go")
     upload(chooser, "mine.csv", "", size=10**9)
