@@ -75,7 +75,7 @@ def _attention(corpus: str) -> tuple[dict[str, Any], Space]:
     return first, _RESERVOIR | _TRAINING | sizes | {"learning_rate": between(1e-4, 5e-3)}
 
 
-def _gru(corpus: str) -> tuple[dict[str, Any], Space]:
+def gru_space(corpus: str) -> tuple[dict[str, Any], Space]:
     first = _training(corpus, 3e-3) | {"hidden_size": 96, "input_scaling": 8.0, "pooling": "max"}
     shape: Space = {"hidden_size": one_of(48, 96, 160), "pooling": one_of("final", "mean", "max")}
     return first, _TRAINING | shape | {"input_scaling": between(1, 30), "learning_rate": between(5e-4, 2e-2)}
@@ -87,4 +87,4 @@ def _frozen_gru(record: Recorder, corpus: str) -> tuple[dict[str, Any], Space]:
     return first, _TRAINING | {"learning_rate": between(3e-3, 0.3)}
 
 
-_SEARCHES = {"Bi-ESN": _bi_esn, "Bi-ESN on BERT": _on_bert, "Bi-ESN-Att": _attention, "Bi-GRU": _gru}
+_SEARCHES = {"Bi-ESN": _bi_esn, "Bi-ESN on BERT": _on_bert, "Bi-ESN-Att": _attention, "Bi-GRU": gru_space}
