@@ -1,4 +1,4 @@
-"""The control with no embeddings at all: a linear SVM on weighted counts of words and word pairs."""
+"""The control with no embeddings at all: a linear SVM on weighted counts of words, or of runs of characters."""
 
 import json
 import unicodedata
@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 
-from lib.checks import check_memory, check_number
+from lib.checks import check_choice, check_memory, check_number
 from lib.classifiers.base import Classifier, estimator
 from lib.classifiers.inputs import Columns
 from lib.progress import track
@@ -44,12 +44,15 @@ class TfidfClassifier(Classifier):
 
     Parameters
     ----------
+    terms : {"words", "characters"}
+        With "characters", the terms are runs of 2 to 5 characters within a word, which survive typing slips.
     C : float or "auto"
         The SVM's; larger fits the training texts more closely. "auto" tries 0.3, 1 and 5 on a held-out fifth.
     class_weight
         As for `BiESNClassifier`.
     """
 
+    terms: str = "words"
     C: float | str = "auto"
 
     @property
@@ -58,12 +61,13 @@ class TfidfClassifier(Classifier):
 
     def _check_settings(self) -> None:
         super()._check_settings()
+        check_choice("terms", self.terms, ["words", "characters"])
         check_number("C", self.C, also="auto")
 
     def _fit(self, columns: Columns, codes: np.ndarray, counts: np.ndarray) -> None:
         if not any(text.strip() for texts in columns for text in texts):
             raise ValueError("Every text is empty.")
-        self.terms_ = _counter(max_features=MOST_TERMS)
+        self.terms_ = _counter(self.terms, max_features=MOST_TERMS)
         counted = self.terms_.fit_transform(track([text for texts in columns for text in texts], "Counting"))
         X, weights = self._side_by_side(counted), counts * self._class_weights(codes, counts)[codes]
         what = f"An SVM of {X.shape[1]:,} terms and {len(self.classes_):,} classes"
@@ -110,14 +114,22 @@ class TfidfClassifier(Classifier):
         return {"terms": terms, "idf": self.terms_.idf_, "coef": self.coef_, "intercept": self.intercept_} | numbers
 
     def _set_arrays(self, arrays: Arrays) -> None:
-        self.terms_ = _counter(vocabulary=json.loads(arrays["terms"].tobytes()))
+        self.terms_ = _counter(self.terms, vocabulary=json.loads(arrays["terms"].tobytes()))
         self.terms_.idf_, self.coef_, self.intercept_ = arrays["idf"], arrays["coef"], arrays["intercept"]
         self.sharpness_, self.C_ = arrays["sharpness"].item(), arrays["C"].item()
 
 
-def _counter(**options: Any) -> TfidfVectorizer:
+def _counter(terms: str, **options: Any) -> TfidfVectorizer:
+    if terms == "characters":
+        return TfidfVectorizer(
+            analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, preprocessor=_plain, **options
+        )
     return TfidfVectorizer(**_TERMS, tokenizer=_words, token_pattern=None, **options)
 
 
 def _words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFC", text))
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFC", text.lower())
