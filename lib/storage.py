@@ -16,7 +16,7 @@ import safetensors.numpy
 import lib
 from lib.files import check_writable, locked, replacing, writing
 
-FORMAT, VERSION = "untrained-encoders model", 3
+FORMAT, VERSION = "untrained-encoders model", 4
 Arrays = dict[str, np.ndarray]
 # Weights, and the scratch files of a save that was killed.
 _LEFT_OVER = re.compile(r"weights-[0-9a-f]{12}\.safetensors(\.[0-9a-f]{8}\.part)?|model\.json\.[0-9a-f]{8}\.part")

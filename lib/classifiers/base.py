@@ -14,6 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lib.checks import check_count, check_number
+from lib.classifiers.familiarity import Familiarity
 from lib.classifiers.inputs import (
     Columns,
     as_columns,
@@ -27,10 +28,11 @@ from lib.classifiers.inputs import (
 from lib.devices import check_device
 from lib.parameters import FindClass, as_data, from_data
 from lib.readouts.linear import probabilities
-from lib.storage import Arrays, save_model
+from lib.storage import Arrays, grouped, members, save_model
 from lib.text import EmbeddedTexts, Embeddings, load_embeddings
 
 Inputs = list[EmbeddedTexts]  # one for single texts, two for pairs
+TRUST = 0.001  # in a model's answer to an unfamiliar text: only enough to keep the classes in order
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -59,8 +61,19 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """(n, classes), in the order of `classes_`. The likeliest class is the one that `predict` gives."""
-        return probabilities(self._scores(self._columns(X)), self._sharpness())
+        """(n, classes), in the order of `classes_`. The likeliest class is the one that `predict` gives.
+
+        For a text that is not `is_familiar`, all classes are about equally likely.
+        """
+        columns = self._columns(X)
+        chances = self._probabilities(columns)
+        unfamiliar = ~self._familiar(columns)
+        chances[unfamiliar] = TRUST * chances[unfamiliar] + (1 - TRUST) / len(self.classes_)
+        return chances
+
+    def is_familiar(self, X: Any) -> np.ndarray:
+        """False for a text that is spelled unlike those fitted on: another language, gibberish, or nothing at all."""
+        return self._familiar(self._columns(X))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy. scikit-learn's own refuses labels such as 0.5."""
@@ -72,7 +85,17 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         if any(isinstance(label, tuple) for label in self.classes_):
             raise TypeError("Tuples cannot be saved as labels: use strings, numbers or booleans.")
-        save_model(folder, type(self).__name__, self._description(), self._arrays())
+        known = grouped({f"familiarity.{side}": own.arrays() for side, own in enumerate(self.familiarity_)})
+        save_model(folder, type(self).__name__, self._description(), self._arrays() | known)
+
+    def _probabilities(self, columns: Columns) -> np.ndarray:
+        return probabilities(self._scores(columns), self._sharpness())
+
+    def _familiar(self, columns: Columns) -> np.ndarray:
+        familiar = np.ones(len(columns[0]), bool)
+        for familiarity, texts in zip(self.familiarity_, columns, strict=False):
+            familiar &= familiarity(texts)
+        return familiar
 
     def _fit_aside(self, X: Any, y: Any, sample_weight: Any, **options: Any) -> Self:
         """Fit a copy and then adopt it, so that a fit that fails or is stopped leaves the earlier one whole."""
@@ -94,6 +117,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         if len(counted) < len(codes):
             columns = [[texts[row] for row in counted] for texts in columns]
         fresh._fit(columns, codes[counted], counts[counted], **options)
+        fresh.familiarity_ = [Familiarity(texts) for texts in columns]
         self.__dict__ = fresh.__dict__
         return self
 
@@ -101,6 +125,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         """What is known before fitting. `table` is the fingerprint of the embeddings of a saved model."""
         self.classes_, self.paired_, self._fingerprint = classes, paired, table
         self.columns_: list[str] = []  # the headings of the texts in the file that it was fitted to, if known
+        self.familiarity_: list[Familiarity] = []  # one for each column; none in a model of formats 1 to 3
         for earlier in ("feature_names_in_", "n_features_in_"):
             self.__dict__.pop(earlier, None)
         if names:
@@ -131,7 +156,9 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         model._check_settings()
         classes, names = label_array(description["classes"]), description.get("feature_names", [])
         model._describe(classes, description["paired"], names, description["table"])
-        model._set_arrays(arrays)
+        model._set_arrays({name: array for name, array in arrays.items() if not name.startswith("familiarity.")})
+        sides = (members(arrays, f"familiarity.{side}") for side in (0, 1))
+        model.familiarity_ = [Familiarity.from_arrays(side) for side in sides if side]
         model.columns_ = description.get("columns", [])
         return model
 

@@ -86,6 +86,13 @@ def test_tfidf_reads_unspaced_scripts_and_either_form_of_an_accent():
     assert list(model.predict(["明天下雨", "苹果很甜", "pa\u0302te\u0301"])) == ["rain", "fruit", "meat"]
 
 
+def test_character_tfidf_survives_a_typing_slip(toy):
+    model = lib.TfidfClassifier(terms="characters", C=1).fit(toy.text, toy.label)
+    assert list(model.predict(["applle", "IRONS", "snowy"])) == ["fruit", "metal", "weather"]
+    with pytest.raises(ValueError, match="'words', 'characters'"):
+        model.set_params(terms="char").fit(toy.text, toy.label)
+
+
 def test_the_default_reads_all_of_a_long_text(make, toy, tmp_path):
     long = "old " * 150 + toy.text + " new" * 150
     assert make().fit(toy.text, toy.label).pooling_ == "final"

@@ -75,7 +75,7 @@ def test_another_table_is_refused_and_a_moved_one_is_accepted(make, tmp_path):
         ("*.json", lambda b: b[:50], "not JSON"),
         ("*.json", lambda b: b"[]", "not written by this library"),
         ("*.json", lambda b: b.replace(b"fruit", b"fruits"), "model.json does not match"),
-        ("*.json", lambda b: b.replace(b'"version": 3', b'"version": 99'), "version 99"),
+        ("*.json", lambda b: b.replace(b'"version": 4', b'"version": 99'), "version 99"),
         ("*.safetensors", None, "safetensors is missing"),
         ("*.safetensors", lambda b: b[:-1] + bytes([b[-1] ^ 1]), "safetensors does not match"),
     ],

@@ -1,0 +1,68 @@
+"""A text unlike any in training gets the probability of a guess."""
+
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import lib
+from lib.classifiers import familiarity
+from lib.classifiers.familiarity import Familiarity
+
+STRANGE = ["我的卡丢了", "kartu saya hilang", "Где моя карта", "asdf qwer", "😀😀", "12345", "???", " ", ""]
+OWN = {
+    "zh": (["我的", "他的", "新的", "那个"], ["卡", "手机", "钱包", "密码"], ["丢了", "坏了", "找到了"], ""),
+    "id": (["kartu", "dompet", "ponsel", "sandi"], ["saya", "kami", "baru", "itu"], ["hilang", "rusak", "ada"], " "),
+}
+
+
+def test_every_classifier_doubts_strange_texts_and_keeps_its_labels(model, toy, tmp_path):
+    texts = ["some old iron", "THE RAIN!", *STRANGE]
+    model.fit(toy.text, toy.label).save(tmp_path)
+    for each in (model, lib.load_model(tmp_path)):
+        chances = each.predict_proba(texts)
+        assert each.is_familiar(texts).tolist() == [True, True] + [False] * len(STRANGE)
+        assert np.allclose(chances[2:], 1 / 3, atol=1e-3) and np.allclose(chances.sum(1), 1)
+        assert np.array_equal(chances[:2], each._probabilities([texts])[:2])
+        assert list(each.classes_[chances.argmax(1)]) == list(each.predict(texts))
+
+
+def test_either_text_makes_a_pair_unfamiliar(toy):
+    model = lib.TfidfClassifier(C=1).fit(np.c_[toy.text, toy.text], toy.label)
+    pairs = list(product(["old zinc", "kartu saya"], repeat=2))
+    assert model.is_familiar(pairs).tolist() == [True, False, False, False]
+
+
+@pytest.mark.parametrize("language", OWN)
+def test_a_model_knows_its_own_language_and_not_english(language):
+    *parts, space = OWN[language]
+    texts = [space.join(words) for words in product(*parts)]
+    known = Familiarity([text for row, text in enumerate(texts) if row % 5])
+    assert known(texts[::5]).all() and not known(["I lost my card"]).any()
+
+
+def test_the_bar_is_set_by_other_texts_and_junk_does_not_lower_it():
+    # Of the five runs in " abcdefg ", " abcd" and "abcde" are in the other text. A repeat is no other text.
+    assert Familiarity(["abcdefg", "abcdexy", "abcdefg"])._learnt[1] == 2 / 5
+    assert Familiarity(["abcdefg", "abcdexy", "zzzzzzzz"])._learnt[1] == 2 / 5 / 4
+
+
+def test_blocks_and_the_limit_on_what_is_learnt_change_no_answer(toy, monkeypatch):
+    monkeypatch.setattr(familiarity, "BLOCK", 2)
+    monkeypatch.setattr(familiarity, "MOST", 1000)
+    known = Familiarity(list(toy.text))
+    assert sum(map(len, known._texts)) < 1200 and known([]).shape == (0,)
+    assert known(["some old", "", "qwerty", "some new", "here"]).tolist() == [True, False, False, True, True]
+
+
+def test_an_earlier_format_cannot_tell():
+    old = lib.load_model(Path(__file__).parents[1] / "fixtures" / "model-2" / "tfidf-pairs")
+    assert old.familiarity_ == [] and old.is_familiar([("我的卡丢了", "")]).all()
+
+
+@pytest.mark.parametrize("rows", [200, None])
+def test_false_alarms_are_rare_on_a_real_corpus(real, rows):
+    data = real("banking77")
+    known = Familiarity(list(data.train.text.sample(frac=1, random_state=0)[:rows]))
+    assert known(list(data.validation.text)).mean() > 0.98 and not known(STRANGE[:5]).any()
