@@ -9,7 +9,7 @@ from lib.checks import check_choice
 from lib.cli.common import answer
 from lib.corpora import news, published, tasks
 from lib.files import Remote, find, obtain, replacing
-from lib.text.embeddings import FASTTEXT, minilm_files
+from lib.text.embeddings import FASTTEXT, minilm_files, multilingual_files
 
 # What each is, about how large a download, and where it is published.
 ITEMS: dict[str, tuple[str, str, list[list[Remote]]]] = {
@@ -23,6 +23,7 @@ ITEMS: dict[str, tuple[str, str, list[list[Remote]]]] = {
     "r8": ("corpus of news topics", "4.5 MB", [tasks.published_files("r8")]),
     "cnn_dailymail": ("corpus of news", "800 MB", [news.published_files()]),
     "minilm": ("the default embeddings", "90 MB", [minilm_files()]),
+    "multilingual": ("embeddings, 50 languages", "480 MB", [multilingual_files()]),
     "fasttext": ("the paper's embeddings", "1.3 GB", [[FASTTEXT]]),
 }
 BUILT_IN = {"docstrings": "corpus of all three tasks", "random": "hashed embeddings"}

@@ -9,7 +9,7 @@ from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from lib.files import Remote, hub_url, obtain
-from lib.text.tables import Embeddings, PieceTable, WordTable
+from lib.text.tables import Embeddings, PieceTable, SentencePieceTable, WordTable
 from lib.text.vectors import WordVectors, read_vectors
 
 CONTEXTUAL = "contextual:"
@@ -18,6 +18,12 @@ MINILM_FILES = {
     "tokenizer.json": "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
     "model.safetensors": "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
 }
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+MULTILINGUAL_FILES = {
+    "tokenizer.json": "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
+    "model.safetensors": "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+}
+NAMES = ("minilm", "multilingual", "fasttext", "random")
 FASTTEXT = Remote(
     "cc.en.300.vec.gz",
     "https://dl.fbaipublicfiles.com/fasttext/vectors-crawl/cc.en.300.vec.gz",
@@ -31,7 +37,7 @@ def load_embeddings(name: str | os.PathLike, *, scaled: bool = True) -> Embeddin
     Parameters
     ----------
     name : str or path
-        "minilm", "fasttext", "random", or a .vec, GloVe or word2vec file, gzipped or not;
+        "minilm", "multilingual", "fasttext", "random", or a .vec, GloVe or word2vec file, gzipped or not;
         or "contextual:" and a transformer's hub name or folder, for its last layer's states.
     scaled : bool
         Make a typical vector's length 1, so that `input_scaling` means the same for every table.
@@ -39,6 +45,8 @@ def load_embeddings(name: str | os.PathLike, *, scaled: bool = True) -> Embeddin
     check_embeddings(name)
     if name == "minilm":
         return _minilm(scaled)
+    if name == "multilingual":
+        return _multilingual(scaled)
     if isinstance(name, str) and name.startswith(CONTEXTUAL):
         return _contextual(name, scaled)
     if name == "random":
@@ -53,10 +61,11 @@ def check_embeddings(name: object) -> None:
     """Refuse a wrong name without reading or downloading anything."""
     if not isinstance(name, str | os.PathLike):
         raise ValueError(f"embeddings must be a name or the path of a vectors file; got {name!r}.")
-    known = isinstance(name, str) and (name in ("minilm", "fasttext", "random") or name.startswith(CONTEXTUAL))
+    known = isinstance(name, str) and (name in NAMES or name.startswith(CONTEXTUAL))
     if not known and not (path := Path(name).expanduser().absolute()).is_file():
         raise FileNotFoundError(
-            f"embeddings must be 'minilm', 'fasttext', 'random' or a vectors file; there is no file {path}."
+            f"embeddings must be {', '.join(map(repr, NAMES))}, 'contextual:NAME' or a vectors file; "
+            f"there is no file {path}."
         )
 
 
@@ -64,12 +73,25 @@ def minilm_files() -> list[Remote]:
     return [Remote(file, hub_url(*MINILM, file), digest) for file, digest in MINILM_FILES.items()]
 
 
+def multilingual_files() -> list[Remote]:
+    return [Remote(file, hub_url(*MULTILINGUAL, file), digest) for file, digest in MULTILINGUAL_FILES.items()]
+
+
 @lru_cache(maxsize=2)
 def _minilm(scaled: bool) -> Embeddings:
-    tokenizer, weights = obtain("minilm", minilm_files())
+    return PieceTable("minilm", "@".join(MINILM), *_input_table("minilm", minilm_files()), scaled)
+
+
+@lru_cache(maxsize=1)
+def _multilingual(scaled: bool) -> Embeddings:
+    parts = _input_table("multilingual", multilingual_files())
+    return SentencePieceTable("multilingual", "@".join(MULTILINGUAL), *parts, scaled)
+
+
+def _input_table(name: str, files: list[Remote]) -> tuple[Tokenizer, np.ndarray]:
+    tokenizer, weights = obtain(name, files)
     with safe_open(weights, "numpy") as tensors:
-        vectors = tensors.get_tensor("embeddings.word_embeddings.weight")
-    return PieceTable("minilm", "@".join(MINILM), Tokenizer.from_file(str(tokenizer)), vectors, scaled)
+        return Tokenizer.from_file(str(tokenizer)), tensors.get_tensor("embeddings.word_embeddings.weight")
 
 
 @lru_cache(maxsize=1)

@@ -3,7 +3,7 @@
 import hashlib
 import unicodedata
 from abc import ABC, abstractmethod
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import chain, count, groupby
 
@@ -20,6 +20,7 @@ from lib.text.vectors import WordVectors
 _WORD = regex.compile(
     r"\w+?(?=n['’]t\b)|n['’]t\b|['’](?:s|m|d|re|ve|ll)\b|\w+(?:(?:-|(?<=\d)[.,:](?=\d))\w+)*|\S", regex.I
 )
+_LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 
 
 class Embeddings(ABC):
@@ -40,6 +41,16 @@ class Embeddings(ABC):
         """A label for each token: the word as typed for its first piece, and "…" for each further one."""
         return [label for word, pieces in self.words(text) for label in [word, *"…" * (pieces - 1)]]
 
+    def coverage(self, texts: Sequence[str]) -> float:
+        """The share of the texts' letters that are in words which the table knows. It is low in another language."""
+        words = Counter(word for text in texts for word in _LETTERS.findall(text))
+        letters = {word: len(word) * times for word, times in words.items()}
+        return sum(letters[word] for word in letters if self._knows(word)) / sum(letters.values()) if letters else 1.0
+
+    def _knows(self, word: str) -> bool:
+        """A table with no list of words suits any."""
+        return True
+
 
 class PieceTable(Embeddings):
     """An uncased transformer's input table and word-piece tokeniser, without the transformer."""
@@ -48,9 +59,12 @@ class PieceTable(Embeddings):
         self.name, self.fingerprint, self.dimension = name, fingerprint, vectors.shape[1]
         self._vectors = vectors / np.float32(typical_length(vectors)) if scaled else vectors
         self._tokenizer = tokenizer
-        self._whole = {word: [n] for word, n in tokenizer.get_vocab().items() if word.isascii() and word.isalnum()}
+        self._whole = self._whole_words()
         tokenizer.no_padding()
         tokenizer.no_truncation()
+
+    def _whole_words(self) -> dict[str, list[int]]:
+        return {word: [n] for word, n in self._tokenizer.get_vocab().items() if word.isascii() and word.isalnum()}
 
     def words(self, text: str) -> list[tuple[str, int]]:
         return merge_pieces(text, self._tokenizer.encode(text, add_special_tokens=False))
@@ -68,6 +82,19 @@ class PieceTable(Embeddings):
         ends = np.concatenate([[0], np.cumsum(spelled.lengths[order])])
         first_words = np.cumsum([0, *(text.count(" ") + 1 for text in texts)])
         return EmbeddedTexts(spelled.vectors, ids[spelled.positions(order)], ends[first_words])
+
+    def _knows(self, word: str) -> bool:
+        return word.lower() in self._whole
+
+
+class SentencePieceTable(PieceTable):
+    """The same for a cased, multilingual transformer, which spells most words in several pieces."""
+
+    def _whole_words(self) -> dict[str, list[int]]:
+        return {}  # "Bank" is not "bank", and a piece that starts a word is not the piece inside one
+
+    def _knows(self, word: str) -> bool:
+        return self._tokenizer.token_to_id("<unk>") not in self._tokenizer.encode(word).ids
 
 
 class WordTable(Embeddings):
@@ -91,13 +118,18 @@ class WordTable(Embeddings):
             vectors[index] = self._vector(word.replace("’", "'"))
         return EmbeddedTexts(vectors, *_flatten(rows))
 
-    def _vector(self, word: str) -> np.ndarray:
+    def _row(self, word: str) -> int | None:
         composed = unicodedata.normalize("NFC", word)
-        row = next((self._rows[form] for form in (word, composed, composed.lower()) if form in self._rows), None)
-        if row is not None:
+        return next((self._rows[form] for form in (word, composed, composed.lower()) if form in self._rows), None)
+
+    def _knows(self, word: str) -> bool:
+        return not self._rows or self._row(word) is not None
+
+    def _vector(self, word: str) -> np.ndarray:
+        if (row := self._row(word)) is not None:
             return self._scale * self._vectors[row]
         # A hash, not a generator: saved models need the same vector from every future NumPy.
-        digest = hashlib.shake_128(composed.lower().encode()).digest(2 * self.dimension)
+        digest = hashlib.shake_128(unicodedata.normalize("NFC", word).lower().encode()).digest(2 * self.dimension)
         uniform = (np.frombuffer(digest, "<u2") + 0.5) / 2**16  # the paper's U(0, 1)
         return (uniform - 0.5) / np.linalg.norm(uniform - 0.5) if self._scaled else uniform
 

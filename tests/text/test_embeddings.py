@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import safetensors.numpy
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, models, pre_tokenizers
 
 from lib import files
 from lib.text import embeddings, load_embeddings
@@ -55,10 +56,30 @@ def test_fasttext_is_downloaded_and_read(server, monkeypatch):
     assert load_embeddings("fasttext").embed(["fig"])[0].tolist() == [[0, -1]]
 
 
+def test_coverage_is_the_share_of_letters_in_known_words(path):
+    assert load_embeddings(path).coverage(["PEAR, 12 quince"]) == 4 / 10
+    assert load_embeddings(path).coverage(["12"]) == load_embeddings("random").coverage(["quince"]) == 1
+
+
+def test_the_multilingual_table_keeps_case_and_the_starts_of_words(server, monkeypatch):
+    """A made-up table of the same form stands in for the large download."""
+    pieces = ["<unk>", "▁Bank", "▁bank", "bank", "▁", "卡"]
+    tokenizer = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], 0))
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace()])
+    server.files["/tokenizer.json"] = tokenizer.to_str().encode()
+    server.files["/model.safetensors"] = safetensors.numpy.save({"embeddings.word_embeddings.weight": np.eye(6)})
+    remotes = [files.Remote(name, f"{server.url}/{name}") for name in embeddings.MULTILINGUAL_FILES]
+    monkeypatch.setattr(embeddings, "multilingual_files", lambda: remotes)
+    monkeypatch.setattr(embeddings, "_multilingual", embeddings._multilingual.__wrapped__)
+    table = load_embeddings("multilingual")
+    assert table.embed(["Bank  bank Bankbank 卡"])[0].argmax(1).tolist() == [1, 2, 1, 3, 4, 5]
+    assert table.coverage(["Bank 卡 xyz"]) == 5 / 8
+
+
 def test_missing_tables_are_named():
     with pytest.raises(files.Unavailable, match=r"tokenizer\.json and model\.safetensors"):
         load_embeddings("minilm")
-    with pytest.raises(FileNotFoundError, match=r"'minilm', 'fasttext'.*glove"):
+    with pytest.raises(FileNotFoundError, match=r"'minilm', 'multilingual'.*contextual:.*glove"):
         load_embeddings("glove")
 
 
