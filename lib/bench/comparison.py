@@ -1,25 +1,27 @@
-"""Five models on a user's table, each scored on the same texts, which none of them has seen."""
+"""Several models on a user's table, each scored on the same texts, which none of them has seen."""
 
 import math
 import os
-from collections.abc import Iterator
-from functools import partial
+import warnings
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lib.bench.conclusion import conclude, recommend
-from lib.bench.quick import quick_fit
+from lib.bench.quick import TableWarning, quick_fit, table_mismatch, transformer_for
+from lib.bench.review import Review
 from lib.checks import check_choice, check_count, counted
 from lib.corpora.reading.report import listed
-from lib.evaluation.fits import fit_and_score, label_scores, warm_up
+from lib.evaluation.fits import Outcome, fit_and_score, label_scores, warm_up
 from lib.evaluation.intervals import GAP, Estimate, interval
-from lib.evaluation.models import LABELS, MAJORITY, MODELS
+from lib.evaluation.models import COMPARED, COUNTING, LABELS, MAJORITY, MODELS
 from lib.evaluation.splits import FOLDS, RARE, checked, distinct, hold_out, text_keys
 from lib.progress import track
+from lib.text.embeddings import CONTEXTUAL
 
-COMPARED = ("tfidf", "mean", "esn", "gru")  # from the simplest up
 SCORED = 1000  # further folds are scored until there are this many test rows
 FEWEST = 20
 
@@ -33,8 +35,10 @@ class Comparison:
         As `read_labelled` gives. Repeats of a text under the same label count once.
     test : DataFrame, optional
         Without it, a fifth of `table` is held out, and on a small table each fifth in turn.
-    models : some of "tfidf", "mean", "esn" and "gru"
+    models : some of "tfidf", "characters", "mean", "esn", "auto" and "gru"
         The majority class always comes first.
+    pretrained : bool or str
+        Add a pretrained sentence encoder as a yardstick: MiniLM, or the transformer of this hub name or folder.
     balanced : bool
         Every class counts the same, in fitting and in the accuracy.
     embeddings, device, seed
@@ -56,6 +60,7 @@ class Comparison:
         test: pd.DataFrame | None = None,
         *,
         models: tuple[str, ...] | list[str] = COMPARED,
+        pretrained: bool | str = False,
         balanced: bool = False,
         embeddings: str | os.PathLike = "minilm",
         device: str = "cpu",
@@ -65,9 +70,12 @@ class Comparison:
         for model in models:
             check_choice("Each of the models", model, COMPARED)
         self.models, self.balanced = [model for model in COMPARED if model in models], balanced
+        self.models += ["pretrained"] if pretrained else []
+        named = CONTEXTUAL + pretrained.removeprefix(CONTEXTUAL) if isinstance(pretrained, str) else embeddings
+        self._embeddings = dict.fromkeys(COMPARED, embeddings) | {"pretrained": transformer_for(named)}
         self.names = [MAJORITY, *(LABELS[model] for model in self.models)]
         self.measure = "Balanced accuracy" if balanced else "Accuracy"
-        self._options: dict[str, Any] = {"balanced": balanced, "embeddings": embeddings, "device": device, "seed": seed}
+        self._options: dict[str, Any] = {"balanced": balanced, "device": device, "seed": seed}
         test = None if test is None else checked(test, "test table")
         self._splits, self.protocol = _split(checked(table), test, balanced, seed)
         self._commonest = self._splits[0][0].label.value_counts().index[:1].to_numpy()
@@ -75,6 +83,8 @@ class Comparison:
         sizes = self.predictions.groupby("label").label.transform("size").to_numpy()
         self._weights = 1 / sizes if balanced else np.ones(len(sizes))
         self._costs: dict[str, dict[str, Any]] = {}
+        self._reviews: dict[str, Callable[[], Review]] = {}
+        self._mismatch = ""
 
     def run(self) -> "Comparison":
         for _ in self.running():
@@ -86,9 +96,12 @@ class Comparison:
         for model, name in zip((None, *self.models), self.names, strict=True):
             if name not in self._costs:
                 tried = [self._try(model, *split) for split in track(self._splits, name)]
-                predicted, seconds, settings = zip(*tried, strict=True)
-                self.predictions[name] = np.concatenate(predicted)
-                self._costs[name] = {"seconds": float(np.mean(seconds)), "settings": settings[0]}
+                self.predictions[name] = np.concatenate([outcome.answers for outcome in tried])
+                settings = " ".join(repr(tried[0].model).split()) if model else ""
+                self._costs[name] = {"seconds": float(np.mean([one.seconds for one in tried])), "settings": settings}
+                if model:
+                    folds = [(outcome.model, held) for outcome, (_, held) in zip(tried, self._splits, strict=True)]
+                    self._reviews[name] = cache(partial(Review, name, folds))
                 yield name
 
     @property
@@ -108,10 +121,10 @@ class Comparison:
             gap = "" if name in self.names[:2] else str(self.gap(str(name), first))
             accuracy = Estimate(row.accuracy, row.low, row.high).level
             rows.append((name, accuracy, f"{row.f1:.1f}", gap, f"{row.seconds:.1f}"))
-        return pd.DataFrame(rows, columns=["Model", f"{self.measure} (%)", "Macro F1 (%)", f"Less {first}", "Seconds"])
+        return pd.DataFrame(rows, columns=["Model", f"{self.measure} (%)", "Macro F1 (%)", f"Minus {first}", "Seconds"])
 
     def gap(self, first: str, second: str) -> Estimate:
-        """The accuracy of `first` less that of `second`, paired by text, with its 95% interval."""
+        """The accuracy of `first` minus that of `second`, paired by text, with its 95% interval."""
         for name in (first, second):
             check_choice("A finished model", name, self._costs)
         return interval(self._right(first) - self._right(second), GAP, self._weights)
@@ -124,15 +137,34 @@ class Comparison:
 
     @property
     def conclusion(self) -> str:
-        return conclude(self.scores, self.gap, self.predictions.label, self.balanced)
+        lines = [conclude(self.scores, self.gap, self.predictions.label, self.balanced), self._mismatch]
+        if str(self.embeddings_of("mean")).startswith(CONTEXTUAL):
+            lines.append("The embeddings are a pretrained transformer's states, so no model on them is untrained.")
+        return "\n".join(filter(None, lines))
 
-    def _try(self, model: str | None, fitted: pd.DataFrame, held: pd.DataFrame) -> tuple[np.ndarray, float, str]:
+    def embeddings_of(self, model: str) -> str | os.PathLike:
+        """What to give `quick_fit`, to fit this model as it was compared."""
+        return self._embeddings.get(model, self._embeddings["mean"])
+
+    def review(self, model: str | None = None) -> Review:
+        """What lies behind a finished model's score. By default it is the recommended one, or else the best."""
+        if not self._reviews:
+            raise ValueError("No model has been fitted yet. Call run() first.")
+        model = model or self.recommended or self.scores.accuracy.drop(MAJORITY).idxmax()
+        check_choice("The model to review", name := LABELS.get(model, model), self._reviews)
+        return self._reviews[name]()
+
+    def _try(self, model: str | None, fitted: pd.DataFrame, held: pd.DataFrame) -> Outcome:
         if model is None:
-            return np.repeat(self._commonest, len(held)), 0.0, ""
-        table = {} if model == "tfidf" else {"embeddings": self._options["embeddings"]}
-        warm_up(MODELS[LABELS[model]].build(**table))
-        outcome = fit_and_score(partial(quick_fit, model=model, **self._options), fitted, held)
-        return outcome.answers, outcome.seconds, " ".join(repr(outcome.model).split())
+            return Outcome(None, np.repeat(self._commonest, len(held)), 0.0, 0.0)
+        embeddings = self.embeddings_of(model)
+        if model in COUNTING:
+            warm_up(MODELS[LABELS[model]].build())
+        else:
+            warm_up(MODELS[LABELS["mean" if model == "pretrained" else model]].build(embeddings=embeddings))
+            self._mismatch = self._mismatch or table_mismatch(fitted, embeddings)
+        with warnings.catch_warnings(action="ignore", category=TableWarning):  # the conclusion says it once
+            return fit_and_score(partial(quick_fit, model=model, embeddings=embeddings, **self._options), fitted, held)
 
     def _right(self, name: str) -> np.ndarray:
         return (self.predictions[name].to_numpy() == self.predictions.label.to_numpy()).astype(float)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import pandas as pd
 
 from lib.evaluation.intervals import Estimate
-from lib.evaluation.models import MAJORITY
+from lib.evaluation.models import MAJORITY, PRETRAINED
 
-TRAINED, FROZEN = "Bi-GRU", "Bi-ESN"
+TRAINED, FROZEN, MIX = "Bi-GRU", "Bi-ESN", "Frozen mix"
 SMALL = 1.0  # points of accuracy that do not pay for a more complicated model
 Gap = Callable[[str, str], Estimate]
 
@@ -30,7 +30,7 @@ def conclude(scores: pd.DataFrame, gap: Gap, labels: pd.Series, balanced: bool) 
     if (chosen := recommend(scores, gap)) is None:
         lines = ["No model is clearly better than always giving the commonest label. Check the columns, or add rows."]
     else:
-        lines = [_on_the_choice(chosen, scores, gap), *_on_training(scores, gap)]
+        lines = [_on_the_choice(chosen, scores, gap), *_on_training(scores, gap), *_on_pretraining(scores, gap)]
     shares = labels.value_counts(normalize=True)
     if not balanced and shares.max() > 4 * shares.min() and shares.max() > 0.5:
         lines.append(
@@ -50,9 +50,9 @@ def _on_the_choice(chosen: str, scores: pd.DataFrame, gap: Gap) -> str:
 
 
 def _on_training(scores: pd.DataFrame, gap: Gap) -> list[str]:
-    untrained = scores.accuracy.drop([MAJORITY, TRAINED], errors="ignore")
+    untrained = _untrained(scores)
     if TRAINED not in scores.index or untrained.empty:
-        return [f"Whether training an encoder pays is not tested: that needs the {TRAINED} and one other model."]
+        return [f"Whether training an encoder pays is not tested: that needs the {TRAINED} and an untrained model."]
     rival = untrained.idxmax()
     points = gap(TRAINED, rival)
     if points.low > 0:
@@ -62,7 +62,26 @@ def _on_training(scores: pd.DataFrame, gap: Gap) -> list[str]:
     else:
         verdict = f"is not shown to pay, though a gain of up to {points.high:.1f} points cannot be ruled out"
     times = f"{scores.seconds[TRAINED]:.1f} s against {scores.seconds[rival]:.1f} s"
-    lines = [f"Training the encoder {verdict}: {TRAINED} less {rival} is {points} points, in {times}."]
+    lines = [
+        f"Training the encoder {verdict}. The best model with no trained encoder is {rival}, "
+        f"and {TRAINED} minus {rival} is {points} points, in {times}."
+    ]
     if FROZEN in untrained and rival != FROZEN:
-        lines.append(f"Trained against frozen: {TRAINED} less {FROZEN} is {gap(TRAINED, FROZEN)} points.")
+        lines.append(f"Against the reservoir alone, {TRAINED} minus {FROZEN} is {gap(TRAINED, FROZEN)} points.")
+    if MIX not in untrained and points.high >= SMALL:
+        lines.append(f"{MIX} was not compared, and it may close that gap with no training.")
     return lines
+
+
+def _on_pretraining(scores: pd.DataFrame, gap: Gap) -> list[str]:
+    if PRETRAINED not in scores.index or _untrained(scores).empty:
+        return []
+    rival = _untrained(scores).idxmax()
+    return [
+        f"{PRETRAINED} minus {rival} is {gap(PRETRAINED, rival)} points. "
+        "That transformer was trained by others on far more text, so it does not count as untrained."
+    ]
+
+
+def _untrained(scores: pd.DataFrame) -> pd.Series:
+    return scores.accuracy.drop([MAJORITY, TRAINED, PRETRAINED], errors="ignore")

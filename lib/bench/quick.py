@@ -1,8 +1,10 @@
 """Fitting a model to a user's table, after a short search over the few settings that matter most."""
 
 import os
+import warnings
 from functools import partial
 from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,9 +14,10 @@ from sklearn.base import clone
 from lib.checks import check_choice, check_count
 from lib.corpora.dataset import texts_of
 from lib.evaluation.fits import fit_on
-from lib.evaluation.models import LABELS, MODELS
+from lib.evaluation.models import COUNTING, LABELS, MODELS
 from lib.evaluation.splits import RARE, checked, distinct, headings, hold_out
 from lib.progress import track
+from lib.text.embeddings import CONTEXTUAL, MINILM, MULTILINGUAL, load_embeddings
 
 # How fast a reservoir should forget depends on whether only its last state is read, so the two are searched together.
 LEAKS = {"final": ("spread", 0.02, 0.1), "mean": ("spread", 0.6), "max": ("spread", 0.6)}
@@ -29,7 +32,12 @@ NETWORKS: dict[str, list[dict[str, Any]]] = {
     "attention": [{"hidden_size": 250, "leak_rate": a, "learning_rate": 2e-3, "dropout": 0.2} for a in (0.5, 0.1)],
 }
 ONE_NETWORK_ABOVE = 250_000  # letters
+SUITED = 0.5  # MiniLM's coverage is over 0.8 on English corpora, and 0.33 at most in seventeen other languages
 _LOSS = attrgetter("readout_.held_out_loss")
+
+
+class TableWarning(UserWarning):
+    """The embedding table does not suit the texts."""
 
 
 def quick_fit(
@@ -47,16 +55,40 @@ def quick_fit(
     ----------
     table : DataFrame
         With the columns text and label, or premise, hypothesis and label, as `read_labelled` gives.
-    model : {"esn", "tfidf", "mean", "attention", "gru"}
+    model : {"esn", "auto", "tfidf", "characters", "mean", "attention", "gru", "pretrained"}
+        "auto" chooses a mix of frozen encoders. "pretrained" is a logistic regression on a sentence transformer:
+        the one that `embeddings` names after "contextual:", or else MiniLM, multilingual if `embeddings` is.
     balanced : bool
         Let every class count the same, however rare.
     """
     check_choice("model", model, LABELS)
     check_count("seed", seed, least=0)
     rows = distinct(checked(table))
+    if model not in (*COUNTING, "pretrained") and (mismatch := table_mismatch(rows, embeddings)):
+        warnings.warn(mismatch, TableWarning, stacklevel=2)
     fitted = _search(rows, model, _balance(rows.label) if balanced else None, embeddings, device, seed)
     fitted.columns_ = headings(table)["text"]
     return fitted
+
+
+def table_mismatch(table: pd.DataFrame, embeddings: str | os.PathLike) -> str:
+    """What to tell the user if the embeddings do not know the language of a table's texts; otherwise nothing."""
+    sample = table.drop(columns="label").iloc[:: 1 + len(table) // 500].to_numpy().ravel()
+    coverage = load_embeddings(embeddings).coverage([str(text)[:1000] for text in sample])
+    if coverage >= SUITED:
+        return ""
+    other = "a file of vectors" if embeddings == "multilingual" else "the embeddings 'multilingual'"
+    return (
+        f"The {Path(embeddings).name} embeddings know the words of only {coverage:.0%} of this text, "
+        f"so it may be in another language, or jargon. Try {other}, or character TF-IDF."
+    )
+
+
+def transformer_for(embeddings: str | os.PathLike) -> str:
+    """The embeddings of the model "pretrained"."""
+    if str(embeddings).startswith(CONTEXTUAL):
+        return str(embeddings)
+    return CONTEXTUAL + (MULTILINGUAL if embeddings == "multilingual" else MINILM)[0]
 
 
 def _balance(labels: pd.Series) -> dict[Any, float] | str:
@@ -69,12 +101,17 @@ def _balance(labels: pd.Series) -> dict[Any, float] | str:
 
 
 def _search(table: pd.DataFrame, model: str, weight: Any, embeddings: Any, device: str, seed: int) -> Any:
+    if model == "pretrained":
+        mean = partial(MODELS["Mean embedding"].build, readout="logistic", pair_product="premise" in table)
+        return fit_on(mean(class_weight=weight, embeddings=transformer_for(embeddings)), table)
     build = partial(MODELS[LABELS[model]].build, class_weight=weight)
-    if model == "tfidf":
+    if model in COUNTING:
         return fit_on(build(), table)
     build = partial(build, embeddings=embeddings, device=device)
     if model == "mean":
         return fit_on(build(pair_product="premise" in table), table)
+    if model == "auto":
+        return fit_on(build(random_state=seed), table)
     if model == "esn":
         return _reservoir(build(pair_product="premise" in table, random_state=seed), table)
     return _network([build(**settings, random_state=seed) for settings in NETWORKS[model]], table)

@@ -71,7 +71,7 @@ def check_out(arguments: Namespace, table: bool = True) -> None:
         check_choice("The suffix of --out", path.suffix.lower(), TABLES)
 
 
-def write_beside(arguments: Namespace, table: "pd.DataFrame", columns: "pd.DataFrame") -> None:
+def write_beside(arguments: Namespace, table: "pd.DataFrame", columns: "pd.DataFrame", **facts: Any) -> None:
     from lib.bench.predictions import with_columns
     from lib.corpora.reading import write_rows
 
@@ -82,6 +82,6 @@ def write_beside(arguments: Namespace, table: "pd.DataFrame", columns: "pd.DataF
         write_rows(table, arguments.out)
         answer(
             arguments,
-            {"rows": len(table), "out": arguments.out},
+            {"rows": len(table), "out": arguments.out} | facts,
             f"Wrote {counted(len(table), 'row')} to {arguments.out}.",
         )

@@ -35,7 +35,14 @@ def _classifier(table: pd.DataFrame, arguments: Namespace) -> tuple[Any, dict[st
     if wrong := given(arguments, *SUMMARISER):
         raise ValueError(f"--{next(iter(wrong))} is for a summariser, and this file was read as labels. See --summary.")
     model = quick_fit(table, **given(arguments, "model", "balanced", "embeddings", "device", "seed"))
-    return model, {}, "It has seen every text of the file. For its accuracy on unseen ones, use `untrained compare`."
+    facts = {"choice": model.choice_} if arguments.model == "auto" else {}
+    lines = [
+        *facts.values(),
+        "It has seen every text of the file. For its accuracy on unseen ones, use `untrained compare`.",
+    ]
+    if arguments.model is None:
+        lines.append("`--model auto` chooses a mix of frozen encoders to suit the file, and usually scores higher.")
+    return model, facts, "\n".join(lines)
 
 
 def _summariser(table: pd.DataFrame, arguments: Namespace) -> tuple[Any, dict[str, Any], str]:

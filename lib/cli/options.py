@@ -1,14 +1,15 @@
 """The subcommands and their options."""
 
 import argparse
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-from lib.evaluation.models import LABELS
+from lib.evaluation.models import COMPARED, LABELS
 
 EXAMPLES = """examples:
   untrained compare tickets.xlsx
-  untrained fit tickets.xlsx --out triage
+  untrained fit tickets.xlsx --model auto --out triage
   untrained predict triage inbox.csv --out sorted.xlsx
   untrained summarize article.txt
 
@@ -39,12 +40,21 @@ def parser() -> argparse.ArgumentParser:
 def _compare(add: Any, command: argparse.ArgumentParser) -> None:
     """Find out which model suits a labelled file, and whether training an encoder pays.
 
-    The majority class, TF-IDF + SVM, the mean embedding, a frozen Bi-ESN and a trained Bi-GRU are scored on the
-    same held-out rows. Each row of the table is shown as soon as it is ready.
+    The majority class, TF-IDF of words and of characters, the mean embedding, a frozen Bi-ESN, the best mix of
+    frozen encoders (auto) and a trained Bi-GRU are scored on the same held-out rows. Each row of the table is shown
+    as soon as it is ready. One model is then reviewed: its scores by class, its mistakes, and when to abstain.
     """
     add("file", type=_path, metavar="FILE", help="CSV, TSV, xlsx, JSON, JSON Lines, parquet or labelled lines")
     add("--test", type=_path, metavar="FILE", help="score on this file, in place of held-out rows")
-    add("--models", type=lambda names: names.split(","), default="tfidf,mean,esn,gru", help="default: %(default)s")
+    add("--models", type=lambda names: names.split(","), default=",".join(COMPARED), help="default: %(default)s")
+    add(
+        "--pretrained",
+        nargs="?",
+        const=True,
+        metavar="NAME",
+        help="add a pretrained sentence encoder as a yardstick: MiniLM, or this hub name or folder",
+    )
+    add("--review", choices=[*COMPARED, "pretrained"], help="the model to review (default: the recommended one)")
     _fitting(add)
     _reading(command, "label")
 
@@ -58,7 +68,11 @@ def _fit(add: Any, command: argparse.ArgumentParser) -> None:
     add("file", type=_path, metavar="FILE", help="CSV, TSV, xlsx, JSON, JSON Lines, parquet or labelled lines")
     add("--out", type=_path, required=True, metavar="MODEL", help="the folder to save it in")
     add("--force", action="store_true", help="replace a model that is already there")
-    add("--model", choices=list(LABELS), help="the classifier (default: esn)")
+    add(
+        "--model",
+        choices=list(LABELS),
+        help="the classifier (default: esn); auto mixes frozen encoders to suit the file",
+    )
     _fitting(add)
     group = command.add_argument_group("for a summariser").add_argument
     group("--encoder", choices=["random", "trained", "identity", "esn", "delay"], help="default: random")
@@ -70,12 +84,20 @@ def _fit(add: Any, command: argparse.ArgumentParser) -> None:
 def _predict(add: Any, command: argparse.ArgumentParser) -> None:
     """Label the texts of a file with a saved classifier.
 
-    Every row and column is kept, and the prediction and its probability are added at the right.
+    Every row and column is kept, and the prediction and its probability are added at the right. A text unlike
+    any that the model was fitted on, as in another language, brings a warning and the probability of a guess.
     """
     add("model", type=_path, metavar="MODEL", help="a folder made by `untrained fit`")
     add("file", type=_path, metavar="FILE", help="a table, or a text on each line; - is standard input")
     _writing(add, "default: CSV on standard output")
     add("--probabilities", action="store_true", help="add a column for each class")
+    add(
+        "--abstain-below",
+        type=_probability,
+        metavar="P",
+        help="give no prediction below this probability, nor for an unfamiliar text; `compare` shows what each P buys",
+    )
+    add("--explain", action="store_true", help="add the words that did most for each prediction")
     add("--embeddings", metavar="FILE", help="where the model's vectors file is, if it has moved")
     add("--device", default="cpu", help="such as cuda (default: cpu)")
     _reading(command)
@@ -135,7 +157,12 @@ def _init(add: Any, command: argparse.ArgumentParser) -> None:
 
 def _fitting(add: Any) -> None:
     add("--balanced", action="store_true", help="let every class count the same, however rare")
-    add("--embeddings", default="minilm", help="minilm (the default; a 90 MB download), fasttext, random or a file")
+    add(
+        "--embeddings",
+        default="minilm",
+        help="minilm (the default; English, a 90 MB download), multilingual (480 MB), fasttext, random, a file of "
+        "vectors, or contextual:NAME for the states of a pretrained transformer",
+    )
     add("--seed", type=int, default=0, help="default: 0")
     add("--device", default="cpu", help="such as cuda (default: cpu)")
 
@@ -160,6 +187,13 @@ def _reading(command: argparse.ArgumentParser, *roles: str) -> None:
 
 def _path(typed: str) -> Path:
     return Path(typed).expanduser()  # a shell leaves the ~ of --out=~/file alone
+
+
+def _probability(typed: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(typed) <= 1:
+            return float(typed)
+    raise argparse.ArgumentTypeError(f"give a probability from 0 to 1, such as 0.8, not {typed!r}")
 
 
 def _header(typed: str) -> bool | int:

@@ -1,9 +1,12 @@
 """`untrained predict`"""
 
+import warnings
 from argparse import Namespace
+from typing import Any
 
-from lib.bench.predictions import predictions
-from lib.cli.common import as_file, check_out, reading, write_beside
+from lib.bench.predictions import caution, predictions, unfamiliar_rows
+from lib.checks import counted
+from lib.cli.common import as_file, check_out, given, note, reading, write_beside
 from lib.corpora.reading import read_rows
 from lib.storage import load_model
 
@@ -20,5 +23,12 @@ def main(arguments: Namespace) -> None:
         model.set_params(device=arguments.device)
     with as_file(arguments.file) as path:
         rows = read_rows(path, pairs=model.paired_, **reading(arguments, path, {"text": model.columns_}))
-    answers = predictions(model, rows.table.iloc[:, rows.text], arguments.probabilities)
-    write_beside(arguments, rows.table, answers)
+    texts = rows.table.iloc[:, rows.text]
+    answers = predictions(model, texts, arguments.probabilities, **given(arguments, "abstain_below", "explain"))
+    facts: dict[str, Any] = {"unfamiliar": unfamiliar_rows(model, texts)}
+    if message := caution(model, facts["unfamiliar"]):
+        warnings.warn(message, stacklevel=1)
+    if "abstained" in answers:
+        facts["answered"] = int(answers.prediction.count())
+        note(f"Answered {facts['answered']:,} of {counted(len(answers), 'row')}.")
+    write_beside(arguments, rows.table, answers, **facts)

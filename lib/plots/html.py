@@ -64,6 +64,11 @@ def table(rows: pd.DataFrame, title: str = "", longest: int | None = None) -> Ht
     return join(note("", title) if title else Html(), Html(f'<table style="table-layout:auto;margin:0">{body}</table>'))
 
 
+def scrolled(part: Html) -> Html:
+    """For a table that may be long."""
+    return Html(f'<div style="max-height:24em;overflow:auto;margin-bottom:8px">{part}</div>')
+
+
 def claims(rows: pd.DataFrame) -> Html:
     """The table of `every_claim`, with its verdicts in bold and its notebooks as links."""
     links = [Html(f'<a href="{_escape(name)}.ipynb">{escape(name[:2])}</a>' if name else "") for name in rows.Notebook]

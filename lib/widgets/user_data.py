@@ -10,17 +10,19 @@ import pandas as pd
 
 from lib import plots
 from lib.bench.comparison import Comparison
-from lib.bench.predictions import predictions, with_columns
+from lib.bench.explanation import word_effects
+from lib.bench.predictions import caution, predictions, unfamiliar_rows, with_columns
 from lib.bench.quick import quick_fit
+from lib.bench.review import THRESHOLDS
 from lib.bench.summaries import PausableTrial
 from lib.corpora.reading import columns_of, read_rows, write_rows
-from lib.evaluation.models import LABELS
+from lib.evaluation.models import COMPARED, LABELS
 from lib.hred.settings import ENCODERS
 from lib.plots import Picture, html
 from lib.progress import Stopped, report
 from lib.storage import load_model
 from lib.widgets import controls
-from lib.widgets.file_controls import FileChooser, Saver
+from lib.widgets.file_controls import FileChooser, Saver, tick_box
 from lib.widgets.panel import KEPT, Panel, Values
 from lib.widgets.upload import FileBox
 
@@ -84,14 +86,33 @@ class ComparisonPanel(FilePanel):
     """Models appear as they finish. Stop keeps those, and Compare goes on with the rest."""
 
     def __init__(self, path: str | Path, embeddings: str = "minilm", **columns: str) -> None:
-        self.embeddings, self._fitting = embeddings, ""
-        balanced = widgets.Checkbox(description="Every class counts the same, however rare", indent=False)
-        balanced.layout.width = "auto"
+        self._fitting = ""
+        tables = {
+            embeddings: Path(embeddings).name,
+            "minilm": "minilm (English)",
+            "multilingual": "multilingual (480 MB)",
+        }
+        settings = {
+            "embeddings": controls.menu("Embeddings", [(name, table) for table, name in tables.items()], "285px"),
+            "balanced": tick_box("Every class counts the same, however rare"),
+            "pretrained": tick_box("Add a pretrained encoder"),
+        }
+        reviewed = [("the advised model", None), *((LABELS[model], model) for model in (*COMPARED, "pretrained"))]
         self.model = controls.menu("Model", [(name, model) for model, name in LABELS.items()], "285px")
         self._advised = self.model.value
-        chooser = FileChooser(path, "label", "Compare", **columns)
-        super().__init__(chooser, {"balanced": balanced}, {}, Saver(self._offer, "my-classifier", self.model))
+        chooser, saver = (
+            FileChooser(path, "label", "Compare", **columns),
+            Saver(self._offer, "my-classifier", self.model),
+        )
+        super().__init__(chooser, settings, {"reviewed": controls.menu("Look closer at", reviewed, "285px")}, saver)
+        *above, menu, details, _ = self.children
+        self.children = (*above, saver, menu, details)  # Save stays beside the advice, above the long review
         self.details.add_class(KEPT)
+
+    @property
+    def embeddings(self) -> str:
+        """Those of the result shown."""
+        return self.shown["embeddings"]
 
     @property
     def table(self) -> pd.DataFrame:
@@ -99,7 +120,7 @@ class ComparisonPanel(FilePanel):
         return self.shown["file"].table
 
     def compute(self, **settings: Any) -> Comparison:
-        return Comparison(settings["file"].table, balanced=settings["balanced"], embeddings=self.embeddings)
+        return Comparison(settings.pop("file").table, **settings)
 
     def show(self, result: Comparison, settings: Values, **queries: Any) -> tuple[Picture, str, str]:
         with self.until_stopped():
@@ -113,7 +134,8 @@ class ComparisonPanel(FilePanel):
             notes.insert(0, html.note("Compare goes on with the other models.", "Stopped.", alert=True))
         if result.recommended and self.model.value == self._advised:  # the reader's own choice stands
             self.model.value = self._advised = result.recommended
-        return *self._so_far(result, settings), html.join(*notes)
+        picture, scores = self._so_far(result, settings)
+        return picture, html.join(scores, *notes), self._reviewed(result, queries["reviewed"])
 
     def describe_progress(self, label: str, done: int, total: int | None) -> tuple[str, float]:
         if label in LABELS.values():
@@ -122,19 +144,28 @@ class ComparisonPanel(FilePanel):
             label = f"{self._fitting}: {label}"
         return super().describe_progress(label, done, total)
 
-    def _so_far(self, found: Comparison, settings: Values) -> tuple[Picture, str]:
-        caption = f"{settings['file'].name}: {found.protocol} Embeddings: {Path(self.embeddings).name}. One seed."
+    def _so_far(self, found: Comparison, settings: Values) -> tuple[Picture, html.Html]:
+        embeddings = Path(settings["embeddings"]).name
+        caption = f"{settings['file'].name}: {found.protocol} Embeddings: {embeddings}. One seed."
         scores = found.scores.reindex(found.names)
         picture = plots.intervals(scores, caption, f"{found.measure} (%)", over="the rows scored")
         return picture, html.table(found.described())
 
+    def _reviewed(self, found: Comparison, model: str | None) -> html.Html:
+        if len(found.scores) < 2 or (model and LABELS[model] not in found.scores.index):
+            return html.note("That model has not been compared.")
+        review = found.review(model)
+        tables = (html.table(rows, f"{title} ({review.name})", 200) for title, rows in review.described().items())
+        return html.join(*map(html.scrolled, tables))
+
     def _offer(self) -> Offer:
         self.check_up_to_date()
         file, kind, balanced = self.shown["file"], self.model.value, self.shown["balanced"]
+        embeddings = self.embeddings
         return (
             f"{LABELS[kind]}, fitted to {file.name} to predict {file.columns[-1]!r}",
-            (file, kind, balanced),
-            lambda: quick_fit(file.table, kind, balanced=balanced, embeddings=self.embeddings),
+            (file, kind, balanced, embeddings),
+            lambda: quick_fit(file.table, kind, balanced=balanced, embeddings=embeddings),
         )
 
 
@@ -212,6 +243,10 @@ class ModelTester(Panel):
             "second": controls.text_box("Second text", "", "Only for a model of sentence pairs"),
             "file": self.file,
             "column": controls.text_box("Its text column", "", "Worked out. For pairs, name two, with a comma between"),
+            "abstain": controls.menu(
+                "Abstain below", [("never", None), *((f"{p:.2f}", p) for p in THRESHOLDS)], "285px"
+            ),
+            "explain": tick_box("Add each answer's strongest words to the file"),
         }
         super().__init__(settings, {})
         self.picture.layout.display = "none"
@@ -237,7 +272,15 @@ class ModelTester(Panel):
             raise ValueError("This model needs a second text too." if is_paired else "The text has no words.")
         if "summary" in answer:
             return html.note(answer.summary, "Summary:")
-        return html.note(f"with probability {answer.probability:.2f}", f"Answer: {answer.prediction}")
+        if not model.is_familiar(pd.DataFrame([texts]))[0]:
+            reason = f"The text is unlike those that the model was fitted on, so {answer.prediction} is only a guess."
+            return html.note(reason, "Unfamiliar.", alert=True)
+        lead = "Abstains. The likeliest" if answer.probability < (settings["abstain"] or 0) else "Answer"
+        parts = [html.note(f"with probability {answer.probability:.2f}", f"{lead}: {answer.prediction}")]
+        effects = word_effects(model, texts)
+        for _, side in effects.groupby("side"):
+            parts.append(html.shaded("Probability lost without it", list(side.words), side.effect))
+        return html.join(*parts, html.note(caution(model, [])))
 
     def _on_file(self, model: Any, settings: Values, is_paired: bool) -> html.Html:
         typed, usual = settings["column"], getattr(model, "columns_", None)
@@ -246,11 +289,14 @@ class ModelTester(Panel):
             if not columns and usual and set(usual) <= set(columns_of(path)):
                 columns = usual
             rows = read_rows(path, columns or None, pairs=is_paired, quiet=True)
-        answers = predictions(model, rows.table.iloc[:, rows.text])
+        texts, cautions = rows.table.iloc[:, rows.text], list(rows.report["warnings"])
+        answers = predictions(model, texts, abstain_below=settings["abstain"], explain=settings["explain"])
+        if "prediction" in answers:
+            cautions.append(caution(model, unfamiliar_rows(model, texts)))
         name = f"{path.stem}-answers{'.xlsx' if path.suffix.lower() == '.xlsx' else '.csv'}"
         with TemporaryDirectory() as folder:
             write_rows(with_columns(rows.table, answers), Path(folder, name))
             link = html.download(name, Path(folder, name).read_bytes())
-        warnings = (html.note(warning, alert=True) for warning in rows.report["warnings"])
-        first = with_columns(rows.table.iloc[:5, rows.text], answers[:5]).fillna("")
+        warnings = (html.note(warning, alert=True) for warning in cautions if warning)
+        first = with_columns(texts[:5], answers[:5]).fillna("")
         return html.join(html.note(str(rows.report)), *warnings, html.table(first, "The first rows", 200), link)

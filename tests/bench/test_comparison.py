@@ -9,6 +9,7 @@ from lib.bench.conclusion import conclude, recommend
 from lib.evaluation.intervals import Estimate, adjusted_mean
 from lib.evaluation.splits import fold_numbers
 from lib.progress import Stopped, watched_by
+from lib.text import embeddings
 
 NAMES = ["Majority class", "TF-IDF + SVM", "Mean embedding", "Bi-ESN", "Bi-GRU"]
 
@@ -25,7 +26,9 @@ def ordered():
 
 
 def test_order_needs_a_recurrent_encoder_but_not_a_trained_one(ordered):
-    found = lib.Comparison(ordered[:140], ordered[140:], embeddings="random").run()
+    found = lib.Comparison(
+        ordered[:140], ordered[140:], models=["tfidf", "mean", "esn", "gru"], embeddings="random"
+    ).run()
     accuracy = found.scores.accuracy
     assert list(accuracy.index) == NAMES and accuracy[:3].max() < 75 and accuracy[3:].min() > 95
     assert found.recommended == "esn" and found.conclusion.startswith("Use Bi-ESN")
@@ -120,6 +123,39 @@ def test_the_conclusion_follows_the_intervals(accuracies, margin, chosen, words)
 
     text = conclude(scores, gap, pd.Series(["a"] * 9 + ["b"]), balanced=False)
     assert recommend(scores, gap) == chosen and words in text and "One class has 90%" in text
+
+
+def test_the_verdict_is_against_the_best_untrained_model_and_never_the_pretrained_one():
+    accuracies = {"Majority class": 50, "Bi-ESN": 80, "Frozen mix": 89, "Bi-GRU": 86, "Pretrained encoder": 95}
+    scores = pd.DataFrame({"accuracy": accuracies, "seconds": 1.0})
+
+    def gap(first, second):
+        return Estimate(*(accuracies[first] - accuracies[second] + np.array([0, -1, 1])))
+
+    text = conclude(scores, gap, pd.Series(["a", "b"]), balanced=False)
+    assert "does not pay" in text and "Bi-GRU minus Frozen mix is -3.0" in text
+    assert "Pretrained encoder minus Frozen mix is +6.0" in text and "does not count as untrained" in text
+    text = conclude(scores.drop("Frozen mix"), gap, pd.Series(["a", "b"]), balanced=False)
+    assert "pays here" in text and "Bi-GRU minus Bi-ESN is +6.0" in text and "Frozen mix was not compared" in text
+
+
+def test_the_pretrained_row_alone_reads_the_transformer(toy, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        embeddings, "_contextual", lambda name, _: asked.append(name) or embeddings.load_embeddings("random")
+    )
+    rows = toy.drop_duplicates()
+    found = lib.Comparison(rows[:90], rows[90:], models=["mean"], pretrained="some/bert", embeddings="random").run()
+    assert set(asked) == {"contextual:some/bert"} and found.names[-1] == "Pretrained encoder"
+    assert ["contextual:" in settings for settings in found.scores.settings] == [False, False, True]
+    assert "multilingual" in lib.Comparison(toy, pretrained=True, embeddings="multilingual").embeddings_of("pretrained")
+
+
+def test_a_table_in_another_language_is_named(toy, tmp_path):
+    (path := tmp_path / "dutch.txt").write_text("ijzer 1 0\nregen 0 1\n")
+    with pytest.warns(UserWarning, match="dutch.txt embeddings know the words of only 0%.*'multilingual'"):
+        lib.quick_fit(toy, "mean", embeddings=path)
+    assert lib.Comparison(toy, models=["mean"], embeddings=path).run().conclusion.count("only 0%") == 1
 
 
 def test_bad_tables_name_their_cause(toy):

@@ -64,7 +64,7 @@ def test_an_uploaded_file_is_compared_and_a_model_is_saved(lab, toy, tmp_path):
     expect(panel).to_contain_text("out of date")
     lab.upload(panel, tmp_path / "mine.xlsx")
     expect(panel).to_contain_text("Took text from '<i>said</i> $1$'")
-    verdict = panel.locator(".ue-kept").last
+    verdict = panel.locator(".ue-kept").first
     on_the_example = verdict.text_content()
     panel.get_by_role("button", name="Compare").click()
     expect(verdict).not_to_have_text(on_the_example)  # which may recommend the same model

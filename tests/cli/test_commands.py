@@ -80,6 +80,27 @@ def test_predict_keeps_every_row_and_column_and_writes_no_formula(run):
     assert [row["prediction"] for row in piped] == ["metal", "fruit"]
 
 
+def test_compare_reviews_a_model(run, toy):
+    odd = pd.DataFrame({"text": ["old\x1b[2J zinc\nhere", "the rain"], "label": "weather"})
+    odd.to_csv("odd.csv", index=False)
+    line = "compare toy.csv --test odd.csv --models tfidf,characters --review characters"
+    review = json.loads(run(f"{line} --json"))["review"]
+    assert review["model"] == "Character TF-IDF" and review["mistakes"][0]["text"] == odd.text[0]
+    assert [(pair["label"], pair["prediction"]) for pair in review["confusions"]] == [("weather", "metal")]
+    assert "old[2J zinc here  weather  metal" in run(line)
+
+
+def test_predict_warns_of_unfamiliar_text_abstains_and_explains(run, capsys):
+    run("fit toy.csv --out model --model tfidf")
+    Path("new.csv").write_text("text\nold iron\n我的卡丢了\nold iron rain\n", "utf-8")
+    rows = json.loads(run("predict model new.csv --abstain-below 0.999 --explain --json"))
+    assert [row["abstained"] for row in rows[1:]] == ["unfamiliar", "unsure"] and rows[1]["prediction"] is None
+    assert json.loads(run("predict model new.csv --explain --json"))[0]["words"].startswith("iron")
+    assert cli.main(["predict", "model", "new.csv", "--out", "sorted.csv", "--json"]) == 0
+    out, err = capsys.readouterr()
+    assert json.loads(out)["unfamiliar"] == [2] and "any prediction is a guess: 1 row (2," in err
+
+
 def test_predict_and_a_test_file_use_the_column_that_was_fitted(run, toy):
     table = toy.drop_duplicates().rename(columns={"text": "note"}).assign(text="the same long words in every row")
     table[:100].to_csv("train.csv", index=False)
@@ -90,7 +111,7 @@ def test_predict_and_a_test_file_use_the_column_that_was_fitted(run, toy):
 
 
 def test_a_model_that_fails_does_not_cost_the_finished_ones(run):
-    facts = json.loads(run("compare toy.csv --json", fails="minilm is not on this machine"))
+    facts = json.loads(run("compare toy.csv --models tfidf,mean,esn,gru --json", fails="minilm is not on this machine"))
     assert facts["recommended"] == "tfidf" and facts["unfinished"] == ["Mean embedding", "Bi-ESN", "Bi-GRU"]
 
 
@@ -131,6 +152,8 @@ def test_a_summariser_is_fitted_and_reads_a_file_a_table_or_a_pipe(run):
         ("compare toy.csv --sheet one", "--sheet does not apply"),
         ("fit toy.csv --out m", "minilm is not on this machine"),
         ("fit toy.csv --out m --epochs 2", "for a summariser"),
+        ("compare toy.csv --models tfidf --review gru", "--review must be one of 'tfidf'"),
+        ("predict . toy.csv --abstain-below 80", "from 0 to 1"),
         ("predict . toy.csv", "not a saved model"),
         ("predict . toy.csv --out x.doc", "suffix"),
         ("summarize toy.csv --model none", "no model 'none'"),

@@ -153,6 +153,15 @@ def test_a_setting_and_the_button_act_on_the_file_as_it_is_now(comparing, toy, t
     assert len(panel.table) == 90 and panel.model.value == "gru"
 
 
+def test_the_review_is_of_the_chosen_model_and_quotes_texts_as_text(comparing, toy):
+    upload(comparing.chooser, "toy.csv", toy.to_csv(index=False) + "<b>old</b> zinc,weather\n")
+    press(comparing, comparing.chooser.button)
+    assert "The worst mistakes (TF-IDF + SVM)" in comparing.details.value
+    assert "&lt;b&gt;old" in comparing.details.value and "<b>old" not in comparing.details.value
+    choose(comparing, comparing.queries["reviewed"], "gru")
+    assert "has not been compared" in comparing.details.value
+
+
 def test_a_double_click_saves_once_and_another_model_needs_replace(comparing, tmp_path):
     assert all("Saved." in save(comparing, tmp_path / "kept") for _ in range(2))
     comparing.model.value = "mean"
@@ -179,12 +188,14 @@ def test_stop_keeps_finished_models_and_saving_overwrites_nothing(toy, tmp_path,
     assert held.wait(60)
     panel.stop_button.click()
     panel.wait(60)
-    assert "Stopped" in panel.details.value and "Bi-ESN" in panel.summary.value and "Bi-GRU" not in panel.summary.value
+    assert (
+        all(words in panel.summary.value for words in ("Stopped", ">Bi-ESN<")) and ">Bi-GRU<" not in panel.summary.value
+    )
     hold.clear()
     panel.chooser.button.click()
     panel.chooser.wait(60)
     panel.wait(60)
-    assert "Stopped" not in panel.details.value and "Bi-GRU" in panel.summary.value
+    assert "Stopped" not in panel.summary.value and ">Bi-GRU<" in panel.summary.value
     toy[:10].to_csv(tmp_path / "few.csv", index=False)
     panel.chooser.path.value = str(tmp_path / "few.csv")
     panel.chooser.wait(60)
@@ -278,8 +289,14 @@ def test_a_saved_classifier_is_tried_on_a_text_and_on_its_own_column_of_a_file(t
     model.save(tmp_path / "kept")
     upload(tester, "new.csv", "said,text\n=<b>pear,some iron is here\n,some iron\nrain,the old zinc\n")
     press(tester, tester.try_button)
+    assert "Probability lost without it" in tester.summary.value
     assert "Answer: metal" in tester.summary.value and "&lt;b&gt;pear" in tester.details.value
     rows = downloaded(tester)
     assert rows.prediction.tolist() == ["fruit", "", "weather"] and rows.said[0] == "'=<b>pear"
     choose(tester, tester.settings["text"], "snow")
     assert "Answer" not in tester.summary.value and tester.details.value == ""
+    tester.settings["text"].value, tester.settings["abstain"].value = "kartu saya hilang", 0.0
+    upload(tester, "new.csv", "id,said\n1,old pear\n2,我的卡丢了\n")
+    press(tester, tester.try_button)
+    assert "Unfamiliar" in tester.summary.value and "is a guess: 1 row" in tester.details.value
+    assert downloaded(tester).abstained.tolist() == ["", "unfamiliar"]

@@ -1,0 +1,52 @@
+"""Which words moved a prediction? Each is left out in turn, so any classifier can be asked."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import regex
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = regex.compile(rf"[^\s{_UNSPACED}]+|(?=\S)\X")  # where there are no spaces, a character is a word
+PARTS = 40  # left out of a text in one round
+STRONGEST = 3
+READ = 10_000  # characters of a text in which words are left out
+Span = tuple[int, int]
+
+
+def word_effects(model: Any, text: str | Sequence[str]) -> pd.DataFrame:
+    """How far the probability of the predicted class falls without each word of a text, or of a pair of texts.
+
+    There is a row for each word, in order: its `side` (1 for a pair's second text), the `words`, and the `effect`.
+    A text of over 40 words is left out by passages, and only its three strongest are taken apart into words.
+    """
+    texts = [text] if isinstance(text, str) else list(text)
+    whole = model._probabilities(model._columns(np.array([texts], object)))[0]
+    rows = []
+    for side, own in enumerate(texts):
+        effects: dict[tuple[Span, ...], float] = {}
+        words = tuple(word.span() for word in _WORD.finditer(own[:READ]))
+        parts = _divided(words, PARTS)
+        while parts:
+            without = [own[: part[0][0]] + own[part[-1][1] :] for part in parts]
+            columns = [without if number == side else [other] * len(parts) for number, other in enumerate(texts)]
+            # Not `predict_proba`: what is left of a text may be unfamiliar, and that would hide the word's own effect.
+            effects |= zip(parts, whole.max() - model._probabilities(columns)[:, whole.argmax()], strict=True)
+            passages = sorted((part for part in parts if len(part) > 1), key=effects.__getitem__)[-STRONGEST:]
+            parts = [part for passage in passages for part in _divided(passage, PARTS // STRONGEST)]
+            effects = {part: effect for part, effect in effects.items() if part not in passages}
+        rows += [(side, own[part[0][0] : part[-1][1]], effects[part]) for part in sorted(effects)]
+    return pd.DataFrame(rows, columns=["side", "words", "effect"])
+
+
+def strongest_words(model: Any, text: str | Sequence[str]) -> str:
+    """The few single words that did most for the prediction, the strongest first."""
+    effects = word_effects(model, text).sort_values("effect", ascending=False, kind="stable")
+    words = [word for word in effects.words[effects.effect > 0] if _WORD.fullmatch(word)]
+    return ", ".join(list(dict.fromkeys(word.strip('.,;:!?"()') or word for word in words))[:STRONGEST])
+
+
+def _divided(words: tuple[Span, ...], most: int) -> list[tuple[Span, ...]]:
+    size = max(1, -(-len(words) // most))
+    return [words[start : start + size] for start in range(0, len(words), size)]
