@@ -10,8 +10,9 @@ from lib.corpora import published, tasks
 from lib.corpora.dataset import Dataset
 from lib.corpora.docstrings import load_docstrings
 from lib.corpora.news import load_cnn_dailymail, load_stories
+from lib.corpora.probes import PROBES, make_probe
 
-__all__ = ["NAMES", "Dataset", "corpus", "load_dataset"]
+__all__ = ["NAMES", "Dataset", "corpus", "load_dataset", "make_probe"]
 
 _PUBLISHED = {
     "trec": published.load_trec,
@@ -35,6 +36,7 @@ def load_dataset(name: str | os.PathLike, *, task: str | None = None, shuffle: b
     ----------
     name : str, or a folder of .story files
         "trec", "sms", "snli", "trec-fine", "mr", "subj", "banking77", "sick", "r8", "cnn_dailymail" or "docstrings".
+        Add ":swapped", ":back" or ":first" for a probe of word order made from its texts; see `make_probe`.
     task : {"subjects", "pairs", "summaries"}, optional
         Which task to make of "docstrings"; "subjects" by default.
     shuffle : bool
@@ -45,6 +47,10 @@ def load_dataset(name: str | os.PathLike, *, task: str | None = None, shuffle: b
     OSError
         If the corpus cannot be had. The message says which file to put where.
     """
+    base, colon, probe = str(name).partition(":")
+    if isinstance(name, str) and colon and base in NAMES:
+        check_choice("The probe", probe, PROBES)  # before a download
+        return make_probe(load_dataset(base, task=task, shuffle=shuffle), probe)
     if name == "docstrings":
         return load_docstrings(task or "subjects")
     stories = isinstance(name, os.PathLike) or (isinstance(name, str) and name not in _PUBLISHED and _is_folder(name))

@@ -12,7 +12,7 @@ import pandas as pd
 from lib.checks import check_choice
 from lib.classifiers import BiESNClassifier
 from lib.classifiers.inputs import EmbeddedOnce
-from lib.corpora import Dataset, load_dataset
+from lib.corpora import Dataset, load_dataset, make_probe
 from lib.evaluation.fits import fit_and_score
 from lib.evaluation.intervals import interval
 from lib.evaluation.splits import checked, hold_out, title_of
@@ -59,6 +59,10 @@ class Live:
         tables = {split: getattr(self.data, split) for split in parts}
         taken = {s: t.sample(min(len(t), parts[s]), random_state=0).reset_index(drop=True) for s, t in tables.items()}
         return replace(self, data=replace(self.data, **taken))
+
+    def probe(self, kind: str) -> "Live":
+        """A probe of word order, made from these texts."""
+        return replace(self, data=make_probe(self.data, kind))
 
     def __repr__(self) -> str:
         return "\n\n".join([*self.notices, f"Live cells run on {self.source}."])

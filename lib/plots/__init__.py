@@ -1,7 +1,7 @@
 """Data in; a Figure or escaped HTML out. No pyplot and no global style, so worker threads can draw too."""
 
 from lib.plots import html, summaries
-from lib.plots.grids import ablation
+from lib.plots.grids import ablation, radius_maps
 from lib.plots.panels import FitSummary, attention_summary, dynamics, score_histogram
 from lib.plots.results import accuracy_by_size, attention_shares, frontier, heat_maps, intervals, source_of
 from lib.plots.states import corpus_map, state_map
@@ -20,6 +20,7 @@ __all__ = [
     "heat_maps",
     "html",
     "intervals",
+    "radius_maps",
     "score_histogram",
     "source_of",
     "state_map",

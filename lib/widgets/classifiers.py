@@ -11,6 +11,7 @@ from sklearn.metrics import matthews_corrcoef
 from lib import plots
 from lib.classifiers import BiESNAttentionClassifier, BiESNClassifier
 from lib.corpora.dataset import texts_of
+from lib.corpora.probes import PROBES, plain_words
 from lib.evaluation.fits import confusion
 from lib.experiments.live import Live, Trial, class_scores, removal_effects, try_bi_esn
 from lib.plots import Picture, html
@@ -19,22 +20,32 @@ from lib.widgets.panel import KEPT, Panel, Values
 
 SIZES = (4, 16, 32, 64, 128, 256, 512, 1000, 2000)
 BY_SIZE = "= size"  # a penalty equal to the hidden size: near the best one, and quicker than searching for it
+LABELS = "labels"  # the task that is no probe: the corpus's own
 MOST_WORDS = 100  # each word costs one more prediction
 MOST_CLASSES = 10
 
 
 class ClassifierPanel(Panel):
-    """`only` names the controls to offer. `trail` is a table of every setting tried."""
+    """A Bi-ESN on the corpus's own labels, or on a probe made from its texts. `trail` is a table of every try.
 
-    def __init__(self, live: Live, only: Sequence[str] | None = None) -> None:
+    `only` names the controls to offer. `opening` has first values in place of the model's defaults, and one whose
+    control is not offered stays as it is.
+    """
+
+    def __init__(self, live: Live, only: Sequence[str] | None = None, opening: Values | None = None) -> None:
         self.live = live
+        self._tasks = {LABELS: live}
+        self._figures: dict[str, plots.FitSummary] = {}
         self._tries: dict[tuple, dict[str, Any]] = {}
         self._tries_drawn = 0
-        self._figure = plots.FitSummary(sorted(live.data.train.label.unique()), f"{live.source}; one seed.")
-        settings = controls.reservoir(SIZES, 256, BiESNClassifier.input_scaling, "spread")
+        probes = [(f"Probe: {probe.title}", kind) for kind, probe in PROBES.items()]
+        settings = {"task": controls.menu("Task", [(live.data.title, LABELS), *probes])}
+        settings |= controls.reservoir(SIZES, 256, BiESNClassifier.input_scaling, "spread")
         settings["pooling"] = controls.menu("Pooling", ["final", "mean", "max"])
         settings["ridge"] = controls.slider("Ridge penalty", (BY_SIZE, "auto", 0.01, 1, 100, 10_000, 1e6), BY_SIZE)
+        controls.set_values(settings, opening or {})
         chosen = {name: settings[name] for name in only or settings}
+        self._fixed = {name: value for name, value in (opening or {}).items() if name not in chosen}
         super().__init__(chosen, {"text": controls.text_box("Your own text", *live.example)}, live.notices)
 
     @property
@@ -42,33 +53,48 @@ class ClassifierPanel(Panel):
         return pd.DataFrame(list(self._tries.values()), pd.RangeIndex(1, len(self._tries) + 1, name="try"))
 
     def compute(self, **settings: Any) -> Trial:
-        full = {"hidden_size": 256, "ridge": BY_SIZE} | settings
+        full: Values = {"hidden_size": 256, "ridge": BY_SIZE} | self._fixed | settings
         if full["ridge"] == BY_SIZE:
             full["ridge"] = full["hidden_size"]
-        trial = try_bi_esn(self.live, **full)
+        if (task := full.pop("task", LABELS)) not in self._tasks:
+            self._tasks[task] = self.live.probe(task)
+        trial = try_bi_esn(self._tasks[task], **full)
         self._tries[tuple(settings.values())] = settings | {"accuracy": trial.accuracy, "seconds": trial.seconds}
         return trial
 
     def show(self, result: Trial, settings: Values, **queries: Any) -> tuple[Picture | None, str, str]:
-        trail, now = self.trail, list(self._tries).index(tuple(settings.values()))
+        task, text = (self._fixed | settings).get("task", LABELS), queries["text"]
+        # Accuracies on different tasks cannot be compared, so each task has a trail of its own.
+        tries = {key: row for key, row in self._tries.items() if row.get("task", task) == task}
+        trail = pd.DataFrame(list(tries.values()), pd.RangeIndex(1, len(tries) + 1, name="try"))
         picture = None
         if settings != self.shown or len(trail) != self._tries_drawn:
-            self._tries_drawn = len(trail)
-            picture = self._figure.showing(confusion(result.answers), list(trail.accuracy), now, result.margin)
+            self._tries_drawn, now = len(trail), list(tries).index(tuple(settings.values()))
+            picture = self._figure(task).showing(confusion(result.answers), list(trail.accuracy), now, result.margin)
         summary = html.note(
             f"Fitted in {result.seconds:.2f} s, with penalty {float(f'{result.model.ridge_:.3g}'):,g}.",
             f"Validation accuracy {result.accuracy:.1f}% ± {result.margin:.1f}.",
         )
-        scores = class_scores(result.model, [queries["text"]]).iloc[0].sort_values(ascending=False)
+        if probe := PROBES.get(task):
+            summary = html.join(summary, html.note(f"{probe.question} Guessing scores {1 / len(probe.classes):.0%}."))
+            text = " ".join(plain_words(text))
+        scores = class_scores(result.model, [text]).iloc[0].sort_values(ascending=False)
         answer = html.shaded(f"Answer: {scores.index[0]}", list(scores.index), scores)
         mistakes = result.worst_mistakes()[["label", "predicted", "text"]].rename(columns={"label": "true class"})
-        latest = trail.round({"accuracy": 1, "seconds": 2}).reset_index().iloc[::-1].head(6)
+        latest = trail.drop(columns="task", errors="ignore").round({"accuracy": 1, "seconds": 2}).reset_index()
         details = html.join(
-            answer if queries["text"].strip() else html.note("Type a text to classify it."),
+            answer if text.strip() else html.note("Type a text to classify it."),
             html.table(mistakes, "The worst mistakes"),
-            html.table(latest.rename(columns=lambda name: name.replace("_", " ")), "The latest tries"),
+            html.table(latest[::-1].head(6).rename(columns=lambda name: name.replace("_", " ")), "The latest tries"),
         )
         return picture, summary, details
+
+    def _figure(self, task: str) -> plots.FitSummary:
+        if task not in self._figures:
+            live = self._tasks[task]
+            caption = "; ".join(filter(None, [live.source, "one seed", controls.describe(self._fixed)]))
+            self._figures[task] = plots.FitSummary(sorted(live.data.train.label.unique()), f"{caption}.")
+        return self._figures[task]
 
 
 class AttentionPanel(Panel):

@@ -5,6 +5,7 @@ from typing import Any
 
 import ipywidgets as widgets
 
+from lib.checks import check_choice
 from lib.reservoirs.topologies import TOPOLOGIES
 
 _STYLE = {"description_width": "110px"}
@@ -57,6 +58,16 @@ def reservoir(sizes: Sequence[int], size: int, scaling: float, leak: float | str
         "hidden_size": slider("Hidden size", sizes, size),
         "topology": menu("Topology", list(TOPOLOGIES)),
     }
+
+
+def set_values(controls: dict[str, Any], values: dict[str, Any]) -> None:
+    """Move some sliders and menus, by name."""
+    for name, value in values.items():
+        check_choice("The control", name, controls)
+        offered = [option[1] if isinstance(option, tuple) else option for option in controls[name].options]
+        if value not in offered:
+            raise ValueError(f"{name} must be one of {', '.join(map(repr, offered))}; got {value!r}.")
+        controls[name].index = offered.index(value)
 
 
 def duration(seconds: float) -> str:

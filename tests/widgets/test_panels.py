@@ -1,12 +1,15 @@
 import threading
 
+import nbformat
 import numpy as np
+import pandas as pd
 import pytest
 
 import lib
-from lib.corpora import Dataset
+from lib.corpora import Dataset, make_probe
 from lib.experiments.live import Live, live_data
 from lib.widgets import AttentionPanel, ClassifierPanel, DynamicsPanel, ImbalancePanel
+from tools.notebooks import NOTEBOOKS
 
 HOSTILE = "<img src=x> $x^$ \\(a\\) 雪😀 " + "w" * 300
 
@@ -81,3 +84,40 @@ def test_typing_does_not_draw_the_classifiers_picture_again(toy, monkeypatch):
     panel.queries["text"].value = "new pear"
     panel.wait(60)
     assert "Answer: fruit" in panel.details.value and not drawn
+
+
+def test_a_probe_has_its_own_classes_and_trail_and_a_hidden_opening_value_is_kept():
+    texts = pd.DataFrame({"text": [f"a b c d {row}" for row in range(200)], "label": ["odd", "even"] * 100})
+    live, opening = live_on(texts), {"hidden_size": 16, "leak_rate": 0.5}
+    panel = ClassifierPanel(live, only=["task", "hidden_size"], opening=opening)
+    panel.settings["task"].value = "first"
+    panel.queries["text"].value = "A b c d, HORSE apple!"
+    panel.wait(60)
+    data = make_probe(live.data, "first")
+    model = lib.BiESNClassifier(**opening, ridge=16, embeddings="random").fit(data.train.text, data.train.label)
+    assert f"accuracy {model.score(data.validation.text, data.validation.label):.1%}" in panel.summary.value
+    assert "Guessing scores 50%" in panel.summary.value and list(panel.trail.task) == ["labels", "first"]
+    assert f">{model.decision_function(['a b c d horse apple'])[0]:.2f}<" in panel.details.value
+    assert panel.details.value.split("The latest tries")[1].count("<tr>") == 2  # the heading, and one try
+
+
+def test_a_probe_of_too_few_texts_and_an_impossible_opening_say_why(toy):
+    panel = ClassifierPanel(live_on(toy[:130]), only=["task"])
+    panel.settings["task"].value = "back"
+    panel.wait(60)
+    assert "needs 20 different texts" in panel.status.value
+    for opening, cause in [({"leak": 1}, "must be one of 'task'"), ({"leak_rate": 0.9}, "leak_rate must be one of")]:
+        with pytest.raises(ValueError, match=cause):
+            ClassifierPanel(live_on(toy), opening=opening)
+
+
+@pytest.mark.parametrize("path", [NOTEBOOKS[0], NOTEBOOKS[2]], ids=lambda path: path.stem)
+def test_a_notebooks_panel_opens_where_each_slider_moves_the_result(real, path):
+    real("trec"), real("minilm")
+    (cell,) = (cell.source for cell in nbformat.read(path, as_version=4).cells if "ClassifierPanel(" in cell.source)
+    made = []
+    exec(cell, {"live": live_data(), "ClassifierPanel": lambda *a, **k: made.append(ClassifierPanel(*a, **k))})
+    (panel,) = made
+    for change in ({"spectral_radius": 0}, {"input_scaling": 10}, {"hidden_size": 64}):
+        trial = panel.compute(**panel.shown | change)
+        assert panel.trail.accuracy[1] - trial.accuracy > 2 * trial.margin
