@@ -6,9 +6,19 @@ from lib.lazy import on_first_use
 _NAMES = {
     "corpora": ["load_dataset"],
     "corpora.reading": ["read_labelled"],
-    "encoders": ["Encoder", "ReservoirEncoder", "MeanEncoder", "ProjectionEncoder", "LSTMEncoder"],
+    "encoders": [
+        "Encoder",
+        "ReservoirEncoder",
+        "MeanEncoder",
+        "ProjectionEncoder",
+        "LSTMEncoder",
+        "MaximumEncoder",
+        "NGramEncoder",
+        "AlignmentEncoder",
+    ],
     "classifiers": [
         "FrozenClassifier",
+        "AutoClassifier",
         "BiESNClassifier",
         "BiESNEnsemble",
         "BiESNAttentionClassifier",

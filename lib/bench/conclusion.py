@@ -16,9 +16,9 @@ def recommend(scores: pd.DataFrame, gap: Gap) -> str | None:
     """The simplest model that is neither clearly nor much behind the best. A trained one must be clearly ahead."""
     if len(scores) < 2 or gap(best := scores.accuracy.idxmax(), MAJORITY).low <= 0:
         return None
-    others = scores.accuracy.drop([MAJORITY, best])
-    if best == TRAINED and len(others) and gap(best, others.idxmax()).low <= 0:
-        best = others.idxmax()
+    untrained = _untrained(scores)
+    if len(untrained) and gap(best, untrained.idxmax()).low <= 0:
+        best = untrained.idxmax()
     behind = {name: gap(best, name) for name in scores.index.drop(MAJORITY)}
     return next(name for name, points in behind.items() if points.low <= 0 and points.mean <= SMALL)
 

@@ -4,6 +4,7 @@ from lib.lazy import on_first_use
 
 _HOMES = {
     "FrozenClassifier": "frozen",
+    "AutoClassifier": "auto",
     "BiESNClassifier": "named",
     "BiESNEnsemble": "named",
     "MeanEmbeddingClassifier": "named",

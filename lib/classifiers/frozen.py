@@ -3,18 +3,22 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, field, replace
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from lib.checks import check_choice, check_memory, check_number
 from lib.classifiers.base import Inputs, TextClassifier, estimator, seed_from
 from lib.classifiers.inputs import Columns, as_columns
-from lib.encoders.base import Encoder, FrozenEncoder, weights_as_arrays, weights_from_arrays
+from lib.encoders.base import Encoder, FrozenEncoder, WholeEncoder, weights_as_arrays, weights_from_arrays
 from lib.progress import track
-from lib.readouts.linear import UNCALIBRATED, Readout
+from lib.readouts.blocks import fit_blocks
+from lib.readouts.linear import UNCALIBRATED, Readout, targets_of
 from lib.readouts.logistic import fit_logistic
 from lib.readouts.pooling import POOLINGS, pair_features
 from lib.readouts.ridge import fit_ridge, fit_ridge_streamed
@@ -25,7 +29,8 @@ READOUTS = ("ridge", "logistic")
 LONG = 40  # tokens
 BLOCK = 4096  # texts whose features are held at a time, when not all need be
 STREAM_ABOVE = 500e6  # bytes of features
-PER_CLASS = 60  # numbers that a search for the penalty keeps for each row and class: two for each candidate
+PER_CLASS = 12  # numbers that a ridge keeps for each row and class
+Sized = list[tuple[Encoder, int]]  # encoders, each with its width
 Plan = dict[str, tuple[Encoder, int]]  # by name, each encoder and its random stream: even forward, odd backward
 
 
@@ -42,6 +47,10 @@ class FrozenClassifier(TextClassifier):
     pooling : {"mean", "max", "final", "auto"}
         How a text's states become one vector. "auto" is "final", as in Di Sarli et al., unless the median training
         text has over 40 tokens. Then it is "mean", since a last state has forgotten most of a long text.
+        Either this or `direction` may be a list, with one for each encoder.
+    shares : list of numbers, or None
+        How much of the features' variance each encoder gets, whatever its size. A share of 0 switches one off.
+        With None every feature counts the same, unless there are n-grams or an alignment: then every encoder does.
     readout : {"ridge", "logistic"}
         A ridge is solved at once. Logistic regression is slower, and does better with many classes.
     ridge : float or "auto"
@@ -66,41 +75,71 @@ class FrozenClassifier(TextClassifier):
     encoders_ : dict from a name, such as "forward", to an encoder with its `weights`
     readout_ : `Readout`
     ridge_ : float
-    pooling_ : str
+    pooling_ : str, or a list of them
     trained_parameters_ : int
     """
 
     encoder: Encoder | Sequence[Encoder] = field(kw_only=False)
-    direction: str = "forward"
-    pooling: str = "mean"
+    direction: str | Sequence[str] = "forward"
+    pooling: str | Sequence[str] = "mean"
+    shares: Sequence[float] | None = None
     readout: str = "ridge"
     ridge: float | str = "auto"
     standardize: bool = True
     pair_product: bool = False
     random_state: Any = 0
 
-    def _fit(self, columns: Columns, codes: np.ndarray, counts: np.ndarray) -> None:
+    def _fit(self, columns: Columns, codes: np.ndarray, counts: np.ndarray, sharpness: float | None = None) -> None:
+        """`sharpness` is for a caller that has calibrated these settings already."""
         inputs = self._embed(columns)
         self.pooling_ = self._pooling_for(inputs)
         self.encoders_ = self._draw(inputs)
-        units = sum(frozen.width for frozen in self.encoders_.values())
-        features = None if self._is_streamed(inputs, units) else self._features(inputs)
-        self.readout_ = self._solve(inputs, features, codes, counts * self._class_weights(codes, counts)[codes])
+        targets, counts = targets_of(codes, len(self.classes_)), counts * self._class_weights(codes, counts)[codes]
+        if shares := self._shares():
+            settings = self.readout, self.ridge, self.standardize, distinct_rows(inputs), sharpness
+            self.readout_ = fit_blocks(self._blocks(inputs), shares, targets, counts, *settings)
+        else:
+            self.readout_ = self._solve(inputs, targets, counts)
 
-    def _features(self, inputs: Inputs) -> np.ndarray:
-        """Every encoder's pooled states, side by side; for a pair, those of both texts."""
-        edges = np.cumsum([frozen.width for frozen in self.encoders_.values()])
+    def _pooled(self, encoders: list[FrozenEncoder], inputs: Inputs) -> np.ndarray:
+        """These encoders' pooled states, side by side; for a pair, those of both texts."""
+        edges = np.cumsum([frozen.width for frozen in encoders])
         sides = [np.empty((len(texts), edges[-1]), np.float32) for texts in inputs]
         for texts, side in zip(inputs, sides, strict=True):
-            for frozen, part in zip(self.encoders_.values(), np.hsplit(side, edges[:-1]), strict=True):
-                frozen.pool_into(part, texts, self.pooling_, str(self.device))
+            for frozen, part in zip(encoders, np.hsplit(side, edges[:-1]), strict=True):
+                frozen.pool_into(part, texts, _own(self.pooling_, frozen.number), str(self.device))
         return pair_features(sides[0], sides[1], self._fitted["pair_product"]) if self.paired_ else sides[0]
+
+    def _blocks(self, inputs: Inputs) -> list[Any]:
+        """All the features as one block or, if the encoders have shares, as one for each encoder."""
+        if not self._shares():
+            return [self._pooled(list(self.encoders_.values()), inputs)]
+        blocks = []
+        for number, group in groupby(self.encoders_.values(), attrgetter("number")):
+            first, *rest = group
+            if isinstance(first.encoder, WholeEncoder):
+                blocks.append(first.encoder.features(inputs, first.weights, _own(self.pooling_, number)))
+            else:
+                blocks.append(self._pooled([first, *rest], inputs))
+        return blocks
+
+    def _shares(self) -> list[float]:
+        """Of each encoder that is switched on; none if the features are one block."""
+        if (given := self._fitted.get("shares")) is not None:
+            return [float(share) for share in given if share]
+        listed = _listed(self._fitted.get("encoder"))
+        return [1.0] * len(listed) if any(isinstance(encoder, WholeEncoder) for encoder in listed) else []
+
+    def _features(self, inputs: Inputs) -> Any:
+        blocks = self._blocks(inputs)
+        if any(map(sparse.issparse, blocks)):
+            return sparse.hstack(blocks, "csr")
+        return blocks[0] if len(blocks) == 1 else np.hstack(blocks)
 
     def _scores(self, columns: Columns) -> np.ndarray:
         inputs = self._embed(columns)
-        if len(inputs[0]) <= BLOCK:
-            return self.readout_(self._features(inputs))
-        return np.vstack([self.readout_(block) for _, block in self._in_blocks(inputs, np.arange(len(inputs[0])))])
+        parts = [inputs] if len(inputs[0]) <= BLOCK else _in_parts(inputs, np.arange(len(inputs[0])))
+        return np.vstack([self.readout_(self._blocks(part)) for part in parts])
 
     def states(self, texts: Any) -> Any:
         """For a string, a state for each token, (T, N), with all encoders side by side. For many, a list of those."""
@@ -108,8 +147,11 @@ class FrozenClassifier(TextClassifier):
         inputs = self._embed(as_columns([texts] if isinstance(texts, str) else texts))
         if len(inputs) == 2:
             raise ValueError("Each text of a pair is encoded by itself. Give `states` one column of texts.")
+        stepwise = [frozen for frozen in self.encoders_.values() if not isinstance(frozen.encoder, WholeEncoder)]
+        if not stepwise:
+            raise ValueError("N-grams and alignments have no state for each token. `transform` gives their features.")
         alone = (inputs[0].select(np.array([row])) for row in track(range(len(inputs[0])), "Encoding"))
-        found = [np.hstack([frozen.states(text, 0) for frozen in self.encoders_.values()]) for text in alone]
+        found = [np.hstack([frozen.states(text, 0) for frozen in stepwise]) for text in alone]
         return found[0] if isinstance(texts, str) else found
 
     def tokens(self, text: str) -> list[str]:
@@ -129,62 +171,60 @@ class FrozenClassifier(TextClassifier):
     # Drawing
 
     def _plan(self) -> Plan:
-        check_choice("direction", self.direction, ["both", *DIRECTIONS])
-        listed = self.encoder if isinstance(self.encoder, list | tuple) else [self.encoder]
+        listed = _listed(self.encoder)
         if not listed or not all(isinstance(encoder, Encoder) for encoder in listed):
             hint = " Make one of it, with brackets." if any(isinstance(one, type) for one in listed) else ""
             raise ValueError(f"encoder must be a lib.Encoder, or a list of them; got {self.encoder!r}.{hint}")
-        return {
-            f"{direction} {number + 1}" if number else direction: (clone(encoder), 2 * number + side)
-            for number, encoder in enumerate(listed)
-            for side, direction in enumerate(DIRECTIONS)
-            if self.direction in ("both", direction)
-        }
+        for name in ("direction", "pooling", "shares"):
+            if np.ndim(given := getattr(self, name)) and len(given) != len(listed):
+                raise ValueError(f"{name} must have one entry for each of the {len(listed)} encoders; got {given!r}.")
+        plan = {}
+        for number, encoder in enumerate(listed):
+            check_choice("direction", way := _own(self.direction, number), ["both", *DIRECTIONS])
+            for side, direction in enumerate(DIRECTIONS):
+                reads = side == 0 if isinstance(encoder, WholeEncoder) else way in ("both", direction)
+                if reads and (self.shares is None or self.shares[number]):
+                    plan[f"{direction} {number + 1}" if number else direction] = clone(encoder), 2 * number + side
+        return plan
 
     def _draw(self, inputs: Inputs) -> dict[str, FrozenEncoder]:
-        seed, texts = seed_from(getattr(self, "random_state", 0)), max(inputs, key=lambda texts: len(texts.ids))
-        plan = self._plan()
-        self._check_memory(inputs, sum(encoder._width(texts.vectors.shape[1]) for encoder, _ in plan.values()))
-        drawn = {
-            name: FrozenEncoder.draw(encoder, stream % 2 == 1, texts, np.random.default_rng((seed, stream)))
-            for name, (encoder, stream) in plan.items()
-        }
-        self._check_memory(inputs, sum(frozen.width for frozen in drawn.values()))  # a reader's is known only now
+        seed, plan, dimension = seed_from(getattr(self, "random_state", 0)), self._plan(), inputs[0].vectors.shape[1]
+        self._check_memory(inputs, [(encoder, encoder._width(dimension)) for encoder, _ in plan.values()])
+        drawn = {name: FrozenEncoder.draw(encoder, stream, inputs, seed) for name, (encoder, stream) in plan.items()}
+        self._check_memory(inputs, [(one.encoder, one.width) for one in drawn.values()])  # a reader's is known only now
         return drawn
 
-    def _pooling_for(self, inputs: Inputs) -> str:
-        if self.pooling != "auto":
-            return self.pooling
-        return "mean" if max(np.median(texts.lengths) for texts in inputs) > LONG else "final"
+    def _pooling_for(self, inputs: Inputs) -> Any:
+        def decided(pooling: str) -> str:
+            if pooling != "auto":
+                return pooling
+            return "mean" if max(np.median(texts.lengths) for texts in inputs) > LONG else "final"
+
+        return decided(self.pooling) if isinstance(self.pooling, str) else list(map(decided, self.pooling))
 
     # Solving
 
-    def _solve(self, inputs: Inputs, features: np.ndarray | None, codes: np.ndarray, weights: np.ndarray) -> Readout:
-        # +1 for the true class and -1 for the others; two classes share one column.
-        outputs = np.arange(len(self.classes_)) if len(self.classes_) > 2 else [1]
-        targets = np.where(codes[:, None] == outputs, np.float32(1), np.float32(-1))
+    def _solve(self, inputs: Inputs, targets: np.ndarray, weights: np.ndarray) -> Readout:
+        width = self._feature_count([(frozen.encoder, frozen.width) for frozen in self.encoders_.values()])
+        features = None if self._is_streamed(len(targets), width) else self._features(inputs)
         fit = fit_ridge if self.readout == "ridge" else fit_logistic
 
         def solve(penalty: float | str, rows: Any) -> Readout:
             if features is not None:
                 X, Y, counts = features[rows], targets[rows], weights[rows]
                 return fit(X, Y, penalty, standardize=self.standardize, overwrite=True, row_weights=counts)
-            order = np.random.default_rng(0).permutation(np.arange(len(codes))[rows])
-            blocks = ((block, targets[part]) for part, block in self._in_blocks(inputs, order))
+            order = np.random.default_rng(0).permutation(np.arange(len(targets))[rows])
+            own_targets = np.split(targets[order], range(BLOCK, len(order), BLOCK))
+            blocks = zip(map(self._features, _in_parts(inputs, order)), own_targets, strict=True)
             counts = weights[order]
             return fit_ridge_streamed(blocks, len(order), penalty, standardize=self.standardize, row_weights=counts)
 
-        if self.ridge == "auto" and 1 < len(distinct := _distinct_rows(inputs)) < 0.95 * len(codes):
+        if self.ridge == "auto" and 1 < len(distinct := distinct_rows(inputs)) < 0.95 * len(targets):
             # A text is not left out while its twin stays in, so with many repeats no penalty would seem best.
             pilot = solve("auto", distinct)
-            final = solve(pilot.penalty * len(codes) / len(distinct), slice(None))
+            final = solve(pilot.penalty * len(targets) / len(distinct), slice(None))
             return replace(pilot, weights=final.weights, intercept=final.intercept, penalty=final.penalty)
         return solve(self.ridge, slice(None))
-
-    def _in_blocks(self, inputs: Inputs, order: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        for start in track(range(0, len(order), BLOCK), "Encoding"):
-            rows = order[start : start + BLOCK]
-            yield rows, self._features([texts.select(rows) for texts in inputs])
 
     def _sharpness(self) -> float:
         if np.isnan(self.readout_.sharpness):
@@ -214,40 +254,44 @@ class FrozenClassifier(TextClassifier):
 
     def _check_settings(self) -> None:
         super()._check_settings()
-        check_choice("pooling", getattr(self, "pooling", "auto"), ["auto", *POOLINGS])
+        for pooling in _listed(getattr(self, "pooling", "auto")):
+            check_choice("pooling", pooling, ["auto", *POOLINGS])
+        if (shares := getattr(self, "shares", None)) is not None:
+            for share in _listed(shares):
+                check_number("Each of the shares", share, zero=True)
+            if not np.ndim(shares) or not any(shares):
+                raise ValueError(f"shares must be a list, with at least one above 0; got {shares!r}.")
         check_choice("readout", self.readout, READOUTS)
         check_number("ridge", self.ridge, also="auto")
         for encoder, _ in self._plan().values():
             encoder._width(1)
 
-    def _feature_count(self, units: int) -> int:
-        return units * (3 + self.pair_product if self.paired_ else 1)
+    def _feature_count(self, sized: Sized) -> int:
+        """The dense ones."""
+        for_a_pair = 3 + self.pair_product if self.paired_ else 1
+        return sum(width if isinstance(encoder, WholeEncoder) else width * for_a_pair for encoder, width in sized)
 
-    def _is_streamed(self, inputs: Inputs, units: int) -> bool:
+    def _is_streamed(self, rows: int, width: int) -> bool:
         """Whether the features are too many to hold, so that the ridge takes them a block at a time."""
-        rows, width = len(inputs[0]), self._feature_count(units)
-        return (
-            self.readout == "ridge"
-            and rows > width
-            and 4 * rows * max(width, PER_CLASS * len(self.classes_)) > STREAM_ABOVE
-        )
+        largest = 4 * rows * max(width, PER_CLASS * len(self.classes_))
+        return self.readout == "ridge" and rows > width and largest > STREAM_ABOVE
 
-    def _check_memory(self, inputs: Inputs, units: int) -> None:
+    def _check_memory(self, inputs: Inputs, sized: Sized) -> None:
         """A rough count of the numbers held at once: copies of the features, square matrices, and scores by class."""
-        rows, classes, width = len(inputs[0]), len(self.classes_), self._feature_count(units)
+        rows, classes, width = len(inputs[0]), len(self.classes_), self._feature_count(sized)
         smaller, searches = min(rows, width), self.ridge == "auto"
-        if self.readout == "logistic":
+        if self._shares():
+            terms = sum(getattr(encoder, "most_terms", 0) for encoder, _ in sized) * len(inputs)
+            counted = min(terms, 20 * sum(len(texts.ids) for texts in inputs))
+            numbers = 1.3 * rows * width + classes * (20 * rows + 2 * (width + counted))
+        elif self.readout == "logistic":
             numbers = rows * (2 * width + 3 * smaller) + 3 * smaller**2 + classes * (12 * rows + 60 * smaller)
-        elif self._is_streamed(inputs, units):
-            numbers = 3 * BLOCK * width + 5 * smaller**2 + classes * (3 * rows + PER_CLASS * BLOCK * searches)
+        elif self._is_streamed(rows, width):
+            numbers = 3 * BLOCK * width + 5 * smaller**2 + classes * (3 * rows + PER_CLASS * BLOCK)
         else:
-            numbers = (
-                rows * width * len(inputs)
-                + (1 + 2 * searches) * smaller**2
-                + classes * rows * (3 + PER_CLASS * searches)
-            )
+            numbers = rows * width * len(inputs) + (1 + 2 * searches) * smaller**2 + classes * rows * PER_CLASS
         largest = max(inputs, key=lambda texts: len(texts.vectors))
-        needed = 4 * numbers + sum(encoder._memory(largest) for encoder, _ in self._plan().values())
+        needed = 4 * numbers + sum(encoder._memory(largest) for encoder, _ in sized)
         what = f"Fitting {width:,} features to {classes:,} classes on {rows:,} texts"
         check_memory(needed, what, "Choose a smaller size.")
 
@@ -255,20 +299,38 @@ class FrozenClassifier(TextClassifier):
         groups = {name: weights_as_arrays(frozen.weights) for name, frozen in self.encoders_.items()}
         groups["readout"] = {name: np.atleast_1d(value) for name, value in asdict(self.readout_).items()}
         widths = np.array([frozen.width for frozen in self.encoders_.values()])
-        return grouped(groups) | {"widths": widths, "pooling": np.frombuffer(self.pooling_.encode(), np.uint8)}
+        pooling = np.frombuffer(" ".join(_listed(self.pooling_)).encode(), np.uint8)
+        return grouped(groups) | {"widths": widths, "pooling": pooling}
 
     def _set_arrays(self, arrays: Arrays) -> None:
         plan, readout = self._plan(), members(arrays, "readout")
         widths = arrays.get("widths", [encoder._width(self._table().dimension) for encoder, _ in plan.values()])
         self.encoders_ = {
-            name: FrozenEncoder(encoder, weights_from_arrays(members(arrays, name)), stream % 2 == 1, int(width))
+            name: FrozenEncoder(
+                encoder, weights_from_arrays(members(arrays, name)), stream % 2 == 1, int(width), stream // 2
+            )
             for (name, (encoder, stream)), width in zip(plan.items(), widths, strict=True)
         }
-        self.pooling_ = arrays["pooling"].tobytes().decode() if "pooling" in arrays else self._pooling_for([])
+        poolings = arrays["pooling"].tobytes().decode().split() if "pooling" in arrays else [self._pooling_for([])]
+        self.pooling_ = poolings if np.ndim(getattr(self, "pooling", "")) else poolings[0]
         weights, intercept = readout.pop("weights"), readout.pop("intercept")
         self.readout_ = Readout(weights, intercept, **{name: array.item() for name, array in readout.items()})
 
 
-def _distinct_rows(inputs: Inputs) -> np.ndarray:
+def _listed(setting: Any) -> list[Any]:
+    return list(setting) if isinstance(setting, list | tuple | np.ndarray) else [setting]
+
+
+def _own(setting: str | Sequence[str], number: int) -> str:
+    """An encoder's part of a setting that is one for all, or a list."""
+    return setting[number] if np.ndim(setting) else setting  # type: ignore[return-value]
+
+
+def _in_parts(inputs: Inputs, order: np.ndarray) -> Iterator[Inputs]:
+    for start in track(range(0, len(order), BLOCK), "Encoding"):
+        yield [texts.select(order[start : start + BLOCK]) for texts in inputs]
+
+
+def distinct_rows(inputs: Inputs) -> np.ndarray:
     columns = [[ids.tobytes() for ids in np.split(texts.ids, texts.offsets[1:-1])] for texts in inputs]
     return np.array(list({tokens: row for row, tokens in enumerate(zip(*columns, strict=True))}.values()))

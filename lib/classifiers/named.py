@@ -56,6 +56,7 @@ class BiESNClassifier(FrozenClassifier):
     """
 
     encoder: Any = _not_offered()
+    shares: Any = _not_offered()
     hidden_size: int | Sequence[int] = 1000
     spectral_radius: float | Sequence[float] = 0.9
     input_scaling: float | Sequence[float] = 3.0
@@ -104,7 +105,7 @@ class BiESNEnsemble(BiESNClassifier):
 
     n_members: int = 10
 
-    def _fit(self, columns: Columns, codes: np.ndarray, counts: np.ndarray) -> None:
+    def _fit(self, columns: Columns, codes: np.ndarray, counts: np.ndarray, sharpness: float | None = None) -> None:
         one = sum(encoder._memory(self._table().embed([])) for encoder, _ in self._plan().values())
         check_memory(self.n_members * one, f"Keeping {self.n_members:,} members", "Choose fewer, or a smaller size.")
         shared: Columns = [EmbeddedOnce(texts) for texts in columns]
@@ -164,6 +165,7 @@ class MeanEmbeddingClassifier(FrozenClassifier):
     """A readout on the mean of a text's token vectors: the same embeddings with no reservoir."""
 
     encoder: Any = _not_offered()
+    shares: Any = _not_offered()
     direction: str = _not_offered()
     pooling: str = _not_offered()
     random_state: Any = _not_offered()
@@ -180,6 +182,7 @@ class _DrawnByTorch(FrozenClassifier):
     """The two controls of Wieting and Kiela (2019), whose weights are torch's own initial ones for the seed."""
 
     encoder: Any = _not_offered()
+    shares: Any = _not_offered()
     direction: str = _not_offered()
     hidden_size: int = 2048
     input_scaling: float = 8.0
@@ -196,7 +199,7 @@ class _DrawnByTorch(FrozenClassifier):
         from lib.classifiers.networks import network_arrays, with_random_weights
 
         plan = self._plan()
-        self._check_memory(inputs, len(plan) * int(self.hidden_size))
+        self._check_memory(inputs, [(encoder, int(self.hidden_size)) for encoder, _ in plan.values()])
         arrays = network_arrays(with_random_weights(self._layers, seed_from(self.random_state)))
         return {
             name: FrozenEncoder(encoder, members(arrays, name), stream == 1, int(self.hidden_size))

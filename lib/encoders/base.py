@@ -14,6 +14,7 @@ from lib.storage import Arrays
 from lib.text import EmbeddedTexts
 
 Weights = dict[str, Any]  # NumPy arrays, or SciPy's sparse ones
+Inputs = list[EmbeddedTexts]  # one for single texts, two for pairs
 
 
 class Encoder(BaseEstimator):
@@ -54,6 +55,18 @@ class Encoder(BaseEstimator):
             cls._pool_into, cls._width = Encoder._pool_into, Encoder._width  # type: ignore[method-assign]
 
 
+class WholeEncoder(Encoder):
+    """One that gives a row of features for a whole text, or a whole pair, and so has no direction and no `states`."""
+
+    def prepare(self, inputs: Inputs, rng: np.random.Generator) -> Weights:
+        """As `draw`, but it sees the training texts. It never sees their labels."""
+        raise NotImplementedError
+
+    def features(self, inputs: Inputs, weights: Weights, pooling: str) -> Any:
+        """float32 (texts, F), dense or sparse."""
+        raise NotImplementedError
+
+
 @dataclass(frozen=True, eq=False)
 class FrozenEncoder:
     """An encoder with its weights drawn, which reads one way."""
@@ -61,11 +74,16 @@ class FrozenEncoder:
     encoder: Encoder
     weights: Weights
     backward: bool
-    width: int
+    width: int  # 0 if its features are sparse
+    number: int = 0  # its place in a list of encoders
 
     @classmethod
-    def draw(cls, encoder: Encoder, backward: bool, texts: EmbeddedTexts, rng: np.random.Generator) -> "FrozenEncoder":
+    def draw(cls, encoder: Encoder, stream: int, inputs: Inputs, seed: int) -> "FrozenEncoder":
+        """Encoder n takes the random stream 2n to read forward, and 2n + 1 to read backward."""
+        rng, texts = np.random.default_rng((seed, stream)), max(inputs, key=lambda texts: len(texts.ids))
         dimension, before = texts.vectors.shape[1], set(vars(encoder))
+        if isinstance(encoder, WholeEncoder):
+            return cls(encoder, encoder.prepare(inputs, rng), False, encoder._width(dimension), stream // 2)
         weights, width = _checked_weights(encoder, encoder.draw(dimension, rng)), encoder._width(dimension)
         if added := vars(encoder).keys() - before:
             name = f"{type(encoder).__name__}.draw"
@@ -74,7 +92,7 @@ class FrozenEncoder:
             if not texts.lengths.any():
                 raise ValueError("Every text is empty.")
             width = checked_states(encoder, texts, int(np.flatnonzero(texts.lengths)[0]), weights).shape[1]
-        return cls(encoder, weights, backward, width)
+        return cls(encoder, weights, stream % 2 == 1, width, stream // 2)
 
     def states(self, texts: EmbeddedTexts, row: int) -> np.ndarray:
         """(T, N), in the order of the text's tokens whichever way it was read."""

@@ -30,8 +30,9 @@ MODELS = {
     "Bi-ESN": Model("BiESNClassifier", "esn", 256),
     "Bi-ESN ensemble": Model("BiESNEnsemble", units=256),
     "Bi-ESN-Att": Model("BiESNAttentionClassifier", "attention", 128),
+    "Frozen mix": Model("AutoClassifier", "auto"),
     "Bi-GRU": Model("BiGRUClassifier", "gru", 32),
 }
 LABELS = {model.short: label for label, model in MODELS.items() if model.short} | {"pretrained": PRETRAINED}
 COUNTING = ("tfidf", "characters")  # they need no embeddings
-COMPARED = ("tfidf", "characters", "mean", "esn", "gru")  # by default, from the simplest up
+COMPARED = ("tfidf", "characters", "mean", "esn", "auto", "gru")  # by default, from the simplest up

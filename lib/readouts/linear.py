@@ -1,6 +1,7 @@
 """A fitted linear readout, and its probabilities: softmax(sharpness x scores)."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +20,26 @@ class Readout:
     held_out_loss: float = np.nan  # the log loss
     sharpness: float = np.nan  # what makes logits of the scores
 
-    def __call__(self, features: np.ndarray) -> np.ndarray:
-        return features.astype(self.weights.dtype, copy=False) @ self.weights + self.intercept
+    def __call__(self, features: np.ndarray | list[Any]) -> np.ndarray:
+        """A list holds blocks of features, dense or sparse, that stand side by side."""
+        blocks = features if isinstance(features, list) else [features.astype(self.weights.dtype, copy=False)]
+        return sum(X @ own for X, own in zip(blocks, self.parts(self.weights, blocks), strict=True)) + self.intercept
+
+    @staticmethod
+    def parts(weights: np.ndarray, blocks: list[Any]) -> list[np.ndarray]:
+        """The rows of `weights` that belong to each block."""
+        return np.split(weights, np.cumsum([X.shape[1] for X in blocks])[:-1])
+
+
+def targets_of(codes: np.ndarray, classes: int) -> np.ndarray:
+    """+1 for the true class and -1 for the others. Two classes share one column."""
+    outputs = np.arange(classes) if classes > 2 else [1]
+    return np.where(codes[:, None] == outputs, np.float32(1), np.float32(-1))
+
+
+def codes_of(scores: np.ndarray) -> np.ndarray:
+    """The number of the class that is ahead."""
+    return scores.argmax(1) if scores.shape[1] > 1 else (scores[:, 0] > 0).astype(int)
 
 
 def probabilities(scores: np.ndarray, sharpness: float) -> np.ndarray:

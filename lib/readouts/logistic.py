@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 from lib.checks import check_number
 from lib.progress import report, track
 from lib.readouts.algebra import column_means, scales, spectrum
-from lib.readouts.linear import Readout, log_probabilities, rows_to_try_on
+from lib.readouts.linear import Readout, codes_of, log_probabilities, rows_to_try_on
 
 CANDIDATES = np.logspace(0, -7, 15)  # for "auto", as shares of the features' summed variance
 MOST_STEPS = 500
@@ -37,7 +37,7 @@ def fit_logistic(
     scale = scales(np.einsum("i,ij,ij->j", (counts / counts.sum()).astype(X.dtype), X, X), standardize)
     X *= scale
     Z, directions = _principal_components(X)
-    codes = targets.argmax(1) if targets.shape[1] > 1 else (targets[:, 0] > 0).astype(int)
+    codes = codes_of(targets)
 
     solution = np.zeros((Z.shape[1], targets.shape[1]))
     accuracy = loss = np.nan

@@ -15,9 +15,10 @@ import numpy as np
 
 from lib.checks import check_memory, check_number
 from lib.readouts.algebra import column_means, scales, solve_in_place, spectrum
-from lib.readouts.linear import Readout, calibrate
+from lib.readouts.linear import Readout, calibrate, codes_of
 
 CANDIDATES = np.logspace(-6, 1, 29)  # for "auto", as shares of the Gram matrix's largest eigenvalue
+OUTPUTS_AT_ONCE = 16  # while every candidate is scored, so that memory does not grow with the classes
 PROBES = 300  # rows that are left out in turn at a given penalty, to calibrate
 Solution = tuple[np.ndarray, float, np.ndarray]  # the unknowns, the penalty, leave-one-out errors at `_probed` rows
 
@@ -132,9 +133,8 @@ def _primal(
     values, vectors = spectrum(gram)
     rotated, cross, penalties = X @ vectors, vectors.T @ cross, _candidates(values)
     shrink = 1 / (values + penalties[:, None])
-    residuals = Y - _for_each(rotated, shrink, cross)
-    leverage = shares + shrink @ np.square(rotated, out=rotated).T
-    best, errors = _least_held_out_error(residuals, 1 - leverage)
+    free = 1 - shares - _weighted_squares(rotated, shrink)
+    best, _, errors = _least_held_out_error(Y, rotated, shrink, cross, free)
     return vectors @ (shrink[best, :, None] * cross), float(penalties[best]), errors
 
 
@@ -152,16 +152,31 @@ def _dual(gram: np.ndarray, Y: np.ndarray, penalty: float | str, shares: np.ndar
     values, vectors = (part[..., :-1] for part in spectrum(gram))
     penalties = _candidates(values)
     shrink = 1 / (values + penalties[:, None])
-    coefficients = _for_each(vectors, shrink, vectors.T @ Y)
-    best, errors = _least_held_out_error(coefficients, shrink @ np.square(vectors, out=vectors).T)
-    return coefficients[best].copy(), float(penalties[best]), errors
+    free = _weighted_squares(vectors, shrink)
+    best, coefficients, errors = _least_held_out_error(np.zeros_like(Y), vectors, shrink, vectors.T @ -Y, free)
+    return coefficients, float(penalties[best]), errors
 
 
-def _least_held_out_error(residuals: np.ndarray, free: np.ndarray) -> tuple[int, np.ndarray]:
-    """Leaving a row out of the fit divides its residual by 1 - its leverage: no refit is needed."""
-    free = np.maximum(free, 1e-30).astype(np.float64)
-    best = int((np.einsum("knc,knc->kn", residuals, residuals) / free**2).sum(1).argmin())
-    return best, residuals[best] / free[best, :, None]
+def _least_held_out_error(
+    Y: np.ndarray, left: np.ndarray, shrink: np.ndarray, right: np.ndarray, free: np.ndarray
+) -> tuple[int, np.ndarray, np.ndarray]:
+    """The best row s of `shrink`, its residuals Y - left · diag(s) · right, and its leave-one-out errors.
+
+    Leaving a row out of the fit divides its residual by `free`, which is 1 - its leverage: no refit is needed.
+    """
+    free, squares = np.maximum(free, 1e-30).astype(np.float64), np.zeros(free.shape)
+    for start in range(0, Y.shape[1], OUTPUTS_AT_ONCE):
+        some = slice(start, start + OUTPUTS_AT_ONCE)
+        residuals = Y[:, some] - _for_each(left, shrink, right[:, some])
+        squares += np.einsum("knc,knc->kn", residuals, residuals)
+    best = int((squares / free**2).sum(1).argmin())
+    residuals = Y - left @ (shrink[best, :, None] * right)
+    return best, residuals, residuals / free[best, :, None]
+
+
+def _weighted_squares(X: np.ndarray, shrink: np.ndarray) -> np.ndarray:
+    """shrink · (X²)ᵀ, without a second copy of X."""
+    return np.hstack([shrink @ np.square(X[start : start + 512]).T for start in range(0, len(X), 512)])
 
 
 def _probed(rows: int, penalty: float | str) -> np.ndarray:
@@ -172,7 +187,7 @@ def _held_out(targets: np.ndarray, errors: np.ndarray, counts: np.ndarray, penal
     """Accuracy, log loss and sharpness, from the scores that rows get when they are left out."""
     some = _probed(len(targets), penalty)
     scores = targets[some] - errors / np.sqrt(counts[some])[:, None]
-    truth, guess = (v.argmax(1) if v.shape[1] > 1 else (v[:, 0] > 0).astype(int) for v in (targets[some], scores))
+    truth, guess = codes_of(targets[some]), codes_of(scores)
     sharpness, loss = calibrate(scores, truth, counts[some])
     accuracy = np.average(truth == guess, weights=counts[some]) if isinstance(penalty, str) else np.nan
     return float(accuracy), loss, sharpness

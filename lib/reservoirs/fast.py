@@ -6,7 +6,7 @@ vectorises. And a text's state stays in the processor's cache from its first tok
 """
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -50,13 +50,23 @@ def encode(
 def pool_into(out: np.ndarray, reservoir: Reservoir, texts: EmbeddedTexts, pooling: str, device: str = "cpu") -> None:
     """Write each text's pooled state to its row of `out`, float32 (B, N)."""
     if reservoir.is_rings and device == "cpu":
-        for first, last in track(list(_blocks(texts, reservoir.size, 0, len(texts))), "Encoding"):
-            block = texts if last - first == len(texts) else texts.select(np.arange(first, last))
-            _run_rings(out[first:last], reservoir, block, pooling)
+        assert reservoir.wiring.sources is not None
+        sources = np.ascontiguousarray(reservoir.wiring.sources[:, 0])
+        heads = np.flatnonzero((sources != np.arange(reservoir.size) - 1) | (np.arange(reservoir.size) == 0))
+        rho = np.float32(reservoir.spectral_radius)
+        weights = reservoir.start, reservoir.bias, reservoir.leak, rho, sources, heads
+        _run(_kernel, out, texts, reservoir.input_weights, *weights, POOLINGS[pooling])
     else:
         for rows in track(list(texts.batches(256)), "Encoding"):
             inputs, mask = (to_device(array, device) for array in texts.padded(rows))
             out[rows] = pooled(reservoir, inputs, mask, pooling).cpu().numpy()
+
+
+def pool_maxima_into(
+    out: np.ndarray, W_in: np.ndarray, rho: float, k: np.ndarray, texts: EmbeddedTexts, pooling: str
+) -> None:
+    """The same for a `MaximumEncoder`."""
+    _run(_maxima_kernel, out, texts, W_in, np.float32(rho), k, POOLINGS[pooling])
 
 
 def pooled(reservoir: Reservoir, inputs: "Tensor", mask: "Tensor", pooling: str) -> "Tensor":
@@ -99,18 +109,17 @@ def _blocks(texts: EmbeddedTexts, size: int, first: int, last: int) -> Iterator[
         yield from _blocks(texts, size, (first + last) // 2, last)
 
 
-def _run_rings(out: np.ndarray, reservoir: Reservoir, texts: EmbeddedTexts, pooling: str) -> None:
-    assert reservoir.wiring.sources is not None
-    sources = np.ascontiguousarray(reservoir.wiring.sources[:, 0])
-    heads = np.flatnonzero((sources != np.arange(reservoir.size) - 1) | (np.arange(reservoir.size) == 0))
-    drives = texts.vectors @ reservoir.input_weights.T
-    rho = np.float32(reservoir.spectral_radius)
-    weights = reservoir.start, reservoir.bias, reservoir.leak, rho, sources, heads
+def _run(kernel: Callable, out: np.ndarray, texts: EmbeddedTexts, W_in: np.ndarray, *rest: Any) -> None:
+    for first, last in track(list(_blocks(texts, len(W_in), 0, len(texts))), "Encoding"):
+        block = texts if last - first == len(texts) else texts.select(np.arange(first, last))
+        _in_threads(kernel, out[first:last], block, block.vectors @ W_in.T, *rest)
 
+
+def _in_threads(kernel: Callable, out: np.ndarray, texts: EmbeddedTexts, drives: np.ndarray, *rest: Any) -> None:
     def work(first: int, last: int) -> None:
-        _kernel(out[first:last], drives, texts.ids, texts.offsets[first : last + 1], *weights, POOLINGS[pooling])
+        kernel(out[first:last], drives, texts.ids, texts.offsets[first : last + 1], *rest)
 
-    threads = _threads() if len(texts.ids) * reservoir.size > 2e7 else 1
+    threads = _threads() if len(texts.ids) * out.shape[1] > 2e7 else 1
     if threads == 1:
         return work(0, len(texts))
     cuts = np.linspace(0, len(texts), 8 * threads + 1).astype(int)
@@ -171,6 +180,41 @@ def _kernel(
                 share = float32(1 / (position - first + 1))
                 for i in range(size):
                     result[i] += share * (x[i] - result[i])
+            elif pooling == MAX:
+                for i in range(size):
+                    result[i] = max(result[i], x[i])
+        pooled, row = x if pooling == FINAL else result, out[text]
+        for i in range(size):
+            row[i] = pooled[i]
+
+
+@compiled
+def _maxima_kernel(
+    out: np.ndarray,
+    drives: np.ndarray,
+    ids: np.ndarray,
+    offsets: np.ndarray,
+    rho: np.float32,
+    k: np.ndarray,
+    pooling: int,
+) -> None:
+    size = len(k)
+    z, previous = np.empty(size, np.float32), np.empty(size, np.float32)
+    x, result = np.empty(size, np.float32), np.empty(size, np.float32)
+    for text in range(len(out)):
+        first, last = offsets[text], offsets[text + 1]
+        z[:], x[:], result[:] = 0, 0, 0
+        for position in range(first, last):
+            z, previous = previous, z
+            drive = drives[ids[position]]
+            z[0] = drive[0] + rho * previous[size - 1]
+            for i in range(size - 1):
+                z[i + 1] = drive[i + 1] + rho * previous[i]
+            for i in range(size):
+                x[i] = max(k[i] * x[i], z[i])  # x starts at 0, so it is never below
+            if pooling == MEAN:
+                for i in range(size):
+                    result[i] += x[i] / float32(last - first)
             elif pooling == MAX:
                 for i in range(size):
                     result[i] = max(result[i], x[i])

@@ -177,7 +177,7 @@ def test_the_search_finds_what_a_task_needs(toy):
     assert model.score(buried.text[120:], buried.label[120:]) > 0.95 and model.hidden_size == 2000
 
 
-@pytest.mark.parametrize("model", ["tfidf", "mean", "esn", "attention"])
+@pytest.mark.parametrize("model", ["tfidf", "mean", "esn", "auto", "attention"])
 def test_quick_fit_takes_pairs_and_a_class_of_one(toy, model):
     pairs = pd.DataFrame({"premise": "so", "hypothesis": [*toy.text, "lone"], "label": [*toy.label, "lone"]})
     fitted = lib.quick_fit(pairs, model, embeddings="random")

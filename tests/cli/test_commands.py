@@ -80,6 +80,15 @@ def test_predict_keeps_every_row_and_column_and_writes_no_formula(run):
     assert [row["prediction"] for row in piped] == ["metal", "fruit"]
 
 
+def test_auto_says_what_it_chose_and_bare_fit_mentions_it(run, monkeypatch):
+    facts = json.loads(run("fit toy.csv --out mix --model auto --embeddings random --json"))
+    assert facts["choice"] == lib.load_model("mix").choice_
+    assert json.loads(run("predict mix - --json", piped="some old zinc\n"))[0]["prediction"] == "metal"
+    monkeypatch.setattr("lib.bench.quick.FEATURES", {"search": 8, "final": 8})
+    said = run("fit toy.csv --out plain --embeddings random")
+    assert said.startswith("Saved BiESNClassifier") and "--model auto" in said
+
+
 def test_compare_reviews_a_model(run, toy):
     odd = pd.DataFrame({"text": ["old\x1b[2J zinc\nhere", "the rain"], "label": "weather"})
     odd.to_csv("odd.csv", index=False)

@@ -1,0 +1,81 @@
+"""Comparing two texts word by word, which two vectors that were pooled apart cannot do."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lib.checks import check_count, check_memory, check_number
+from lib.encoders.base import Inputs, Weights, WholeEncoder
+from lib.progress import track
+from lib.readouts.pooling import POOLINGS
+from lib.text import EmbeddedTexts
+
+TOKENS_AT_ONCE = 20_000
+
+
+@dataclass(eq=False, repr=False)
+class AlignmentEncoder(WholeEncoder):
+    """For pairs. Each token u finds its match v in the other text, and s is its best cosine with a token there.
+
+    Its state is (1 - s) max(W_own u + W_match v, 0), which says what was changed into what, and a few bumps
+    exp(-((s - centre) / 0.1)²), which say how well it was matched. Each text's states are pooled by themselves.
+
+    Parameters
+    ----------
+    hidden_size : int
+        Numbers in a token's state. An eighth of them are bumps.
+    sharpness : float
+        v is the other text's vectors, averaged with the weights softmax(sharpness x cosines).
+    """
+
+    hidden_size: int = 1000
+    sharpness: float = 10.0
+
+    def prepare(self, inputs: Inputs, rng: np.random.Generator) -> Weights:
+        if len(inputs) != 2:
+            raise ValueError("An AlignmentEncoder compares the two texts of a pair. Give it two columns of texts.")
+        bumps = self.hidden_size // 8
+        W_own, W_match = rng.standard_normal((2, inputs[0].vectors.shape[1], self.hidden_size - bumps), np.float32)
+        return {"W_own": W_own, "W_match": W_match, "centres": np.linspace(0, 1, bumps, dtype=np.float32)}
+
+    def align(self, vectors: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For texts (T, D) and (T', D): the weights of each token's match, (T, T'), and its best cosine, (T, 1)."""
+        cosines = _unit(vectors) @ _unit(others).T
+        best = cosines.max(1, keepdims=True)
+        shares = np.exp(self.sharpness * (cosines - best))
+        return shares / shares.sum(1, keepdims=True), best
+
+    def features(self, inputs: Inputs, weights: Weights, pooling: str) -> np.ndarray:
+        first, second = inputs
+        cosines = (first.lengths * second.lengths).max(initial=0)
+        check_memory(16 * cosines, "Aligning the longest pair", "Shorten it, or leave out the alignment.")
+        found = np.zeros((len(first), 2, self.hidden_size), np.float32)  # a pair with an empty text keeps its zeros
+        rows = np.flatnonzero(first.lengths * second.lengths)
+        # A part's distinct tokens are projected once, and not at each occurrence.
+        parts = np.cumsum((first.lengths + second.lengths)[rows]) // TOKENS_AT_ONCE
+        for part in track(np.unique(parts), "Aligning"):
+            some = rows[parts == part]
+            ones, twos = first.select(some), second.select(some)
+            found[some, 0] = self._compare(ones, twos, weights, pooling)
+            found[some, 1] = self._compare(twos, ones, weights, pooling)
+        return found.reshape(len(first), 2 * self.hidden_size)
+
+    def _compare(self, texts: EmbeddedTexts, others: EmbeddedTexts, weights: Weights, pooling: str) -> list[np.ndarray]:
+        own = EmbeddedTexts(texts.vectors @ weights["W_own"], texts.ids, texts.offsets)
+        offered = EmbeddedTexts(others.vectors @ weights["W_match"], others.ids, others.offsets)
+        pooled = []
+        for row in range(len(texts)):
+            shares, best = self.align(texts[row], others[row])
+            changes = (1 - best) * np.maximum(own[row] + shares @ offered[row], 0)
+            bumps = np.exp(-np.minimum(((best - weights["centres"]) / 0.1) ** 2, 20))  # tinier numbers are slow
+            pooled.append(POOLINGS[pooling](np.hstack([changes, bumps])))
+        return pooled
+
+    def _width(self, dimension: int) -> int:
+        check_count("hidden_size", self.hidden_size)
+        check_number("sharpness", self.sharpness, zero=True)
+        return 2 * int(self.hidden_size)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.sqrt(np.vecdot(vectors, vectors, keepdims=True) + 1e-20)

@@ -1,0 +1,60 @@
+"""A reservoir that keeps the strongest thing it has seen, where an echo state network keeps an average."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lib.checks import check_count, check_number
+from lib.encoders.base import Encoder, Weights
+from lib.text import EmbeddedTexts
+
+
+@dataclass(eq=False, repr=False)
+class MaximumEncoder(Encoder):
+    """A linear ring, z(t) = W_in u(t) + rho W z(t-1), under a fading maximum, x(t) = max(k x(t-1), z(t), 0).
+
+    Pool it by "final", which has the maximum over the whole text.
+
+    Parameters
+    ----------
+    hidden_size : int
+    spectral_radius : float
+        rho, from 0 to 1. At 0 a unit responds to single words, and above it to short phrases.
+    fading : float
+        From 0 to 1. The units' k are spread evenly from 1 - fading to 1, so at 0 nothing is forgotten.
+    """
+
+    hidden_size: int = 1000
+    spectral_radius: float = 0.3
+    fading: float = 0.4
+
+    def draw(self, dimension: int, rng: np.random.Generator) -> Weights:
+        W_in = rng.standard_normal((self._width(dimension), dimension), np.float32)
+        return {"W_in": W_in, "k": np.linspace(1 - self.fading, 1, len(W_in), dtype=np.float32)}
+
+    def states(self, vectors: np.ndarray, **weights: Any) -> np.ndarray:
+        z = x = np.zeros(self.hidden_size, np.float32)
+        found = []
+        for heard in vectors @ weights["W_in"].T:
+            z = heard + self.spectral_radius * np.roll(z, 1)
+            x = np.maximum(weights["k"] * x, z.clip(0))
+            found.append(x)
+        return np.array(found)
+
+    def _pool_into(self, out: np.ndarray, texts: EmbeddedTexts, weights: Weights, pooling: str, device: str) -> None:
+        from lib.reservoirs import fast
+
+        fast.pool_maxima_into(out, weights["W_in"], self.spectral_radius, weights["k"], texts, pooling)
+
+    def _width(self, dimension: int) -> int:
+        check_count("hidden_size", self.hidden_size)
+        check_number("spectral_radius", self.spectral_radius, zero=True, most=1)
+        check_number("fading", self.fading, zero=True, most=1)
+        return int(self.hidden_size)
+
+    def _memory(self, texts: EmbeddedTexts) -> float:
+        from lib.reservoirs.fast import WORKSPACE
+
+        tokens, dimension = texts.vectors.shape
+        return 4 * int(self.hidden_size) * dimension + min(4 * tokens * int(self.hidden_size), WORKSPACE)

@@ -1,0 +1,62 @@
+"""Counting a text's words, word pairs and runs of characters. A term is known only by a number, its hash."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
+from zlib import crc32
+
+import numpy as np
+import pandas as pd
+import regex
+from scipy.sparse import csr_array
+
+_UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Chinese: a character a word
+_WORD = regex.compile(rf"[^\W{_UNSPACED}]+|\S")  # not `re`, whose \w leaves out combining marks
+RUNS = range(2, 6)
+Counts = tuple[csr_array, np.ndarray]  # (texts, terms), and the hash of each column's term
+
+
+def split_words(text: str) -> list[str]:
+    return _WORD.findall(unicodedata.normalize("NFC", text))
+
+
+def count_words(texts: Sequence[str]) -> Counts:
+    """Words, and pairs of neighbours. The first word is paired with the start of the text."""
+    words, numbers, rows = _numbered(texts)
+    own = np.array([crc32(word.encode()) for word in words], np.uint64)[numbers]
+    is_first = np.diff(rows, prepend=-1) > 0
+    before = np.where(is_first, np.uint64(1), np.roll(own, 1))
+    return _counted(np.tile(rows, 2), np.concatenate([own, before << np.uint64(32) | own]), len(texts))
+
+
+def count_characters(texts: Sequence[str]) -> Counts:
+    """Runs of 2 to 5 characters in a word that has a space on each side. Each distinct word is cut up once."""
+    words, numbers, rows = _numbered(texts)
+    letters = np.frombuffer("".join(f" {word} " for word in words).encode("utf-32-le"), "<u4").astype(np.uint64)
+    owner = np.repeat(np.arange(len(words)), [len(word) + 2 for word in words])
+    run, owners, hashes = letters, [], []
+    for length in RUNS:
+        run = run[:-1] * np.uint64(0x9E3779B97F4A7C15) + letters[length - 1 :]  # the runs one shorter, and a letter
+        is_within = owner[: len(run)] == owner[length - 1 :]
+        owners.append(owner[: len(run)][is_within])
+        hashes.append(run[is_within])
+    in_words, terms = _counted(np.concatenate(owners), np.concatenate(hashes), len(words))
+    return _table(rows, numbers, (len(texts), len(words))) @ in_words, terms
+
+
+def _numbered(texts: Sequence[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The distinct words in lower case, and for each word of each text its number among them and its text's row."""
+    number_of: defaultdict[str, int] = defaultdict(count().__next__)
+    split = [split_words(text.lower()) for text in texts]
+    numbers = np.array([number_of[word] for words in split for word in words], int)
+    return list(number_of), numbers, np.repeat(np.arange(len(texts)), [len(words) for words in split])
+
+
+def _counted(rows: np.ndarray, hashes: np.ndarray, height: int) -> Counts:
+    columns, terms = pd.factorize(hashes)
+    return _table(rows, columns, (height, len(terms))), terms
+
+
+def _table(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> csr_array:
+    return csr_array((np.ones(len(rows), np.float32), (rows.astype(np.int32), columns.astype(np.int32))), shape)
