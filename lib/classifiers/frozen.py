@@ -17,9 +17,10 @@ from lib.classifiers.base import Inputs, TextClassifier, estimator, seed_from
 from lib.classifiers.inputs import Columns, as_columns
 from lib.encoders.base import Encoder, FrozenEncoder, WholeEncoder, weights_as_arrays, weights_from_arrays
 from lib.progress import track
-from lib.readouts.blocks import fit_blocks
+from lib.readouts.blocks import Block
 from lib.readouts.linear import UNCALIBRATED, Readout, targets_of
 from lib.readouts.logistic import fit_logistic
+from lib.readouts.mixing import choose_penalty
 from lib.readouts.pooling import POOLINGS, pair_features
 from lib.readouts.ridge import fit_ridge, fit_ridge_streamed
 from lib.storage import Arrays, grouped, members
@@ -89,15 +90,15 @@ class FrozenClassifier(TextClassifier):
     pair_product: bool = False
     random_state: Any = 0
 
-    def _fit(self, columns: Columns, codes: np.ndarray, counts: np.ndarray, sharpness: float | None = None) -> None:
-        """`sharpness` is for a caller that has calibrated these settings already."""
+    def _fit(self, columns: Columns, codes: np.ndarray, counts: np.ndarray) -> None:
         inputs = self._embed(columns)
         self.pooling_ = self._pooling_for(inputs)
         self.encoders_ = self._draw(inputs)
         targets, counts = targets_of(codes, len(self.classes_)), counts * self._class_weights(codes, counts)[codes]
         if shares := self._shares():
-            settings = self.readout, self.ridge, self.standardize, distinct_rows(inputs), sharpness
-            self.readout_ = fit_blocks(self._blocks(inputs), shares, targets, counts, *settings)
+            blocks = [Block(X, counts, self.standardize) for X in self._blocks(inputs)]
+            mix = choose_penalty(blocks, targets, counts, distinct_rows(inputs), shares, self.readout, self.ridge)
+            self.readout_ = mix.fit(blocks, targets, counts)
         else:
             self.readout_ = self._solve(inputs, targets, counts)
 

@@ -6,7 +6,6 @@ import warnings
 from typing import Any
 
 import numpy as np
-import regex
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -20,10 +19,9 @@ from lib.classifiers.inputs import Columns
 from lib.progress import track
 from lib.readouts.linear import UNCALIBRATED, calibrate, rows_to_try_on
 from lib.storage import Arrays
+from lib.text.terms import split_words
 
 _TERMS: dict[str, Any] = {"ngram_range": (1, 2), "sublinear_tf": True}
-_UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Chinese: a character a word
-_WORD = regex.compile(rf"[^\W{_UNSPACED}]+|\S")  # not `re`, whose \w leaves out combining marks
 MOST_TERMS = 200_000
 NEVER = -100  # the score of a class that was given no weight
 
@@ -124,11 +122,7 @@ def _counter(terms: str, **options: Any) -> TfidfVectorizer:
         return TfidfVectorizer(
             analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, preprocessor=_plain, **options
         )
-    return TfidfVectorizer(**_TERMS, tokenizer=_words, token_pattern=None, **options)
-
-
-def _words(text: str) -> list[str]:
-    return _WORD.findall(unicodedata.normalize("NFC", text))
+    return TfidfVectorizer(**_TERMS, tokenizer=split_words, token_pattern=None, **options)
 
 
 def _plain(text: str) -> str:

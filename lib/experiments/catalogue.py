@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from lib.checks import check_choice
-from lib.experiments.beyond import continuation, radius, readouts
+from lib.experiments.beyond import continuation, ladder, radius, readouts
 from lib.experiments.di_sarli import bi_esn
 from lib.experiments.di_sarli import runs as di_sarli
 from lib.experiments.pilault import runs as pilault
@@ -51,6 +51,8 @@ EXPERIMENTS: dict[str, Experiment] = {
     "snli-sizes": di_sarli.snli_sizes,
     "transfer-matrix": di_sarli.transfer,
     "readouts": readouts.readouts,
+    "tasks-ladder": ladder.ladder,
+    "tasks-race": ladder.race,
     "radius-maps": radius.maps,
     "radius-reviews": radius.reviews,
     "news-learning-rates": pilault.learning_rates,

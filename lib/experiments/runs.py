@@ -83,6 +83,7 @@ def execute(run: Run, device: str = "cpu") -> Record:
         results = _scores(fit, held, outcome.answers)
     results["seconds"] = outcome.processor_seconds
     kept = {"trained_parameters": "trained_parameters_", "penalty": "ridge_", "epochs": "epochs_"}
+    kept |= {"shares": "shares_", "chosen_readout": "chosen_readout_"}
     results |= {name: getattr(model, attribute) for name, attribute in kept.items() if hasattr(model, attribute)}
     if watches:
         results["curve"] = (model.history_[["seconds", "accuracy"]] * [1, 100]).round(3).to_numpy().tolist()

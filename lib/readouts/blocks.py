@@ -10,28 +10,25 @@ A step needs only one product with K, which is two with each block.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import brentq
 from scipy.special import expit, softmax
 
-from lib.checks import check_number
-from lib.progress import report, track
+from lib.progress import report
 from lib.readouts.algebra import column_means, scales
-from lib.readouts.linear import Readout, calibrate, codes_of, rows_to_try_on
+from lib.readouts.linear import Readout
 
 Kernel = Callable[[np.ndarray], np.ndarray]  # from V to K V
 # The slope of each loss by the scores, for targets of ±1. Two classes share one column.
 ERRORS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     "ridge": lambda scores, Y: scores - Y,
-    "logistic": lambda scores, Y: (softmax(scores, 1) if Y.shape[1] > 1 else expit(scores)) - (Y > 0),
+    "logistic": lambda scores, Y: (softmax(scores, -1) if Y.shape[-1] > 1 else expit(scores)) - (Y > 0),
 }
-USUAL_PENALTY = {"ridge": 0.3, "logistic": 0.01}  # for shares that sum to 1
 MOST_STEPS = 300
-TOLERANCE = 1e-4
+TOLERANCE = 3e-4
 
 
 class Block:
@@ -57,17 +54,17 @@ class Block:
         """Xᵀ A. For a dense X, this order is twice as fast."""
         return self.X.T @ A if sparse.issparse(self.X) else (A.T @ self.X).T
 
-    def kernel(self) -> np.ndarray:
+    def kernel(self, rows: np.ndarray) -> np.ndarray:
         """X Xᵀ as a matrix, for a few thousand rows."""
-        if not sparse.issparse(self.X):
-            return self.X @ self.X.T
-        is_common = np.bincount(self.X.indices, minlength=self.X.shape[1]) > self.X.shape[0] / 20
-        common, rare = self.X[:, is_common].toarray(), self.X[:, ~is_common]  # a dense product is faster for these
+        X = self.X[rows]
+        if not sparse.issparse(X):
+            return X @ X.T
+        is_common = np.bincount(X.indices, minlength=X.shape[1]) > len(rows) / 20
+        common, rare = X[:, is_common].toarray(), X[:, ~is_common]  # a dense product is faster for these
         return common @ common.T + (rare @ rare.T).toarray()
 
 
-@dataclass(frozen=True, eq=False)
-class Solution:
+class Solution(NamedTuple):
     A: np.ndarray  # (n, C)
     c: np.ndarray  # (C,)
     scores: np.ndarray  # (n, C); for a row that counts 0 times, they are those of a row that was never seen
@@ -82,8 +79,11 @@ def descend(
     start: Solution | None = None,
     tolerance: float = TOLERANCE,
 ) -> Solution:
-    """Conjugate gradients, until a step gains less than `tolerance` of the penalty paid so far."""
-    counts = counts.astype(np.float32)[:, None]
+    """Conjugate gradients, until a step gains less than `tolerance` of the penalty paid so far.
+
+    Y is (n, C) and `counts` (n,). To fit F folds in one pass over the kernel, they are (n, F, C) and (n, F).
+    """
+    counts = counts.astype(np.float32)[..., None]
     A, c = (start.A, start.c) if start else (np.zeros_like(Y), np.zeros_like(Y[0]))
     KA = kernel(A) if start else np.zeros_like(Y)
     direction = [np.zeros_like(A), np.zeros_like(A), np.zeros_like(c)]  # of A, of K A and of c
@@ -119,45 +119,25 @@ def descend(
 
 
 def fit_blocks(
-    features: list[Any],
-    shares: list[float],
-    Y: np.ndarray,
-    counts: np.ndarray,
-    readout: str,
-    penalty: float | str,
-    standardize: bool,
-    distinct: np.ndarray,
-    sharpness: float | None = None,
+    blocks: list[Block], shares: list[float], Y: np.ndarray, counts: np.ndarray, readout: str, penalty: float
 ) -> Readout:
-    """It overwrites the features. A fifth of the `distinct` rows first chooses the penalty and the `sharpness`."""
-    check_number("ridge", penalty, also="auto")
-    blocks = [(Block(X, counts, standardize), share / sum(shares)) for X, share in zip(features, shares, strict=True)]
+    A, c, _ = descend(summed_kernel(blocks, shares), Y, counts, readout, penalty)
+    weights = np.empty((sum(block.X.shape[1] for block in blocks), Y.shape[1]), np.float32)
+    parts = Readout.parts(weights, [block.X for block in blocks])
+    for block, share, own in zip(blocks, shares, parts, strict=True):
+        np.multiply(block.weights(share * A), block.scale[:, None], out=own)
+        c = c - block.mean @ own
+    return Readout(weights, c, penalty, np.nan)
 
+
+def summed_kernel(blocks: list[Block], shares: list[float]) -> Kernel:
     def kernel(V: np.ndarray) -> np.ndarray:
-        return sum((block.X @ block.weights(share * V) for block, share in blocks), np.zeros_like(V))
+        total = np.zeros_like(V)
+        for block, share in zip(blocks, shares, strict=True):
+            total += block.X @ block.weights(share * V)
+        return total
 
-    usual = USUAL_PENALTY[readout] * float(counts.mean())
-    penalties = [usual * factor for factor in (27, 9, 3, 1, 1 / 3, 1 / 9)] if isinstance(penalty, str) else [penalty]
-    chosen, solution, accuracy, loss = usual if isinstance(penalty, str) else penalty, None, np.nan, np.inf
-    codes = codes_of(Y)
-    fitted, held = rows_to_try_on(codes, distinct)
-    if sharpness is None and len(held):
-        trial_counts = counts * np.isin(np.arange(len(Y)), fitted)
-        for candidate in track(penalties, "Choosing the penalty"):
-            trial = descend(kernel, Y, trial_counts, readout, candidate, solution)
-            own_sharpness, own_loss = calibrate(trial.scores[held], codes[held], counts[held])
-            if own_loss >= loss:
-                break
-            chosen, solution, sharpness, loss = candidate, trial, own_sharpness, own_loss
-            accuracy = float(np.average(codes_of(trial.scores[held]) == codes[held], weights=counts[held]))
-    solution = descend(kernel, Y, counts, readout, chosen, solution)
-
-    weights = np.empty((sum(X.shape[1] for X in features), Y.shape[1]), np.float32)
-    intercept = solution.c.copy()
-    for (block, share), own in zip(blocks, Readout.parts(weights, features), strict=True):
-        np.multiply(block.weights(share * solution.A), block.scale[:, None], out=own)
-        intercept -= block.mean @ own
-    return Readout(weights, intercept, chosen, accuracy, np.nan if np.isinf(loss) else loss, sharpness or 1.0)
+    return kernel
 
 
 def _dot(a: np.ndarray, b: np.ndarray) -> float:

@@ -1,18 +1,25 @@
-"""Choosing the readout, its penalty and each block's share, by the log loss of held-out rows."""
+"""Choosing the readout, its penalty and each block's share, on held-out rows.
 
-from dataclasses import dataclass, field, replace
+They are judged by the Brier score: the squared error of the probabilities. Accuracy jumps about too much to steer by,
+and the log loss is decided by a few rows of rare classes.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lib.progress import track
-from lib.readouts.blocks import USUAL_PENALTY, Solution, descend
-from lib.readouts.linear import UNCALIBRATED, calibrate, codes_of
+from lib.readouts.blocks import Block, Kernel, Solution, descend, fit_blocks, summed_kernel
+from lib.readouts.linear import UNCALIBRATED, Readout, calibrate, codes_of, probabilities, rows_to_try_on
 
-FOLDS = 3
-SCORED = 900  # further folds are held out until there are this many rows to score
+USUAL_PENALTY = {"ridge": 0.1, "logistic": 0.01}  # for shares that sum to 1
+SEARCH_ROWS = 3000
 FEWEST = 12  # with fewer rows there is nothing to go by
+FOLDS = 3
+FEW_SCORES = 60_000  # rows times classes; with more, only one fold is held out
 STEP = 4.0  # a share or the penalty is multiplied or divided by this
-WORTH = 0.002  # the part of the loss that a change must save, since a smaller gain is luck
+WORTH = 0.003  # the part of the score that a change must save, since a smaller gain is luck
 TOLERANCE = 2e-3
 
 
@@ -21,10 +28,11 @@ class Mix:
     readout: str
     penalty: float
     shares: np.ndarray  # they sum to 1
-    loss: float = np.nan
+    brier: float = np.nan
+    loss: float = np.nan  # the log loss
     accuracy: float = np.nan
     sharpness: float = UNCALIBRATED
-    solutions: dict[int, Solution] = field(default_factory=dict)  # by fold, for the next trial to start from
+    solution: Solution | None = None  # for the next trial to start from
 
     def with_share(self, block: int, factor: float) -> "Mix":
         shares = self.shares.copy()
@@ -34,39 +42,92 @@ class Mix:
     def with_penalty(self, factor: float) -> "Mix":
         return replace(self, penalty=self.penalty * factor)
 
+    def tried(self, kernel: Kernel, Y: np.ndarray, counts: np.ndarray, is_held: np.ndarray) -> "Mix":
+        """Fit once for each column of `is_held` (n, F) without the rows that it marks, and score those."""
+        solution = descend(
+            lambda V: kernel(V.reshape(len(V), -1)).reshape(V.shape),
+            np.stack([Y] * is_held.shape[1], axis=1),
+            np.where(is_held, 0, counts[:, None]),
+            self.readout,
+            self.penalty,
+            self.solution,
+            TOLERANCE,
+        )
+        held = np.nonzero(is_held)[0]
+        scores, codes = solution.scores[is_held], codes_of(Y[held])
+        sharpness, loss = calibrate(scores, codes, counts[held])
+        accuracy = float(np.average(codes_of(scores) == codes, weights=counts[held]))
+        errors = probabilities(scores, sharpness)
+        errors[np.arange(len(codes)), codes] -= 1
+        brier = float(np.average(np.square(errors).sum(1), weights=counts[held]))
+        return replace(self, brier=brier, loss=loss, accuracy=accuracy, sharpness=sharpness, solution=solution)
 
-def choose_mix(kernels: list[np.ndarray], Y: np.ndarray, counts: np.ndarray) -> Mix:
+    def fit(self, blocks: list[Block], Y: np.ndarray, counts: np.ndarray) -> Readout:
+        """On all rows, and on the blocks that have a share."""
+        used = [block for block, share in zip(blocks, self.shares, strict=True) if share]
+        fitted = fit_blocks(used, self.shares[self.shares > 0].tolist(), Y, counts, self.readout, self.penalty)
+        return replace(fitted, held_out_accuracy=self.accuracy, held_out_loss=self.loss, sharpness=self.sharpness)
+
+
+def choose_mix(blocks: list[Block], Y: np.ndarray, counts: np.ndarray, rows: np.ndarray) -> Mix:
     """Start from equal shares under the better readout. Then move one number at a time for as long as that helps.
 
-    `kernels` are the blocks' X Xᵀ, for rows in a random order.
+    It works on a sample of `rows`, where the kernels are small enough to hold as matrices.
     """
-    equal, codes = np.full(len(kernels), 1 / len(kernels)), codes_of(Y)
+    equal = np.full(len(blocks), 1 / len(blocks))
     starts = [Mix(readout, penalty * float(counts.mean()), equal) for readout, penalty in USUAL_PENALTY.items()]
-    if len(Y) < FEWEST:
+    rows = np.random.default_rng(0).permutation(rows)[:SEARCH_ROWS]
+    if len(rows) < FEWEST:
         return starts[0]
-    folds = np.array_split(np.arange(len(Y)), FOLDS)[: -(-FOLDS * SCORED // len(Y))]
-    held, stacked = np.concatenate(folds), np.stack(kernels)
+    Y, counts, kernels = Y[rows], counts[rows], np.empty((len(blocks), len(rows), len(rows)), np.float32)
+    for kernel, block in zip(kernels, blocks, strict=True):
+        kernel[:] = block.kernel(rows)
+    is_held = np.arange(len(rows))[:, None] % FOLDS == np.arange(FOLDS if Y.size <= FEW_SCORES else 1)
 
     def tried(mix: Mix) -> Mix:
-        K, solutions = np.tensordot(mix.shares.astype(np.float32), stacked, 1), {}
-        for fold, rows in enumerate(folds):
-            others = np.where(np.isin(np.arange(len(Y)), rows), 0, counts)
-            start = mix.solutions.get(fold)
-            solutions[fold] = descend(K.__matmul__, Y, others, mix.readout, mix.penalty, start, TOLERANCE)
-        scores = np.vstack([solutions[fold].scores[rows] for fold, rows in enumerate(folds)])
-        sharpness, loss = calibrate(scores, codes[held], counts[held])
-        accuracy = float(np.average(codes_of(scores) == codes[held], weights=counts[held]))
-        return replace(mix, loss=loss, accuracy=accuracy, sharpness=sharpness, solutions=solutions)
+        K = np.tensordot(mix.shares.astype(np.float32), kernels, 1)
+        return mix.tried(lambda V: K @ V, Y, counts, is_held)
 
-    best = min(map(tried, starts), key=lambda mix: mix.loss)
-    for block in track([None, *(range(len(kernels)) if len(kernels) > 1 else []), None], "Choosing the mix"):
-        for factors in ((STEP, STEP), (1 / STEP, 1 / STEP if block is None else 0)):
-            before = best
-            for factor in factors:
-                trial = tried(best.with_penalty(factor) if block is None else best.with_share(block, factor))
-                if trial.loss > best.loss * (1 - WORTH * (factor > 0)):
-                    break
-                best = trial
-            if best is not before:
+    best = min((_move(tried(start), Mix.with_penalty, tried) for start in starts), key=lambda mix: mix.brier)
+    for block in track(range(len(blocks)), "Choosing the mix"):
+        if np.count_nonzero(best.shares) > 1:
+            best = _move(best, lambda mix, factor: mix.with_share(block, factor), tried, to_zero=True)  # noqa: B023
+    return _move(best, Mix.with_penalty, tried)
+
+
+def choose_penalty(
+    blocks: list[Block],
+    Y: np.ndarray,
+    counts: np.ndarray,
+    rows: np.ndarray,
+    shares: list[float],
+    readout: str,
+    penalty: float | str,
+) -> Mix:
+    """For given shares and readout, on a fifth of `rows`. A penalty that is given too is only calibrated."""
+    first = USUAL_PENALTY[readout] * float(counts.mean()) if isinstance(penalty, str) else penalty
+    mix = Mix(readout, first, np.array(shares) / sum(shares))
+    _, held = rows_to_try_on(codes_of(Y), rows)
+    if not len(held):
+        return mix
+    counts = counts * np.isin(np.arange(len(Y)), rows)
+    kernel, is_held = summed_kernel(blocks, mix.shares.tolist()), np.isin(np.arange(len(Y)), held)[:, None]
+
+    def tried(mix: Mix) -> Mix:
+        return mix.tried(kernel, Y, counts, is_held)
+
+    return _move(tried(mix), Mix.with_penalty, tried) if isinstance(penalty, str) else tried(mix)
+
+
+def _move(start: Mix, change: Callable[[Mix, float], Mix], tried: Callable[[Mix], Mix], to_zero: bool = False) -> Mix:
+    """Up to two steps up, or else down, while the score falls. A part that can go at no cost goes."""
+    for factors in ((STEP, STEP), (1 / STEP, 0 if to_zero else 1 / STEP)):
+        best = start
+        for factor in factors:
+            trial = tried(change(best, factor))
+            if trial.brier > best.brier * (1 - WORTH if factor else 1):
                 break
+            best = trial
+        if best is not start:
+            break
     return best

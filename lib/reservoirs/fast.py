@@ -189,6 +189,18 @@ def _kernel(
 
 
 @compiled
+def _maxima_step(
+    z: np.ndarray, previous: np.ndarray, x: np.ndarray, drive: np.ndarray, rho: np.float32, k: np.ndarray
+) -> None:
+    """A function of its own, because inside the kernel's loop it is not vectorised and takes seven times as long."""
+    z[0] = drive[0] + rho * previous[len(k) - 1]
+    for i in range(len(k) - 1):
+        z[i + 1] = drive[i + 1] + rho * previous[i]
+    for i in range(len(k)):
+        x[i] = max(k[i] * x[i], z[i])  # x starts at 0, so it is never below
+
+
+@compiled
 def _maxima_kernel(
     out: np.ndarray,
     drives: np.ndarray,
@@ -206,12 +218,7 @@ def _maxima_kernel(
         z[:], x[:], result[:] = 0, 0, 0
         for position in range(first, last):
             z, previous = previous, z
-            drive = drives[ids[position]]
-            z[0] = drive[0] + rho * previous[size - 1]
-            for i in range(size - 1):
-                z[i + 1] = drive[i + 1] + rho * previous[i]
-            for i in range(size):
-                x[i] = max(k[i] * x[i], z[i])  # x starts at 0, so it is never below
+            _maxima_step(z, previous, x, drives[ids[position]], rho, k)
             if pooling == MEAN:
                 for i in range(size):
                     result[i] += x[i] / float32(last - first)

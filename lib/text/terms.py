@@ -1,9 +1,8 @@
 """Counting a text's words, word pairs and runs of characters. A term is known only by a number, its hash."""
 
 import unicodedata
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import count
+from itertools import chain
 from zlib import crc32
 
 import numpy as np
@@ -47,10 +46,16 @@ def count_characters(texts: Sequence[str]) -> Counts:
 
 def _numbered(texts: Sequence[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
     """The distinct words in lower case, and for each word of each text its number among them and its text's row."""
-    number_of: defaultdict[str, int] = defaultdict(count().__next__)
-    split = [split_words(text.lower()) for text in texts]
-    numbers = np.array([number_of[word] for words in split for word in words], int)
-    return list(number_of), numbers, np.repeat(np.arange(len(texts)), [len(words) for words in split])
+    # No word spans a space, so each distinct stretch between spaces is split once.
+    spaced = [text.split(" ") for text in texts]
+    order, stretches = pd.factorize(np.fromiter(chain.from_iterable(spaced), object))
+    split = [split_words(stretch.lower()) for stretch in stretches]
+    numbers, words = pd.factorize(np.fromiter(chain.from_iterable(split), object))
+    sizes = np.array([len(own) for own in split], int)
+    starts, sizes = (np.cumsum(sizes) - sizes)[order], sizes[order]
+    places = np.arange(sizes.sum()) + np.repeat(starts - np.cumsum(sizes) + sizes, sizes)
+    rows = np.repeat(np.arange(len(texts)), [len(own) for own in spaced])
+    return words.tolist(), numbers[places], np.repeat(rows, sizes)
 
 
 def _counted(rows: np.ndarray, hashes: np.ndarray, height: int) -> Counts:

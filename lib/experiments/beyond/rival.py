@@ -12,6 +12,13 @@ from lib.experiments.search import search
 FRESH_TRIALS = 5
 
 
+def gru_on_test(record: Recorder, task: str, seeds: int) -> list[Record]:
+    """Those that the paper's table has already are taken from it."""
+    runs = [Run("Bi-GRU", task, "BiGRUClassifier", tuned_gru(record, task), seed, "test") for seed in range(seeds)]
+    in_table = PAPERS_TASKS.get(task, 0)
+    return record.beside(f"{task}-table").each(runs[:in_table]) + record.beside("tasks-gru").each(runs[in_table:])
+
+
 def tuned_gru(record: Recorder, task: str) -> dict[str, Any]:
     """On the paper's tasks, the winner of their search. Elsewhere, the best of those three and five more trials."""
     if task in PAPERS_TASKS:
