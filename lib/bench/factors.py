@@ -66,7 +66,12 @@ def label_of(model: Any) -> str:
     if kind == "FrozenClassifier":
         listed = model.encoder if isinstance(model.encoder, list | tuple) else [model.encoder]
         return " + ".join(type(encoder).__name__ for encoder in listed)
-    return next((label for label, known in MODELS.items() if known.kind == kind), kind)
+    alike = [label for label, known in MODELS.items() if known.kind == kind]
+    return next((label for label in reversed(alike) if _has(model, MODELS[label].settings)), kind)
+
+
+def _has(model: Any, settings: tuple[tuple[str, Any], ...]) -> bool:
+    return all(getattr(model, name, None) == value for name, value in settings)
 
 
 def defaults(model: Any) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from lib.readouts.linear import targets_of
 from lib.readouts.mixing import choose_mix
 from lib.storage import Arrays, our_class
 
+UNITS = 1000  # the parts' sizes are multiples of this
 MOST_NUMBERS = 5e8  # in the dense features; for a larger table the encoders shrink
 MOST_WEIGHTS = 1e7  # for each kind of n-gram, over all classes
 
@@ -55,7 +56,7 @@ class AutoClassifier(TextClassifier):
 
     def _parts(self, rows: int) -> dict[str, Part]:
         room = min(1, MOST_NUMBERS / (rows * (9500 if self.paired_ else 6500)))
-        units, terms = max(16, int(1000 * room)), int(MOST_WEIGHTS / max(50, len(self.classes_)))
+        units, terms = max(16, int(UNITS * room)), int(MOST_WEIGHTS / max(50, len(self.classes_)))
         if self.paired_:  # which triples the features of an encoder that reads each text by itself
             return {
                 "reservoir": Part("reservoir", ReservoirEncoder(units // 4), "both", "auto"),
@@ -79,9 +80,8 @@ class AutoClassifier(TextClassifier):
         if not shares.any():
             raise ValueError("Every part that could read these texts is switched off.")
         _, encoders, directions, poolings = map(list, zip(*parts.values(), strict=True))
-        settings = dict(
-            encoder=encoders, direction=directions, pooling=poolings, random_state=seed_from(self.random_state)
-        )
+        settings: dict[str, Any] = {"encoder": encoders, "direction": directions, "pooling": poolings}
+        settings["random_state"] = seed_from(self.random_state)
         offer = self._frozen(settings | {"shares": shares.tolist()})
         offer.pooling_, offer.encoders_ = offer._pooling_for(inputs), offer._draw(inputs)
 

@@ -30,7 +30,7 @@ class MaximumEncoder(Encoder):
     fading: float = 0.4
 
     def draw(self, dimension: int, rng: np.random.Generator) -> Weights:
-        W_in = rng.standard_normal((self._width(dimension), dimension), np.float32)
+        W_in = rng.standard_normal((int(self.hidden_size), dimension), np.float32)
         return {"W_in": W_in, "k": np.linspace(1 - self.fading, 1, len(W_in), dtype=np.float32)}
 
     def states(self, vectors: np.ndarray, **weights: Any) -> np.ndarray:

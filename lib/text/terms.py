@@ -47,7 +47,7 @@ def count_characters(texts: Sequence[str]) -> Counts:
 def _numbered(texts: Sequence[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
     """The distinct words in lower case, and for each word of each text its number among them and its text's row."""
     # No word spans a space, so each distinct stretch between spaces is split once.
-    spaced = [text.split(" ") for text in texts]
+    spaced = [text.replace("\0", " ").split(" ") for text in texts]  # pandas reads a string only up to a NUL
     order, stretches = pd.factorize(np.fromiter(chain.from_iterable(spaced), object))
     split = [split_words(stretch.lower()) for stretch in stretches]
     numbers, words = pd.factorize(np.fromiter(chain.from_iterable(split), object))

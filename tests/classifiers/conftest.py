@@ -13,13 +13,15 @@ SMALL = {
     "RandomProjectionClassifier": {"hidden_size": 60},
     "RandomLSTMClassifier": {"hidden_size": 30},
     "FrozenClassifier": {"encoder": lib.ReservoirEncoder(40), "direction": "both", "readout": "logistic"},
+    "AutoClassifier": {},
     "TfidfClassifier": {},
 }
 
 
 @pytest.fixture
-def make():
+def make(monkeypatch):
     """A small classifier on embeddings that need no download."""
+    monkeypatch.setattr("lib.classifiers.auto.UNITS", 60)
 
     def small(kind="BiESNClassifier", **changes):
         table = {} if kind == "TfidfClassifier" else {"embeddings": "random"}

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
@@ -43,9 +44,13 @@ def test_a_text_has_the_same_features_alone_and_beside_a_long_one(transformer, t
     model = transformer
     model.set_params(**{"pooling": pooling} if hasattr(model, "pooling") else {})
     model.fit([*toy.text[:30], ""], [*toy.label[:30], "fruit"])
-    alone = np.vstack([model.transform([text]) for text in TEXTS])
-    assert np.allclose(model.transform(TEXTS), alone, atol=1e-5)
-    assert np.allclose(model.transform(TEXTS[::-1]), alone[::-1], atol=1e-5)
+
+    def features(texts):
+        return sparse.csr_array(model.transform(texts)).toarray()
+
+    alone = np.vstack([features([text]) for text in TEXTS])
+    assert np.allclose(features(TEXTS), alone, atol=1e-5)
+    assert np.allclose(features(TEXTS[::-1]), alone[::-1], atol=1e-5)
 
 
 def global_generators():

@@ -84,6 +84,7 @@ def test_a_fitted_model_keeps_to_the_settings_that_it_was_fitted_with(toy, tmp_p
         lib.MeanEncoder(),
         lib.ProjectionEncoder(9),
         lib.LSTMEncoder(9),
+        lib.MaximumEncoder(9),
     ],
     ids=repr,
 )
