@@ -22,22 +22,29 @@ def word_effects(model: Any, text: str | Sequence[str]) -> pd.DataFrame:
     A text of over 40 words is left out by passages, and only its three strongest are taken apart into words.
     """
     texts = [text] if isinstance(text, str) else list(text)
-    whole = model._probabilities(model._columns(np.array([texts], object)))[0]
     rows = []
     for side, own in enumerate(texts):
         effects: dict[tuple[Span, ...], float] = {}
         words = tuple(word.span() for word in _WORD.finditer(own[:READ]))
         parts = _divided(words, PARTS)
         while parts:
-            without = [own[: part[0][0]] + own[part[-1][1] :] for part in parts]
-            columns = [without if number == side else [other] * len(parts) for number, other in enumerate(texts)]
-            # Not `predict_proba`: what is left of a text may be unfamiliar, and that would hide the word's own effect.
-            effects |= zip(parts, whole.max() - model._probabilities(columns)[:, whole.argmax()], strict=True)
+            spans = [(part[0][0], part[-1][1]) for part in parts]
+            effects |= zip(parts, probability_lost(model, texts, side, spans), strict=True)
             passages = sorted((part for part in parts if len(part) > 1), key=effects.__getitem__)[-STRONGEST:]
             parts = [part for passage in passages for part in _divided(passage, PARTS // STRONGEST)]
             effects = {part: effect for part, effect in effects.items() if part not in passages}
         rows += [(side, own[part[0][0] : part[-1][1]], effects[part]) for part in sorted(effects)]
     return pd.DataFrame(rows, columns=["side", "words", "effect"])
+
+
+def probability_lost(model: Any, texts: Sequence[str], side: int, spans: Sequence[Span]) -> np.ndarray:
+    """How far the predicted class's probability falls without each of these spans of `texts[side]`."""
+    own = texts[side]
+    variants = [own, *(f"{own[:start]} {own[end:]}" if end > start else own for start, end in spans)]
+    rows = np.array([[*texts[:side], variant, *texts[side + 1 :]] for variant in variants], object)
+    # Not `predict_proba`: what is left of a text may be unfamiliar, and that would hide the word's own effect.
+    chances = model._probabilities(model._columns(rows))
+    return chances[0].max() - chances[1:, chances[0].argmax()]
 
 
 def strongest_words(model: Any, text: str | Sequence[str]) -> str:

@@ -27,6 +27,31 @@ class Part(NamedTuple):
     pooling: str
 
 
+def parts_of_the_mix(paired: bool, units: int, terms: int) -> dict[str, Part]:
+    if paired:  # which triples the features of an encoder that reads each text by itself
+        return {
+            "reservoir": Part("reservoir", ReservoirEncoder(units // 4), "both", "auto"),
+            "mean vector": Part("mean", MeanEncoder(), "forward", "mean"),
+            "words": Part("ngrams", NGramEncoder("words", terms // 2), "forward", "mean"),
+            "mean alignment": Part("alignment", AlignmentEncoder(3 * units // 2), "forward", "mean"),
+            "peak alignment": Part("alignment", AlignmentEncoder(2 * units), "forward", "max"),
+        }
+    return {
+        "reservoir": Part("reservoir", ReservoirEncoder(units), "both", "auto"),
+        "mean vector": Part("mean", MeanEncoder(), "forward", "mean"),
+        "words": Part("ngrams", NGramEncoder("words", terms), "forward", "mean"),
+        "characters": Part("ngrams", NGramEncoder("characters", terms), "forward", "mean"),
+        "maximum": Part("maximum", MaximumEncoder(2 * units, fading=0), "forward", "final"),
+        "fading maximum": Part("maximum", MaximumEncoder(units), "both", "final"),
+    }
+
+
+def settings_for(parts: dict[str, Part]) -> dict[str, Any]:
+    """Those of a `FrozenClassifier` that has all these parts."""
+    _, encoders, directions, poolings = map(list, zip(*parts.values(), strict=True))
+    return {"encoder": encoders, "direction": directions, "pooling": poolings}
+
+
 @estimator
 class AutoClassifier(TextClassifier):
     """A `FrozenClassifier` whose encoders, their shares, readout and penalty are chosen on held-out training rows.
@@ -54,34 +79,14 @@ class AutoClassifier(TextClassifier):
     alignment: bool = True
     random_state: Any = 0
 
-    def _parts(self, rows: int) -> dict[str, Part]:
-        room = min(1, MOST_NUMBERS / (rows * (9500 if self.paired_ else 6500)))
-        units, terms = max(16, int(UNITS * room)), int(MOST_WEIGHTS / max(50, len(self.classes_)))
-        if self.paired_:  # which triples the features of an encoder that reads each text by itself
-            return {
-                "reservoir": Part("reservoir", ReservoirEncoder(units // 4), "both", "auto"),
-                "mean vector": Part("mean", MeanEncoder(), "forward", "mean"),
-                "words": Part("ngrams", NGramEncoder("words", terms // 2), "forward", "mean"),
-                "mean alignment": Part("alignment", AlignmentEncoder(3 * units // 2), "forward", "mean"),
-                "peak alignment": Part("alignment", AlignmentEncoder(2 * units), "forward", "max"),
-            }
-        return {
-            "reservoir": Part("reservoir", ReservoirEncoder(units), "both", "auto"),
-            "mean vector": Part("mean", MeanEncoder(), "forward", "mean"),
-            "words": Part("ngrams", NGramEncoder("words", terms), "forward", "mean"),
-            "characters": Part("ngrams", NGramEncoder("characters", terms), "forward", "mean"),
-            "maximum": Part("maximum", MaximumEncoder(2 * units, fading=0), "forward", "final"),
-            "fading maximum": Part("maximum", MaximumEncoder(units), "both", "final"),
-        }
-
     def _fit(self, columns: Columns, codes: np.ndarray, counts: np.ndarray) -> None:
-        inputs, parts = self._embed(columns), self._parts(len(codes))
+        room = min(1, MOST_NUMBERS / (len(codes) * (9500 if self.paired_ else 6500)))
+        units, terms = max(16, int(UNITS * room)), int(MOST_WEIGHTS / max(50, len(self.classes_)))
+        inputs, parts = self._embed(columns), parts_of_the_mix(self.paired_, units, terms)
         shares = np.array([float(getattr(self, part.switch)) for part in parts.values()])
         if not shares.any():
             raise ValueError("Every part that could read these texts is switched off.")
-        _, encoders, directions, poolings = map(list, zip(*parts.values(), strict=True))
-        settings: dict[str, Any] = {"encoder": encoders, "direction": directions, "pooling": poolings}
-        settings["random_state"] = seed_from(self.random_state)
+        settings = settings_for(parts) | {"random_state": seed_from(self.random_state)}
         offer = self._frozen(settings | {"shares": shares.tolist()})
         offer.pooling_, offer.encoders_ = offer._pooling_for(inputs), offer._draw(inputs)
 

@@ -78,4 +78,4 @@ class AlignmentEncoder(WholeEncoder):
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.sqrt(np.vecdot(vectors, vectors, keepdims=True) + 1e-20)
+    return vectors / np.sqrt(np.vecdot(vectors, vectors) + 1e-20)[:, None]

@@ -52,6 +52,7 @@ EXPERIMENTS: dict[str, Experiment] = {
     "transfer-matrix": di_sarli.transfer,
     "readouts": readouts.readouts,
     "tasks-ladder": ladder.ladder,
+    "tasks-width": ladder.width,
     "tasks-race": ladder.race,
     "radius-maps": radius.maps,
     "radius-reviews": radius.reviews,

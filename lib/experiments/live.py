@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lib.bench.explanation import probability_lost
 from lib.checks import check_choice
 from lib.classifiers import BiESNClassifier
 from lib.classifiers.inputs import EmbeddedOnce
@@ -170,14 +171,12 @@ def class_scores(model: Any, texts: Any) -> pd.DataFrame:
 
 def removal_effects(model: Any, texts: tuple[str, ...], words: list[list[str]]) -> list[np.ndarray]:
     """For each word of a text or pair, how far the predicted class's probability falls without that word."""
-    variants = [texts]
+    effects = []
     for side, text in enumerate(texts):
-        end = 0
+        spans = [(0, 0)]
         for word in words[side]:
+            end = spans[-1][1]
             start = text.find(word, end)
-            end = start + len(word) if start >= 0 else end  # [CLS] and the like are not in the text
-            without = f"{text[:start]} {text[end:]}" if start >= 0 else text
-            variants.append((*texts[:side], without, *texts[side + 1 :]))
-    whole, *rest = model.predict_proba(np.array(variants, object))
-    falls = whole.max() - np.reshape(rest, (-1, len(whole)))[:, whole.argmax()]
-    return np.split(falls, np.cumsum([len(side) for side in words])[:-1])
+            spans.append((start, start + len(word)) if start >= 0 else (end, end))  # [CLS] is not in the text
+        effects.append(probability_lost(model, texts, side, spans[1:]))
+    return effects

@@ -2,6 +2,7 @@
 
 from lib.plots import html, summaries
 from lib.plots.grids import ablation, radius_maps
+from lib.plots.mix import alignment, ladders, mix_tries
 from lib.plots.panels import FitSummary, attention_summary, dynamics, score_histogram
 from lib.plots.results import accuracy_by_size, attention_shares, frontier, heat_maps, intervals, source_of
 from lib.plots.states import corpus_map, state_map
@@ -12,6 +13,7 @@ __all__ = [
     "Picture",
     "ablation",
     "accuracy_by_size",
+    "alignment",
     "attention_shares",
     "attention_summary",
     "corpus_map",
@@ -20,6 +22,8 @@ __all__ = [
     "heat_maps",
     "html",
     "intervals",
+    "ladders",
+    "mix_tries",
     "radius_maps",
     "score_histogram",
     "source_of",

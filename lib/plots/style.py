@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, SKY, GREEN, ORANGE, RED, PINK, GREY = "#0072B2", "#56B4E9", "#009E73", "#E69F00", "#D55E00", "#CC79A7", "#6E6E6E"
+NAVY = "#332288"  # from Tol's, since the study has more models than that palette has colours
 COLOURS = {
     "Bi-ESN": BLUE,
     "Bi-ESN on BERT": BLUE,
@@ -21,7 +22,9 @@ COLOURS = {
     "Bi-ESN-Att": GREEN,
     "Bi-GRU": RED,
     "Frozen Bi-GRU": ORANGE,
+    "Frozen mix": NAVY,
     "TF-IDF + SVM": PINK,
+    "Character TF-IDF": PINK,
     "trained": RED,
     "random": ORANGE,
     "esn": BLUE,

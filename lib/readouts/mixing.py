@@ -6,6 +6,7 @@ and the log loss is decided by a few rows of rare classes.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -34,7 +35,7 @@ class Mix:
     sharpness: float = UNCALIBRATED
     solution: Solution | None = None  # for the next trial to start from
 
-    def with_share(self, block: int, factor: float) -> "Mix":
+    def with_share(self, factor: float, block: int) -> "Mix":
         shares = self.shares.copy()
         shares[block] *= factor
         return replace(self, shares=shares / shares.sum())
@@ -89,9 +90,9 @@ def choose_mix(blocks: list[Block], Y: np.ndarray, counts: np.ndarray, rows: np.
         return mix.tried(lambda V: K @ V, Y, counts, is_held)
 
     best = min((_move(tried(start), Mix.with_penalty, tried) for start in starts), key=lambda mix: mix.brier)
-    for block in track(range(len(blocks)), "Choosing the mix"):
+    for number in track(range(len(blocks)), "Choosing the mix"):
         if np.count_nonzero(best.shares) > 1:
-            best = _move(best, lambda mix, factor: mix.with_share(block, factor), tried, to_zero=True)  # noqa: B023
+            best = _move(best, partial(Mix.with_share, block=number), tried, to_zero=True)
     return _move(best, Mix.with_penalty, tried)
 
 

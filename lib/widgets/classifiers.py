@@ -135,6 +135,8 @@ class AttentionPanel(Panel):
         probabilities = pd.DataFrame(columns, model.classes_)
         answer = probabilities.iloc[:, 0]
         details = [html.note(f"with probability {answer.max():.2f}", f"Answer: {answer.idxmax()}")]
+        if not model.is_familiar(row)[0]:
+            details.append(html.note("This is unlike the training texts, so the model only guesses.", alert=True))
         for side, falls in enumerate(removal_effects(model, texts, words)):
             if self.paired:
                 details.append(html.note("", self.columns[side]))

@@ -30,6 +30,10 @@ def menu(name: str, options: Sequence[Any], width: str = "400px") -> widgets.Dro
     return widgets.Dropdown(description=name, options=list(options), style=_STYLE, layout={"width": width})
 
 
+def switch(name: str, value: bool) -> widgets.Checkbox:
+    return widgets.Checkbox(value, description=name, indent=False, layout={"width": "150px"})
+
+
 def text_box(name: str, value: str, hint: str = "") -> widgets.Text:
     return widgets.Text(value, description=name, placeholder=hint, style=_STYLE, layout={"width": "98%"})
 

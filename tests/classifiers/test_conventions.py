@@ -177,6 +177,9 @@ def test_swapped_pair_columns_are_refused_also_after_saving(model, toy, tmp_path
 def test_features_have_names_and_can_be_a_table(transformer, toy):
     texts = pd.Series(TEXTS, [7, 2, 5]).to_frame("text")  # scikit-learn 1.6 keeps only a table's index
     plain = clone(transformer).fit(toy.text[:30], toy.label[:30]).transform(texts)
+    if sparse.issparse(plain):  # which scikit-learn does not make a table of
+        transformer.set_params(ngrams=False)
+        plain = clone(transformer).fit(toy.text[:30], toy.label[:30]).transform(texts)
     table = transformer.set_output(transform="pandas").fit(toy.text[:30], toy.label[:30]).transform(texts)
     assert list(table.index) == [7, 2, 5] and list(table.columns) == list(transformer.get_feature_names_out())
     assert np.array_equal(table, plain) and table.columns.is_unique

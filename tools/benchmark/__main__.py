@@ -2,13 +2,17 @@ import argparse
 
 from lib.evaluation.store import machine
 from tools import benchmark
-from tools.benchmark import classifiers, commands, reading, summariser
+from tools.benchmark import classifiers, commands, mix, reading, summariser
 
 BENCHMARKS = {
     "reservoirpy": classifiers.against_reservoirpy,
     "algebra": classifiers.against_algebra,
     "sliders": classifiers.sliders,
     "pairs": classifiers.many_pairs,
+    "mix": mix.fit_and_predict,
+    "mix-pairs": mix.pairs,
+    "classes": mix.many_classes,
+    "race": mix.race,
     "training": summariser.training,
     "freezing": summariser.freezing,
     "paper": summariser.paper,

@@ -20,7 +20,7 @@ TASKS = {
 }
 PAIRS = ("sick", "snli")
 SEEDS = 5
-FIRST, MIX, GRU, WIDE = "Bi-ESN", "Frozen mix", "Bi-GRU", "Bi-ESN, as wide as the mix"
+FIRST, MIX, GRU, WIDE = "Bi-ESN", "Frozen mix", "Bi-GRU", "Wide Bi-ESN"
 BASELINES = {"TF-IDF + SVM": "words", "Character TF-IDF": "characters"}
 # Each rung's label, and the switch of `AutoClassifier` that it adds. The last rung is the whole mix.
 RUNGS = {"+ choice of readout": "reservoir", "+ mean vector": "mean", "+ n-grams": "ngrams"}
@@ -34,6 +34,13 @@ def ladder(record: Recorder) -> None:
     record.each([run for seed, task in product(range(SEEDS), TASKS) for run in rungs(task, seed)])
     for task in TASKS:
         rival.gru_on_test(record, task, SEEDS)
+
+
+def width(record: Recorder) -> None:
+    """The ladder's control: reservoirs alone, with as many features as all the dense ones of the mix."""
+    for task in TASKS:
+        encoder = {"hidden_size": 1600 if task in PAIRS else 3200}
+        record(Run(WIDE, task, "BiESNClassifier", TABLE | encoder, 0, "test"))
 
 
 def rungs(task: str, seed: int) -> list[Run]:

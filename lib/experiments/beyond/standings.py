@@ -1,0 +1,68 @@
+"""The ladder's records as tables: each rung's accuracy, paired gaps between rungs, and the race against the GRU."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from lib.evaluation.intervals import Estimate, estimate, resampled_means
+from lib.experiments.beyond.ladder import BASELINES, FIRST, GRU, MIX, RUNGS, SEEDS, TASKS
+from lib.experiments.di_sarli.runs import SEEDS as PAPERS_TASKS
+from lib.experiments.records import correctness, load_results
+
+LADDER = (FIRST, *RUNGS, MIX, GRU)
+COUNTING, MEAN = "Better TF-IDF", "Mean of the nine"
+
+
+def ladder_runs() -> pd.DataFrame:
+    """Every model on every test set. On each task, the TF-IDF that scores higher is there again as "Better TF-IDF"."""
+    tables = pd.concat(load_results(f"{task}-table") for task in PAPERS_TASKS)
+    trained = tables[(tables.label == GRU) & (tables.seed < SEEDS)]
+    runs = pd.concat([*map(load_results, ("tasks-ladder", "tasks-width", "tasks-gru")), trained], ignore_index=True)
+    better = runs[runs.label.isin(BASELINES)].groupby("corpus").accuracy.idxmax()
+    return pd.concat([runs, runs.loc[better].assign(label=COUNTING)], ignore_index=True)
+
+
+def accuracies(runs: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
+    """Means over seeds, with a row for each task and one for their mean."""
+    table = runs.pivot_table("accuracy", "corpus", "label").loc[list(TASKS), labels].rename(index=TASKS)
+    table.loc[MEAN] = table.mean()
+    return table.rename_axis(index=None, columns=None)
+
+
+def gaps(runs: pd.DataFrame, first: str, second: str) -> pd.DataFrame:
+    """`first` minus `second` on each task and on their mean, paired by text and seed: mean, low and high."""
+    resampled = {}
+    for task, title in TASKS.items():
+        ahead, behind = (correctness(runs[(runs.corpus == task) & (runs.label == name)]) for name in (first, second))
+        resampled[title] = 100 * resampled_means(ahead - behind)
+    resampled[MEAN] = np.mean(list(resampled.values()), axis=0)
+    return pd.DataFrame([estimate(values) for values in resampled.values()], list(resampled))
+
+
+def steps(runs: pd.DataFrame) -> pd.DataFrame:
+    """What each rung adds to the one below, as text, with its 95% interval."""
+    names = {MIX: "+ maximum or alignment", GRU: "Left to training"}
+    columns = {}
+    for below, rung in pairwise(LADDER):
+        found = gaps(runs, rung, below)
+        columns[names.get(rung, rung)] = found.apply(lambda row: str(Estimate(*row)), axis=1)
+    return pd.DataFrame(columns)
+
+
+def race() -> pd.DataFrame:
+    """The mix's validation accuracy and seconds, and the seconds after which the tuned GRU first scored as much.
+
+    `gru_seconds` is NaN where it never did. `gru_best` is its best epoch, and `gru_total` the time to reach that.
+    """
+    runs, rows = pd.concat([load_results("tasks-race"), load_results("tasks-search")], ignore_index=True), {}
+    for task, title in TASKS.items():
+        own = runs[runs.corpus == task]
+        mix, gru = own[own.label == MIX].iloc[0], own.loc[own[own.label != MIX].accuracy.idxmax()]
+        seconds, accuracy = np.transpose(gru.curve)
+        reached = seconds[accuracy >= round(mix.accuracy, 3)]
+        first = reached[0] if len(reached) else np.nan
+        rows[title] = mix.accuracy, mix.seconds, accuracy.max(), seconds[accuracy.argmax()], first, first / mix.seconds
+    return pd.DataFrame.from_dict(
+        rows, "index", columns=["accuracy", "seconds", "gru_best", "gru_total", "gru_seconds", "ratio"]
+    )
