@@ -66,6 +66,9 @@ EXPERIMENTS: dict[str, Experiment] = {
     "news-paper": pilault.full_size,
     "news-delay": continuation.delay_line,
     "news-continuation": continuation.table,
+    "news-probes": continuation.probes,
+    "news-removal": continuation.removal,
+    "news-best": continuation.best,
 }
 
 

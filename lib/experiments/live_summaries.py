@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from lib.corpora import load_dataset, news
+from lib.corpora import Dataset, load_dataset, news
 from lib.experiments.live import Live
 from lib.files import study_folder
 from lib.hred import Summarizer
@@ -16,6 +16,8 @@ from lib.storage import load_model
 # Short texts, few words and large steps, so that a difference shows in a minute or two.
 SMALL: dict[str, Any] = {"decoder_size": 32, "embedding_size": 32, "vocabulary_size": 2000, "learning_rate": 0.016}
 SMALL |= {"article_tokens": 120, "summary_tokens": 30, "record_every": 1, "validate_every": 20}
+TINY: dict[str, Any] = {"decoder_size": 32, "embedding_size": 16, "learning_rate": 0.016, "averaging": 0.9, "epochs": 1}
+TINY |= {"record_every": 20, "validate_every": 20}
 RACE = 6400  # articles that each model sees
 
 
@@ -38,6 +40,14 @@ def live_news() -> Live:
         'machine. lib.load_dataset("cnn_dailymail") downloads it (about 800 MB).'
     )
     return Live(load_dataset("docstrings", task="summaries"), "learnt", (), (notice,)).sampled(RACE, 200)
+
+
+def copying_curve(data: Dataset, encoder: str, **settings: Any) -> pd.DataFrame:
+    """The history of a tiny summariser over one pass, which on `copying_task()` takes seconds."""
+    train, held = data.train, data.validation
+    return (
+        Summarizer(encoder, **TINY | settings).fit(train.article, train.summary, (held.article, held.summary)).history_
+    )
 
 
 class Race:

@@ -16,13 +16,14 @@ from lib.evaluation.fits import fit_on, in_blocks, rouge_blocks, summaries_of, s
 from lib.evaluation.store import Record, key_of, machine
 from lib.evaluation.summaries import lead, ngram_shares, origins, rouge_by_row
 from lib.files import cache_folder, replacing
-from lib.hred import Summarizer
+from lib.hred import Summarizer, probing
 from lib.hred.attention import PACE
 from lib.hred.training import WORD_KINDS, perplexity
 from lib.storage import load_model
 from lib.text import words
 
 WATCHED = 1000  # validation articles behind a learning curve
+PROBED = 200  # validation articles that a probe is fitted on
 
 
 @dataclass(frozen=True)
@@ -77,12 +78,24 @@ class SummaryRun:
         return model
 
 
+@dataclass(frozen=True)
+class ProbeRun(SummaryRun):
+    """Probes of a model's word states or, with `removed`, its perplexity without some of their directions.
+
+    `removed` has the arguments of `lib.hred.probing.without`; a count of 0 leaves the model whole.
+    """
+
+    removed: dict[str, Any] | None = None
+
+
 def execute_summary_run(run: SummaryRun, device: str = "cpu") -> Record:
     """The record names the machine that trained the model, which may have been an earlier process's."""
     data = corpus(run.corpus)
     held = _sample(getattr(data, run.scored_on), run.rows)
     if not run.settings:
         results = _rouge([lead(article) for article in held.article], held)
+    elif isinstance(run, ProbeRun):
+        results = _probed(run, run.model(device), _sample(data.validation, PROBED), held)
     elif run.decoding is None:
         results = _perplexity(run.model(device), held)
     else:
@@ -126,6 +139,15 @@ def _perplexity(model: Summarizer, held: pd.DataFrame) -> dict[str, Any]:
         "history": {name: _rounded(column) for name, column in model.history_.items()},
         "histograms": _spread_out(model.histograms_).to_dict("records"),
     }
+
+
+def _probed(run: ProbeRun, model: Summarizer, fitted: pd.DataFrame, held: pd.DataFrame) -> dict[str, Any]:
+    states, seen = probing.word_states(model, fitted.article), {"articles": int(model.history_.articles.iloc[-1])}
+    if run.removed is None:
+        return probing.probe(model, states, probing.word_states(model, held.article)) | seen
+    with probing.without(model, states, **run.removed):
+        found = _perplexity(model, held)
+    return {name: found[name] for name in ("perplexity", "blocks", "blocks_by_kind")} | seen
 
 
 def _rouge(summaries: list[str], held: pd.DataFrame) -> dict[str, Any]:

@@ -43,6 +43,26 @@ class Trace:
     def summary(self) -> str:
         return "".join(self.words)
 
+    @property
+    def jumps(self) -> dict[int, tuple[int, int]]:
+        """Each word at which copying moves to another place in the article: the last place, and the new one."""
+        words, source = (np.array([word.strip().lower() for word in own]) for own in (self.words, self.source))
+        spans = np.zeros((len(words) + 1, len(source) + 1))  # how many words match from here on, in both texts
+        for t in reversed(range(len(words))):
+            spans[t, :-1] = (words[t] == source) * (1 + spans[t + 1, 1:])
+        found, place, step = {}, -1, 0  # the place last copied from, and the step that did so
+        for t, word in enumerate(words):
+            # Words that were generated in between may stand in for as many of the article's.
+            onwards = np.flatnonzero(spans[t, place + 1 : place + 1 + t - step])
+            if place >= 0 and len(onwards):
+                place, step = place + 1 + int(onwards[0]), t
+            elif self.copied[t] >= 0.5 and any(map(str.isalnum, word)):
+                new = int((spans[t, :-1] + self.attention[t]).argmax())  # attention decides between equal matches
+                if place >= 0:
+                    found[t] = place, new
+                place, step = new, t
+        return found
+
     def __repr__(self) -> str:
         return f"Trace({self.summary!r})"
 

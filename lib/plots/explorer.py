@@ -14,6 +14,7 @@ from lib.plots.style import colour
 
 _COMBINED, _WORD, _SENTENCE = "86,180,233", "213,94,0", "0,158,115"
 _GENERATED = "font-style:italic;border-bottom:2px dotted currentColor"
+_JUMP = "color:#D55E00;font-weight:bold;user-select:none"
 # A weight travels as one base-36 digit of its square root, which keeps faint ones visible.
 _POINT = f"""
 const word = event.target.closest('[data-combined]');
@@ -44,7 +45,8 @@ def explorer(traces: Mapping[str, Trace]) -> Html:
         for name, trace in traces.items()
     )
     key = (
-        f'Copied, <span style="{_GENERATED}">generated</span>. Attention: '
+        f'Copied, <span style="{_GENERATED}">generated</span>, '
+        f'<span style="{_JUMP}">↷</span> a jump to another place. Attention: '
         f'<span style="border-bottom:3px solid rgb({_WORD})">word β</span>, '
         f'<span style="background:rgba({_SENTENCE},0.6)">sentence γ</span>, '
         f'<span style="background:rgba({_COMBINED},0.8)">combined α</span>. Shades go by the square root.'
@@ -61,7 +63,7 @@ def explorer(traces: Mapping[str, Trace]) -> Html:
 
 
 def _summary(name: str, trace: Trace) -> str:
-    words = []
+    words, jumps = [], trace.jumps
     for t, word in enumerate(trace.words):
         peak = trace.attention[t].argmax()
         data = {
@@ -74,8 +76,15 @@ def _summary(name: str, trace: Trace) -> str:
         }
         attributes = " ".join(f'data-{key}="{quoted(value)}"' for key, value in data.items())
         style = "cursor:default;" + (_GENERATED if trace.copied[t] < 0.5 else "")
-        words.append(_span(word, f'class="ue-said" tabindex="0" style="{style}" {attributes}'))
+        mark = _jump(trace, *jumps[t]) if t in jumps else ""
+        words.append(_span(word, f'class="ue-said" tabindex="0" style="{style}" {attributes}', mark))
     return "".join(words)
+
+
+def _jump(trace: Trace, last: int, new: int) -> str:
+    before, after = trace.sentence_of[[last, new]] + 1
+    where = f"within sentence {after}" if before == after else f"from sentence {before} to sentence {after}"
+    return f'<span class="ue-jump" style="{_JUMP}" title="The copying jumps {where}.">↷</span>'
 
 
 def _article(trace: Trace) -> str:
@@ -88,9 +97,9 @@ def _article(trace: Trace) -> str:
     return "".join(lines)
 
 
-def _span(word: str, attributes: str) -> str:
+def _span(word: str, attributes: str, mark: str = "") -> str:
     """The space before a word stays outside its element."""
-    return f"{word.removesuffix(word.lstrip())}<span {attributes}>{escape(word.lstrip())}</span>"
+    return f"{word.removesuffix(word.lstrip())}{mark}<span {attributes}>{escape(word.lstrip())}</span>"
 
 
 def _digits(weights: np.ndarray) -> str:

@@ -29,6 +29,7 @@ COLOURS = {
     "random": ORANGE,
     "esn": BLUE,
     "identity": GREEN,
+    "delay": NAVY,
 }
 WIDTH, DPI = 9, 125  # inches; shown at 100 pixels an inch
 _drawing = threading.Lock()  # matplotlib shares caches between figures
@@ -36,7 +37,7 @@ _drawing = threading.Lock()  # matplotlib shares caches between figures
 
 def colour(label: str) -> str:
     """A model's colour, also under a label such as "Bi-ESN, 10,000 units". Controls are grey."""
-    return COLOURS.get(label.split(",")[0].removesuffix(" + coverage"), GREY)
+    return COLOURS.get(label.split(",")[0].removesuffix(" + coverage").removesuffix(" + continuation"), GREY)
 
 
 class Picture(Figure):

@@ -6,7 +6,7 @@ from lib.widgets.dynamics import DynamicsPanel
 from lib.widgets.exercises import check
 from lib.widgets.mix import AlignmentPanel, MixPanel
 from lib.widgets.panel import Panel
-from lib.widgets.summarizers import ExplorerPanel, TrainingPanel
+from lib.widgets.summarizers import CopyingPanel, ExplorerPanel, TrainingPanel
 from lib.widgets.user_data import ComparisonPanel, ModelTester, SummariserPanel
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "AttentionPanel",
     "ClassifierPanel",
     "ComparisonPanel",
+    "CopyingPanel",
     "DynamicsPanel",
     "ExplorerPanel",
     "ImbalancePanel",

@@ -1,12 +1,15 @@
 """The panels of notebook 07: the attention behind each encoder's summary, and a pair trained while you watch."""
 
 from collections.abc import Mapping
+from functools import cache, partial
 from typing import Any
 
 import ipywidgets as widgets
+import pandas as pd
 
+from lib.corpora.spans import copying_task
 from lib.experiments.live import Live
-from lib.experiments.live_summaries import RACE, SMALL, Race
+from lib.experiments.live_summaries import RACE, SMALL, Race, copying_curve
 from lib.hred import Summarizer, Trace
 from lib.plots import Picture, html, summaries
 from lib.plots.explorer import explorer
@@ -112,3 +115,27 @@ class TrainingPanel(Panel):
         return picture, html.note(
             f"Validation perplexity: trained {trained:.1f}, esn {frozen:.1f} ({frozen / trained - 1:+.0%}).", state
         )
+
+
+class CopyingPanel(Panel):
+    """Three encoders on the made-up copying task. It needs no corpus, and a change retrains only those it affects."""
+
+    def __init__(self) -> None:
+        self.data = copying_task()
+        self._curve = cache(partial(copying_curve, self.data))
+        every = controls.reservoir((8, 16, 32, 64), 16, scaling=1.0, leak=1.0)
+        settings = {name: every[name] for name in ("spectral_radius", "input_scaling")}
+        settings |= {"encoder_size": every["hidden_size"], "continuation": controls.switch("Continuation", False)}
+        super().__init__(settings, {})
+
+    def compute(self, **settings: Any) -> dict[str, pd.DataFrame]:
+        shared = {name: settings[name] for name in ("encoder_size", "continuation")}
+        curves = {encoder: self._curve(encoder, **shared) for encoder in ("random", "trained")}
+        return curves | {"delay": self._curve("delay", **settings)}
+
+    def show(self, result: dict[str, pd.DataFrame], settings: Values, **queries: Any) -> tuple[Picture, str, str]:
+        sizes = self.data.sizes
+        source = f"{self.data.title}: {sizes['train']:,} to fit, {sizes['validation']:,} to validate; one seed"
+        picture = summaries.learning_curves({"": result}, f"{source}; {controls.describe(settings)}.")
+        ends = ", ".join(f"{name} {history.validation_perplexity.iloc[-1]:.2f}" for name, history in result.items())
+        return picture, html.note(f"{ends}.", "Validation perplexity at the end:"), ""

@@ -27,6 +27,9 @@ def news(monkeypatch):
     data = Dataset("cnn_dailymail", "Toy news", rows[:32], rows[32:40], rows[40:])
     monkeypatch.setattr("lib.corpora._loaded", lambda name: data)
     monkeypatch.setattr(continuation, "SEEDS", 1)
+    for name, value in {"STAGES": (0.5, 1), "WIDTHS": (2,), "REMOVED": (2,), "LENGTHS": (1, 4)}.items():
+        monkeypatch.setattr(continuation, name, value)
+    monkeypatch.setattr("lib.hred.probing.OFFSETS", (-1, 0, 1))
     monkeypatch.setattr(pilault, "TABLE", TINY)
     monkeypatch.setattr(pilault, "SHORT", TINY)
     monkeypatch.setattr(pilault, "SIZES", ((4, 4), (2, 4)))
@@ -42,6 +45,14 @@ def test_the_study_runs_and_chooses_on_validation_data(tmp_path):
     rates, table, tried, rouge = (
         load_results(f"news-{name}", tmp_path) for name in ("learning-rates", "table", "decoding", "rouge")
     )
+    searched, best = (
+        load_results("news-best-search", tmp_path),
+        load_results("news-best", tmp_path).dropna(subset="rouge1"),
+    )
+    winners = searched.loc[(searched.rouge1 + searched.rouge2 + searched.rougeLsum).groupby(searched.label).idxmax()]
+    assert set(searched.scored_on) == {"validation"} and set(best.scored_on) == {"test"}
+    assert best[["epochs", "decoding"]].to_numpy().tolist() == winners[["epochs", "decoding"]].to_numpy().tolist()
+    assert load_results("news-probes", tmp_path).articles.tolist()[:2] == [16, 32]
     assert set(rates.scored_on) == set(tried.scored_on) == {"validation"}
     best = rates.sort_values("perplexity").groupby("label").learning_rate.first()
     assert table.learning_rate.tolist() == 2 * [best.trained, best.random, best.random, best.random]

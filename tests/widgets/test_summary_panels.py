@@ -9,7 +9,7 @@ from lib.experiments import live_summaries
 from lib.experiments.live import Live
 from lib.experiments.live_summaries import Race, example_articles
 from lib.hred import Summarizer
-from lib.widgets import ExplorerPanel, TrainingPanel, summarizers
+from lib.widgets import CopyingPanel, ExplorerPanel, TrainingPanel, summarizers
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def test_the_explorer_follows_its_controls_and_keeps_text_as_text():
     menu, (*_, last) = panel.form.children[0], examples
     menu.value, panel.settings["beam_size"].value = last, 1
     panel.wait(60)
-    shown = re.sub(r"<[^>]*>", "", panel.details.value.split("overflow-wrap", 1)[1].split('">', 1)[1])
+    shown = re.sub(r"<[^>]*>", "", panel.details.value.split("overflow-wrap", 1)[1].split('">', 1)[1]).replace("↷", "")
     least = panel.settings["min_length"].value
     for model in models.values():
         assert (
@@ -78,3 +78,14 @@ def test_a_pair_whose_batches_miss_the_round_total_is_shown_as_complete(live, si
     # Four passes of ten batches, then three more batches or one, among which the short one may be.
     seen, total = map(int, re.search(r"(\d+) of (\d+) articles", panel.summary.value).groups())
     assert seen == total and seen in {150: (638, 648), 158: (646, 648)}[size]
+
+
+def test_on_made_up_spans_the_delay_line_learns_first_unless_its_radius_is_large():
+    def ends():
+        panel.wait(120)
+        return {name: float(value) for name, value in re.findall(r"(\w+) (\d+\.\d\d)", panel.summary.value)}
+
+    panel = CopyingPanel()
+    before, panel.settings["spectral_radius"].value = ends(), 3.0
+    assert before["delay"] < before["trained"] < before["random"] < ends()["delay"]
+    assert ends()["random"] == before["random"]

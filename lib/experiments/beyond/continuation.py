@@ -1,12 +1,12 @@
 """Whether a trained encoder mostly learns which words came just before, and whether frozen parts can supply that."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from itertools import product
 from typing import Any
 
 from lib.experiments.pilault import runs as pilault
 from lib.experiments.recorder import Recorder
-from lib.experiments.summary_runs import SummaryRun
+from lib.experiments.summary_runs import WATCHED, ProbeRun, SummaryRun
 
 CENTRE = {"spectral_radius": 0.9, "input_scaling": 1.0}
 AROUND = {"spectral_radius": (0.5, 1.3), "input_scaling": (0.5, 2.0)}
@@ -21,6 +21,10 @@ MODELS = (  # (encoder, continuation); those that decide the question go first
     ("esn", True),
     ("esn", False),
 )
+STAGES = (0.003, 0.01, 0.03, 0.1, 0.3)  # passes; each carries on from the one before
+WIDTHS = (16, 256)
+NEIGHBOURS, REMOVED = {"the word before": -1, "the word after": 1}, (4, 8, 16, 32)
+PASSES, LENGTHS = (1, 2), (55, 65, 80)
 
 
 def delay_line(record: Recorder) -> None:
@@ -38,6 +42,59 @@ def table(record: Recorder) -> None:
         record(model)
         rouge(replace(model, decoding=pilault.DECODINGS[-1], rows=pilault.SCORED))
     rouge(SummaryRun("lead-3", scored_on="test", decoding={}, rows=pilault.SCORED))
+
+
+def probes(record: Recorder) -> None:
+    """What a ridge reads off the word states: of each encoder, as the trained one trains, and at three widths."""
+    before = None
+    for epochs in STAGES:
+        model = replace(_short(record, "trained", epochs=epochs), after=before)
+        record(_probe(model))
+        before = model.settings
+    record.each([_probe(_short(record, "random")), _probe(_short(record, "delay", **best_delay_line(record)))])
+    record.each([_probe(_short(record, kind, encoder_size=size)) for size in WIDTHS for kind in ("random", "trained")])
+
+
+def removal(record: Recorder) -> None:
+    """The trained encoder's perplexity without the directions of the word before, of the word after, or random ones."""
+    cuts: list[tuple[str, dict[str, Any]]] = [("nothing", {"offset": None, "count": 0})]
+    for count in REMOVED:
+        cuts += [(label, {"offset": offset, "count": count}) for label, offset in NEIGHBOURS.items()]
+        cuts += [("random directions", {"offset": None, "count": count, "seed": seed}) for seed in range(SEEDS)]
+    model = _probe(_short(record, "trained"))
+    record.each([replace(model, label=label, rows=WATCHED, removed=removed) for label, removed in cuts])
+
+
+def best(record: Recorder) -> None:
+    """The delay line and the trained encoder, both with continuation, with passes and length chosen on validation."""
+    for run in best_models(record):
+        record.each([run, replace(run, decoding=None, rows=None)])
+
+
+def best_models(record: Recorder) -> list[SummaryRun]:
+    """For each of the two, the run with the best mean of the three ROUGE scores on 1,000 validation articles."""
+    chosen = []
+    for encoder, knobs in (("delay", best_delay_line(record)), ("trained", {})):
+        trials, before = [], None
+        for epochs in PASSES:
+            model = _short(record, encoder, **knobs, continuation=True, epochs=epochs, validate_every=500)
+            model = replace(
+                model, label=f"{encoder} + continuation", after=before, scored_on="validation", rows=WATCHED
+            )
+            trials += [replace(model, decoding=pilault.DECODINGS[-1] | {"min_length": least}) for least in LENGTHS]
+            before = model.settings
+        found = record.beside("news-best-search").each(trials)
+        scores = [sum(trial["results"][kind] for kind in ("rouge1", "rouge2", "rougeLsum")) for trial in found]
+        chosen.append(replace(trials[scores.index(max(scores))], scored_on="test", rows=pilault.SCORED))
+    return chosen
+
+
+def _short(record: Recorder, encoder: str, **changes: Any) -> SummaryRun:
+    return pilault._run(record, encoder, encoder, pilault.SHORT | changes)
+
+
+def _probe(model: SummaryRun) -> ProbeRun:
+    return ProbeRun(**asdict(model) | {"rows": 200})
 
 
 def best_delay_line(record: Recorder) -> dict[str, Any]:

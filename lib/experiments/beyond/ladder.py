@@ -4,6 +4,7 @@ from itertools import product
 
 from lib.experiments.beyond import rival
 from lib.experiments.di_sarli.runs import SEEDS as PAPERS_TASKS
+from lib.experiments.di_sarli.tuning import resized
 from lib.experiments.recorder import Recorder
 from lib.experiments.runs import Run
 
@@ -37,10 +38,11 @@ def ladder(record: Recorder) -> None:
 
 
 def width(record: Recorder) -> None:
-    """The ladder's control: reservoirs alone, with as many features as all the dense ones of the mix."""
+    """The ladder's control: its first rung with as many features as the mix has dense ones, and one seed."""
     for task in TASKS:
-        encoder = {"hidden_size": 1600 if task in PAIRS else 3200}
-        record(Run(WIDE, task, "BiESNClassifier", TABLE | encoder, 0, "test"))
+        narrow = record.beside("tasks-ladder")(rungs(task, 0)[0])
+        settings = narrow["run"]["settings"] | {"ridge": float(f"{narrow['results']['penalty']:.3g}")}
+        record(Run(WIDE, task, "BiESNClassifier", resized(settings, 1600 if task in PAIRS else 3200), 0, "test"))
 
 
 def rungs(task: str, seed: int) -> list[Run]:

@@ -1,0 +1,129 @@
+"""Asking a word's state what it knows, and taking some of that away.
+
+A probe is a ridge from the state h_k to a fact about word k. What a ridge can read off, the decoder's attention can
+use, since that is linear in h_k too. Whether the decoder does use it is shown by removing it.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from lib.hred.batches import PAD, SPECIAL, Examples
+from lib.hred.summarizer import Summarizer
+from lib.readouts.ridge import fit_ridge
+
+OFFSETS = range(-4, 5)
+PENALTY = 1e-4  # for each row; there are hundreds of rows to a feature, so it hardly matters
+MOST_SCORED = 10_000  # words
+
+
+class WordStates(NamedTuple):
+    """The words of some articles, end to end."""
+
+    states: np.ndarray  # h_k (N, 2H)
+    ids: np.ndarray  # (N,); -1 outside the vocabulary
+    in_sentence: np.ndarray  # (N,) each word's place, from 0
+    in_article: np.ndarray
+
+    def beside(self, offset: int) -> tuple[np.ndarray, np.ndarray]:
+        """The states that have a known word this far along in their own sentence, and that word."""
+        places = np.arange(max(0, -offset), len(self.ids) - max(0, offset))
+        is_in_sentence = self.in_sentence[places + offset] == self.in_sentence[places] + offset
+        places = places[is_in_sentence & (self.ids[places + offset] >= 0)]
+        if not len(places):
+            raise ValueError(f"No sentence has a known word {abs(offset)} places from another. Give longer articles.")
+        return self.states[places], self.ids[places + offset]
+
+
+@torch.no_grad()
+def word_states(model: Summarizer, articles: Any) -> WordStates:
+    network, (_, texts) = model._network(), model._to_summarize(articles)
+    examples, parts = Examples(texts, model.vocabulary_, copying=False), []
+    for rows in examples.by_length(np.arange(len(texts)), 32):
+        batch = examples.batch(rows, model.device)
+        is_word, lengths = batch.source != PAD, batch.sentence_lengths
+        states, ids = network.read(batch)[0].words[is_word].cpu().numpy(), batch.source[is_word].cpu().numpy()
+        parts.append((states, np.where(ids < len(SPECIAL), -1, ids), _places(lengths.ravel()), _places(lengths.sum(1))))
+    return WordStates(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def probe(model: Summarizer, fitted: WordStates, held: WordStates) -> dict[str, Any]:
+    """What ridges from the `fitted` states get right on the `held` ones, in percent.
+
+    `words` has, for each of `OFFSETS`, how often the word there is named: the ridge predicts its embedding, and the
+    nearest of all the vocabulary's is the answer. `loudness` turns that round: it is the share of the states' variance
+    that the word's embedding explains. The two places have the R² of log(1 + place).
+    """
+    table, found = _spread_evenly(model), dict[str, Any](words=[], loudness=[])
+    for offset in OFFSETS:
+        X, ids = fitted.beside(offset)
+        held_X, held_ids = (part[:: 1 + len(part) // MOST_SCORED] for part in held.beside(offset))
+        guesses = _predicted(X, table[ids], held_X)
+        nearest = np.concatenate([(part @ table.T).argmax(1) for part in np.array_split(guesses, 10)])
+        found["words"].append(round(100 * float(np.mean(nearest == held_ids)), 2))
+        found["loudness"].append(_explained(held_X, _predicted(table[ids], X, table[held_ids])))
+    own = held.beside(0)[1]
+    found["commonest"] = round(100 * float(np.bincount(own).max() / len(own)), 2)
+    for name in ("in_sentence", "in_article"):
+        known, truth = (np.log1p(getattr(part, name), dtype=np.float32)[:, None] for part in (fitted, held))
+        found[name] = _explained(truth, _predicted(fitted.states, known, held.states))
+    return found
+
+
+@contextmanager
+def without(model: Summarizer, fitted: WordStates, offset: int | None, count: int, seed: int = 0) -> Iterator[None]:
+    """Meanwhile, the word states lack the `count` directions that tell most of the word `offset` places along.
+
+    With None, they lack as many random ones. The states are first scaled to vary equally in all directions, so that
+    any `count` directions hold the same share of their variance.
+    """
+    mean, (whiten, restore) = fitted.states.mean(0), _whitening(fitted.states)
+    if offset is None:
+        directions = np.linalg.qr(np.random.default_rng(seed).normal(size=(whiten.shape[1], count)))[0]
+    else:
+        X, ids = fitted.beside(offset)
+        embedded = _spread_evenly(model)[ids]
+        shared = ((X - X.mean(0)) @ whiten).T @ (embedded @ _whitening(embedded)[0])
+        directions = np.linalg.svd(shared, full_matrices=False)[0][:, :count]
+    centre, removal = (
+        torch.tensor(mean),
+        torch.tensor(whiten @ directions @ directions.T @ restore, dtype=torch.float32),
+    )
+
+    def remove(_: Any, __: Any, read: tuple[torch.Tensor, torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:
+        words, sentences = read
+        return words - (words - centre.to(words)) @ removal.to(words), sentences
+
+    with model._network().encoder.sentence.register_forward_hook(remove):
+        yield
+
+
+def _predicted(X: np.ndarray, Y: np.ndarray, held: np.ndarray) -> np.ndarray:
+    return fit_ridge(X, Y, PENALTY * len(X), standardize=True)(held)
+
+
+def _explained(truth: np.ndarray, guesses: np.ndarray) -> float:
+    return round(100 * float(1 - np.square(guesses - truth).mean(0).sum() / truth.var(0).sum()), 2)
+
+
+def _spread_evenly(model: Summarizer) -> np.ndarray:
+    """The embeddings, whitened and of length 1, so that no word is easier to hit because its vector is long."""
+    table = model._network().embeddings.detach().cpu().numpy()
+    table = (table - table.mean(0)) @ _whitening(table)[0]
+    return table / np.linalg.norm(table, axis=1, keepdims=True)
+
+
+def _whitening(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The matrix that makes X's columns uncorrelated and of variance 1, and the one that undoes it."""
+    variances, axes = np.linalg.eigh(np.cov(X.T))
+    real = variances > 1e-8 * variances[-1]
+    axes, deviations = axes[:, real].astype(X.dtype), np.sqrt(variances[real]).astype(X.dtype)
+    return axes / deviations, (axes * deviations).T
+
+
+def _places(lengths: np.ndarray) -> np.ndarray:
+    """0, 1, 2, ... within each of these lengths."""
+    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
