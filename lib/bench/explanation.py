@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import regex
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = regex.compile(rf"[^\s{_UNSPACED}]+|(?=\S)\X")  # where there are no spaces, a character is a word
+from lib.text.terms import UNSPACED
+
+_WORD = regex.compile(rf"[^\s{UNSPACED}]+|(?=\S)\X")  # where there are no spaces, a character is a word
 PARTS = 40  # left out of a text in one round
 STRONGEST = 3
 READ = 10_000  # characters of a text in which words are left out

@@ -39,7 +39,7 @@ class Source:
         if isinstance(given, pd.DataFrame):
             return cls(as_dataset(given), _reading(given))
         if not isinstance(given, Dataset):
-            check_choice("The corpus", given, NAMES)
+            check_choice("The corpus", given.partition(":")[0] if isinstance(given, str) else given, NAMES)
             return cls(corpus(given), f"data = {given!r}", given)
         checked(given.train, "training split", summaries=True)
         with suppress(OSError):  # a stand-in or a sample keeps its corpus's name, but is not that corpus

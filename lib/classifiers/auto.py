@@ -11,12 +11,13 @@ from lib.classifiers.inputs import Columns
 from lib.encoders import AlignmentEncoder, Encoder, MaximumEncoder, MeanEncoder, NGramEncoder, ReservoirEncoder
 from lib.parameters import as_data, from_data
 from lib.readouts.blocks import Block
-from lib.readouts.linear import targets_of
+from lib.readouts.linear import probabilities, targets_of
 from lib.readouts.mixing import choose_mix
 from lib.storage import Arrays, our_class
 
 UNITS = 1000  # the parts' sizes are multiples of this
 MOST_NUMBERS = 5e8  # in the dense features; for a larger table the encoders shrink
+SHORT = 0.05  # a text that is shorter than all but this share of the training texts is trusted less
 MOST_WEIGHTS = 1e7  # for each kind of n-gram, over all classes
 
 
@@ -92,13 +93,14 @@ class AutoClassifier(TextClassifier):
 
         targets, counts = targets_of(codes, len(self.classes_)), counts * self._class_weights(codes, counts)[codes]
         blocks = [Block(X, counts, standardize=True) for X in offer._blocks(inputs)]
-        mix = choose_mix(blocks, targets, counts, distinct_rows(inputs))
+        mix = choose_mix(blocks, targets, counts, distinct_rows(inputs, spelled=True))
 
         shares[shares > 0] = mix.shares
         self.shares_ = dict(zip(parts, shares.tolist(), strict=True))
         self.model_ = self._frozen(settings | {"shares": shares.tolist(), "readout": mix.readout, "ridge": mix.penalty})
         self.model_.encoders_ = {name: frozen for name, frozen in offer.encoders_.items() if shares[frozen.number]}
         self.model_.pooling_, self.model_.readout_ = offer.pooling_, mix.fit(blocks, targets, counts)
+        self._short = float(np.quantile(_letters(columns), SHORT))
 
     def _frozen(self, settings: dict[str, Any]) -> FrozenClassifier:
         shared = {name: self._fitted[name] for name in ("class_weight", "embeddings", "scale_embeddings", "device")}
@@ -129,17 +131,27 @@ class AutoClassifier(TextClassifier):
     def _scores(self, columns: Columns) -> np.ndarray:
         return self.model_.set_params(device=self.device)._scores(columns)
 
-    def _sharpness(self) -> float:
-        return self.model_._sharpness()
+    def _probabilities(self, columns: Columns) -> np.ndarray:
+        """An average over a word or two is far longer than any that the readout has seen, and so are its scores."""
+        trust = np.minimum(1, (_letters(columns) + 1) / (self._short + 1))
+        return probabilities(trust[:, None] * self._scores(columns), self.model_._sharpness())
 
     def _arrays(self) -> Arrays:
         """With the chosen settings in full, so that a saved model does not depend on today's list of parts."""
         names = "encoder", "direction", "pooling", "shares", "readout", "ridge", "random_state"
-        chosen = {"parts": list(self.shares_)} | {name: as_data(self.model_._fitted[name], {}) for name in names}
+        chosen: dict[str, Any] = {"parts": list(self.shares_)} | {
+            name: as_data(self.model_._fitted[name], {}) for name in names
+        }
+        chosen["short"] = self._short
         return self.model_._arrays() | {"chosen": np.frombuffer(json.dumps(chosen).encode(), np.uint8)}
 
     def _set_arrays(self, arrays: Arrays) -> None:
         settings = {name: from_data(data, our_class) for name, data in json.loads(arrays["chosen"].tobytes()).items()}
+        self._short = settings.pop("short", 0)
         self.shares_ = dict(zip(settings.pop("parts"), settings["shares"], strict=True))
         self.model_ = self._frozen(settings)
         self.model_._set_arrays(arrays)
+
+
+def _letters(columns: Columns) -> np.ndarray:
+    return np.array([sum(map(len, texts)) for texts in zip(*columns, strict=True)])

@@ -26,12 +26,12 @@ from lib.classifiers.inputs import (
     number_classes,
 )
 from lib.devices import check_device
+from lib.encoders.base import Inputs
 from lib.parameters import FindClass, as_data, from_data
 from lib.readouts.linear import probabilities
 from lib.storage import Arrays, grouped, members, save_model
-from lib.text import EmbeddedTexts, Embeddings, load_embeddings
+from lib.text import Embeddings, load_embeddings
 
-Inputs = list[EmbeddedTexts]  # one for single texts, two for pairs
 TRUST = 0.001  # in a model's answer to an unfamiliar text: only enough to keep the classes in order
 
 

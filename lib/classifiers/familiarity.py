@@ -3,20 +3,23 @@
 import string
 import unicodedata
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import regex
 
 from lib.storage import Arrays
 
 LONGEST = 1000  # characters read of each text
 MOST = 1_000_000  # characters learnt from
 FALSE_ALARMS = 0.005
-ENOUGH = 0.6  # a share that is familiar even if the training texts hardly differ from each other
+MOST_ALARMS = 0.03
+ENOUGH = 0.45  # a share that is always familiar: a name or a typing slip leaves more, and most other languages less
 BLOCK = 4096  # texts at a time
 _NOT_LETTERS = (string.punctuation + string.digits).encode()
 _TO_SPACES = bytes.maketrans(_NOT_LETTERS, b" " * len(_NOT_LETTERS))
+_EMOJI = regex.compile(r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\ufe0f\u200d]+")
 
 
 class Familiarity:
@@ -43,9 +46,15 @@ class Familiarity:
         one_row[codes] = rows
         is_in_two_texts = np.bincount(codes, rows != one_row[codes]) > 0
         shares = _shares(is_in_two_texts[codes], rows, len(self._texts))
-        # The median keeps the bar up when some of the training texts are themselves junk.
-        bar = max(np.quantile(shares, FALSE_ALARMS, method="lower"), np.median(shares) / 4)
-        return pd.Index(known), float(min(bar, ENOUGH))
+        # The median keeps the bar up when a few of the training texts are themselves junk.
+        least, most = np.quantile(shares, [FALSE_ALARMS, MOST_ALARMS], method="lower")
+        if not most:  # texts such as keywords often share nothing, so spelling cannot tell a stranger
+            return pd.Index(known), -1.0
+        return pd.Index(known), float(min(np.clip(np.median(shares) / 4, least, most), ENOUGH))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy, such as joblib makes, does not hold the training texts."""
+        return {"_learnt": self._learnt}
 
     def arrays(self) -> Arrays:
         known, bar = self._learnt
@@ -73,9 +82,10 @@ def _runs(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _spelled(text: str) -> bytes:
-    """In lower case, without digits or punctuation unless it has nothing else, and padded so that "a" has a run."""
-    typed = unicodedata.normalize("NFC", text[:LONGEST].lower()).encode()
-    words = b" ".join(typed.translate(_TO_SPACES).split() or typed.split())
+    """In lower case, without digits, signs or emoji unless it has nothing else, and padded so that "a" has a run."""
+    typed = unicodedata.normalize("NFC", text[:LONGEST].lower())
+    plain = typed if typed.isascii() else _EMOJI.sub(" ", typed)
+    words = b" ".join(plain.encode().translate(_TO_SPACES).split() or typed.encode().split())
     return b" %b " % words if len(words) > 2 else b"  %b  " % words
 
 

@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
+import regex
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
@@ -31,6 +32,7 @@ LONG = 40  # tokens
 BLOCK = 4096  # texts whose features are held at a time, when not all need be
 STREAM_ABOVE = 500e6  # bytes of features
 PER_CLASS = 12  # numbers that a ridge keeps for each row and class
+_LATIN = regex.compile(r"[\x00-\u024f\u2000-\u206f]+")  # with its punctuation
 Sized = list[tuple[Encoder, int]]  # encoders, each with its width
 Plan = dict[str, tuple[Encoder, int]]  # by name, each encoder and its random stream: even forward, odd backward
 
@@ -97,7 +99,9 @@ class FrozenClassifier(TextClassifier):
         targets, counts = targets_of(codes, len(self.classes_)), counts * self._class_weights(codes, counts)[codes]
         if shares := self._shares():
             blocks = [Block(X, counts, self.standardize) for X in self._blocks(inputs)]
-            mix = choose_penalty(blocks, targets, counts, distinct_rows(inputs), shares, self.readout, self.ridge)
+            mix = choose_penalty(
+                blocks, targets, counts, distinct_rows(inputs, spelled=True), shares, self.readout, self.ridge
+            )
             self.readout_ = mix.fit(blocks, targets, counts)
         else:
             self.readout_ = self._solve(inputs, targets, counts)
@@ -332,6 +336,9 @@ def _in_parts(inputs: Inputs, order: np.ndarray) -> Iterator[Inputs]:
         yield [texts.select(order[start : start + BLOCK]) for texts in inputs]
 
 
-def distinct_rows(inputs: Inputs) -> np.ndarray:
+def distinct_rows(inputs: Inputs, spelled: bool = False) -> np.ndarray:
+    """Texts with the same tokens count once. N-grams also read the `spelled` letters that a table may not know."""
     columns = [[ids.tobytes() for ids in np.split(texts.ids, texts.offsets[1:-1])] for texts in inputs]
+    if spelled:
+        columns += [[_LATIN.sub("", text).encode() for text in np.asarray(texts.strings)] for texts in inputs]
     return np.array(list({tokens: row for row, tokens in enumerate(zip(*columns, strict=True))}.values()))

@@ -105,7 +105,7 @@ class BiESNEnsemble(BiESNClassifier):
 
     n_members: int = 10
 
-    def _fit(self, columns: Columns, codes: np.ndarray, counts: np.ndarray, sharpness: float | None = None) -> None:
+    def _fit(self, columns: Columns, codes: np.ndarray, counts: np.ndarray) -> None:
         one = sum(encoder._memory(self._table().embed([])) for encoder, _ in self._plan().values())
         check_memory(self.n_members * one, f"Keeping {self.n_members:,} members", "Choose fewer, or a smaller size.")
         shared: Columns = [EmbeddedOnce(texts) for texts in columns]

@@ -24,8 +24,8 @@ def main(arguments: Namespace) -> None:
     if "summary" in table:
         raise ValueError(f"{arguments.file} was read as summaries. Name its --label, or use `untrained fit`.")
     test = _test(arguments, table) if arguments.test else None
-    options = given(arguments, "models", "pretrained", "balanced", "embeddings", "device", "seed")
-    found = Comparison(table, test, **options)
+    options = given(arguments, "models", "balanced", "embeddings", "device", "seed")
+    found = Comparison(table, test, pretrained=arguments.transformer or arguments.pretrained, **options)
     if arguments.review:
         check_choice("--review", arguments.review, found.models)
     show = note if arguments.json else lambda line: print(line, flush=True)

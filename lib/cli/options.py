@@ -47,13 +47,8 @@ def _compare(add: Any, command: argparse.ArgumentParser) -> None:
     add("file", type=_path, metavar="FILE", help="CSV, TSV, xlsx, JSON, JSON Lines, parquet or labelled lines")
     add("--test", type=_path, metavar="FILE", help="score on this file, in place of held-out rows")
     add("--models", type=lambda names: names.split(","), default=",".join(COMPARED), help="default: %(default)s")
-    add(
-        "--pretrained",
-        nargs="?",
-        const=True,
-        metavar="NAME",
-        help="add a pretrained sentence encoder as a yardstick: MiniLM, or this hub name or folder",
-    )
+    add("--pretrained", action="store_true", help="add a pretrained sentence encoder, MiniLM, as a yardstick")
+    add("--transformer", metavar="NAME", help="add this one in its place: a hub name or a folder")
     add("--review", choices=[*COMPARED, "pretrained"], help="the model to review (default: the recommended one)")
     _fitting(add)
     _reading(command, "label")

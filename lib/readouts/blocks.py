@@ -109,8 +109,9 @@ def descend(
                 steepness = np.inf
                 continue
             break
-        while slope(length := 3 * length) < 0:
-            pass
+        length = max(3 * length, 1e-30)
+        while slope(length) < 0:  # until it is past the lowest point
+            length *= 3
         length = float(brentq(slope, 0, length, xtol=1e-30, rtol=0.01))
         A, KA, c = (now + length * change for now, change in zip((A, KA, c), direction, strict=True))
         if -at_start * length < tolerance * penalty * _dot(A, KA):

@@ -121,7 +121,7 @@ def choose_penalty(
 
 
 def _move(start: Mix, change: Callable[[Mix, float], Mix], tried: Callable[[Mix], Mix], to_zero: bool = False) -> Mix:
-    """Up to two steps up, or else down, while the score falls. A part that can go at no cost goes."""
+    """Up to two steps up, or else down, while the score falls. With `to_zero`, the second step down is to 0."""
     for factors in ((STEP, STEP), (1 / STEP, 0 if to_zero else 1 / STEP)):
         best = start
         for factor in factors:

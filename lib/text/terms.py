@@ -10,8 +10,8 @@ import pandas as pd
 import regex
 from scipy.sparse import csr_array
 
-_UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Chinese: a character a word
-_WORD = regex.compile(rf"[^\W{_UNSPACED}]+|\S")  # not `re`, whose \w leaves out combining marks
+UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Chinese: a character a word
+_WORD = regex.compile(rf"[^\W{UNSPACED}]+|\S")  # not `re`, whose \w leaves out combining marks
 RUNS = range(2, 6)
 Counts = tuple[csr_array, np.ndarray]  # (texts, terms), and the hash of each column's term
 

@@ -30,8 +30,8 @@ def menu(name: str, options: Sequence[Any], width: str = "400px") -> widgets.Dro
     return widgets.Dropdown(description=name, options=list(options), style=_STYLE, layout={"width": width})
 
 
-def switch(name: str, value: bool) -> widgets.Checkbox:
-    return widgets.Checkbox(value, description=name, indent=False, layout={"width": "150px"})
+def switch(name: str, value: bool = False) -> widgets.Checkbox:
+    return widgets.Checkbox(value, description=name, indent=False, layout={"width": "auto", "margin": "2px 12px"})
 
 
 def text_box(name: str, value: str, hint: str = "") -> widgets.Text:

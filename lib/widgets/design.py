@@ -149,6 +149,8 @@ class Design(widgets.Box):
         levels = factors.FACTORS[name].levels if name in factors.FACTORS else (own,)
         if name == "encoder" and self._given.score == "perplexity":
             levels = "random", "trained"
+        elif isinstance(own, bool):
+            levels = False, True
         elif not _is_literal(own):
             self._objects[level_name(own)] = own
             levels = (own,) if name == "encoder" else tuple(dict.fromkeys((own, *levels)))

@@ -167,10 +167,6 @@ class Saver(widgets.Box):
         self.button.disabled = False
 
 
-def tick_box(description: str) -> widgets.Checkbox:
-    return widgets.Checkbox(description=description, indent=False, layout={"width": "auto", "margin": "2px 12px"})
-
-
 def _contents(folder: Path) -> dict[Path, int]:
     return {path: path.stat().st_mtime_ns for path in folder.glob("*") if path.is_file()}
 

@@ -22,7 +22,7 @@ from lib.plots import Picture, html
 from lib.progress import Stopped, report
 from lib.storage import load_model
 from lib.widgets import controls
-from lib.widgets.file_controls import FileChooser, Saver, tick_box
+from lib.widgets.file_controls import FileChooser, Saver
 from lib.widgets.panel import KEPT, Panel, Values
 from lib.widgets.upload import FileBox
 
@@ -94,8 +94,8 @@ class ComparisonPanel(FilePanel):
         }
         settings = {
             "embeddings": controls.menu("Embeddings", [(name, table) for table, name in tables.items()], "285px"),
-            "balanced": tick_box("Every class counts the same, however rare"),
-            "pretrained": tick_box("Add a pretrained encoder"),
+            "balanced": controls.switch("Every class counts the same, however rare"),
+            "pretrained": controls.switch("Add a pretrained encoder"),
         }
         reviewed = [("the advised model", None), *((LABELS[model], model) for model in (*COMPARED, "pretrained"))]
         self.model = controls.menu("Model", [(name, model) for model, name in LABELS.items()], "285px")
@@ -246,7 +246,7 @@ class ModelTester(Panel):
             "abstain": controls.menu(
                 "Abstain below", [("never", None), *((f"{p:.2f}", p) for p in THRESHOLDS)], "285px"
             ),
-            "explain": tick_box("Add each answer's strongest words to the file"),
+            "explain": controls.switch("Add each answer's strongest words to the file"),
         }
         super().__init__(settings, {})
         self.picture.layout.display = "none"

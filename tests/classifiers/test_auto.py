@@ -48,3 +48,21 @@ def test_tiny_and_repeated_tables_give_probabilities(make, texts):
 def test_the_bench_tells_the_two_tf_idfs_apart():
     labels = [label_of(lib.TfidfClassifier(terms=terms)) for terms in ("words", "characters")]
     assert labels == ["TF-IDF + SVM", "Character TF-IDF"]
+
+
+def test_a_script_that_the_table_lacks_is_still_searched(make, real):
+    real("minilm")
+    khmer = str.maketrans("abcdefghinosu", "កខគឃងចឆជឈញដឋឌ")
+    texts, labels = spelled(120, 0)
+    model = make("AutoClassifier", embeddings="minilm").fit([text.translate(khmer) for text in texts], labels)
+    assert model.model_.readout_.held_out_accuracy > 0.9
+
+
+def test_a_text_far_shorter_than_any_in_training_is_trusted_less(make, toy, tmp_path):
+    texts, table = ["iron", " ".join(["iron"] * 30)], toy.assign(text=toy.text + " a" * 20)
+    make("AutoClassifier", reservoir=False, ngrams=False, maximum=False).fit(table.text, table.label).save(tmp_path)
+    model = lib.load_model(tmp_path)
+    scores, chances = model.decision_function(texts), np.log(model._probabilities([texts]))
+    short, long = chances - chances[:, :1]
+    assert np.allclose(*scores, atol=1e-3)  # the same mean vector
+    assert np.allclose(short, long * 5 / (table.text.str.len().quantile(0.05) + 1), atol=1e-2)

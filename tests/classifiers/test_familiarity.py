@@ -1,5 +1,7 @@
 """A text unlike any in training gets the probability of a guess."""
 
+import copy
+import pickle
 from itertools import product
 from pathlib import Path
 
@@ -45,7 +47,21 @@ def test_a_model_knows_its_own_language_and_not_english(language):
 def test_the_bar_is_set_by_other_texts_and_junk_does_not_lower_it():
     # Of the five runs in " abcdefg ", " abcd" and "abcde" are in the other text. A repeat is no other text.
     assert Familiarity(["abcdefg", "abcdexy", "abcdefg"])._learnt[1] == 2 / 5
-    assert Familiarity(["abcdefg", "abcdexy", "zzzzzzzz"])._learnt[1] == 2 / 5 / 4
+    alike = [f"abcde{letter * 2}" for letter in "fghijklmnopqrstuvwxy"] + [
+        f"edcba{letter * 2}" for letter in "fghijklmnopqrstuvwxy"
+    ]
+    assert Familiarity([*alike, "zzzzzzzz"])._learnt[1] == 2 / 5 / 4
+
+
+def test_keywords_that_share_nothing_raise_no_alarm_and_nor_do_emoji(toy):
+    assert Familiarity(["apple", "zinc", "rain", "snowfall", "snowman"])(["iron", "pear"]).all()
+    assert Familiarity(list(toy.text))(["old rain 😭😭😭😭😭"]).all()
+
+
+def test_a_copy_holds_no_training_text(toy):
+    known = Familiarity(list(toy.text))
+    assert max(toy.text, key=len).encode() not in pickle.dumps(known)
+    assert copy.deepcopy(known)(["some old", "qwerty"]).tolist() == [True, False]
 
 
 def test_blocks_and_the_limit_on_what_is_learnt_change_no_answer(toy, monkeypatch):

@@ -64,3 +64,9 @@ def test_noise_loses_its_share_and_a_constant_block_does_no_harm():
     mix = mixing.choose_mix(parts, Y, np.ones(ROWS), np.arange(ROWS))
     assert mix.shares[0] < 0.1 * mix.shares[1] and mix.shares.sum() == pytest.approx(1)
     assert np.isfinite(mix.fit(parts, Y, np.ones(ROWS)).weights).all()
+
+
+def test_an_enormous_penalty_gives_no_weights_and_ends():
+    dense, _, codes = problem(3)
+    found = blocks.fit_blocks(as_blocks(dense), [1], targets_of(codes, 3), np.ones(ROWS), "ridge", 1e33)
+    assert np.abs(found.weights).max() < 1e-20
