@@ -40,6 +40,23 @@ def gaps(runs: pd.DataFrame, first: str, second: str) -> pd.DataFrame:
     return pd.DataFrame([estimate(values) for values in resampled.values()], list(resampled))
 
 
+def ladders(runs: pd.DataFrame) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
+    """For `plots.ladders`: every model's gaps to the GRU, and the accuracies."""
+    labels = [*BASELINES, *LADDER]
+    return {label: gaps(runs, label, GRU) for label in labels}, accuracies(runs, labels)
+
+
+def source(runs: pd.DataFrame) -> str:
+    sizes = runs.groupby("corpus")[["fitted_rows", "scored_rows"]].max()
+    listed = "; ".join(
+        f"{title} {sizes.fitted_rows[task]:,} / {sizes.scored_rows[task]:,}" for task, title in TASKS.items()
+    )
+    return (
+        f"Texts fitted on / test texts: {listed}, a subset of its training pairs. MiniLM embeddings; {SEEDS} seeds. "
+        "Lines: paired 95% intervals over seeds and texts. Numbers: test accuracy (%). Each task has its own scale."
+    )
+
+
 def steps(runs: pd.DataFrame) -> pd.DataFrame:
     """What each rung adds to the one below, as text, with its 95% interval."""
     names = {MIX: "+ maximum or alignment", GRU: "Left to training"}
@@ -66,3 +83,23 @@ def race() -> pd.DataFrame:
     return pd.DataFrame.from_dict(
         rows, "index", columns=["accuracy", "seconds", "gru_best", "gru_total", "gru_seconds", "ratio"]
     )
+
+
+def described(table: pd.DataFrame) -> pd.DataFrame:
+    """The table of `race`, as text."""
+    names = [
+        "Mix (%)",
+        "Mix (s)",
+        "Bi-GRU at its best (%)",
+        "After (s)",
+        "Level with the mix after (s)",
+        "Times as long",
+    ]
+    return table.map("{:.1f}".format).replace("nan", "never").set_axis(names, axis=1)
+
+
+def with_the_mix(runs: pd.DataFrame) -> pd.DataFrame:
+    """A paper's table on one task, and after it the frozen mix's runs on that task."""
+    ours = load_results("tasks-ladder")
+    ours = ours[(ours.corpus == runs.corpus.iloc[0]) & (ours.label == MIX)]
+    return pd.concat([runs, ours.assign(label=f"{MIX}, not in the paper")], ignore_index=True)
