@@ -30,6 +30,7 @@ DIRECTIONS = ("forward", "backward")
 READOUTS = ("ridge", "logistic")
 LONG = 40  # tokens
 BLOCK = 4096  # texts whose features are held at a time, when not all need be
+PREDICTED = 2**26  # numbers held at a time in prediction
 STREAM_ABOVE = 500e6  # bytes of features
 PER_CLASS = 12  # numbers that a ridge keeps for each row and class
 _LATIN = regex.compile(r"[\x00-\u024f\u2000-\u206f]+")  # with its punctuation
@@ -143,7 +144,9 @@ class FrozenClassifier(TextClassifier):
 
     def _scores(self, columns: Columns) -> np.ndarray:
         inputs = self._embed(columns)
-        parts = [inputs] if len(inputs[0]) <= BLOCK else _in_parts(inputs, np.arange(len(inputs[0])))
+        # Each part projects its distinct tokens anew, so the parts are as large as is safe.
+        size = max(BLOCK, PREDICTED // max(self._dense_width(), PER_CLASS * len(self.classes_)))
+        parts = [inputs] if len(inputs[0]) <= size else _in_parts(inputs, np.arange(len(inputs[0])), size)
         return np.vstack([self.readout_(self._blocks(part)) for part in parts])
 
     def states(self, texts: Any) -> Any:
@@ -210,8 +213,7 @@ class FrozenClassifier(TextClassifier):
     # Solving
 
     def _solve(self, inputs: Inputs, targets: np.ndarray, weights: np.ndarray) -> Readout:
-        width = self._feature_count([(frozen.encoder, frozen.width) for frozen in self.encoders_.values()])
-        features = None if self._is_streamed(len(targets), width) else self._features(inputs)
+        features = None if self._is_streamed(len(targets), self._dense_width()) else self._features(inputs)
         fit = fit_ridge if self.readout == "ridge" else fit_logistic
 
         def solve(penalty: float | str, rows: Any) -> Readout:
@@ -276,6 +278,9 @@ class FrozenClassifier(TextClassifier):
         for_a_pair = 3 + self.pair_product if self.paired_ else 1
         return sum(width if isinstance(encoder, WholeEncoder) else width * for_a_pair for encoder, width in sized)
 
+    def _dense_width(self) -> int:
+        return self._feature_count([(frozen.encoder, frozen.width) for frozen in self.encoders_.values()])
+
     def _is_streamed(self, rows: int, width: int) -> bool:
         """Whether the features are too many to hold, so that the ridge takes them a block at a time."""
         largest = 4 * rows * max(width, PER_CLASS * len(self.classes_))
@@ -331,9 +336,9 @@ def _own(setting: str | Sequence[str], number: int) -> str:
     return setting[number] if np.ndim(setting) else setting  # type: ignore[return-value]
 
 
-def _in_parts(inputs: Inputs, order: np.ndarray) -> Iterator[Inputs]:
-    for start in track(range(0, len(order), BLOCK), "Encoding"):
-        yield [texts.select(order[start : start + BLOCK]) for texts in inputs]
+def _in_parts(inputs: Inputs, order: np.ndarray, size: int = BLOCK) -> Iterator[Inputs]:
+    for start in track(range(0, len(order), size), "Encoding"):
+        yield [texts.select(order[start : start + size]) for texts in inputs]
 
 
 def distinct_rows(inputs: Inputs, spelled: bool = False) -> np.ndarray:

@@ -148,7 +148,7 @@ def test_the_lowest_threshold_catches_more_of_the_rare_class(lab):
 
 
 def test_a_typed_pair_gets_attention_on_both_sides(lab):
-    panel = lab.run("05_sentence_pairs")
+    panel = lab.run("05_sentence_pairs", 0)
     panel.get_by_label("Premise").fill("Walruses doze")
     panel.get_by_label("Hypothesis").fill("Penguins march")
     rows = panel.locator("div:has(> span:text-matches('Attention'))")

@@ -89,7 +89,7 @@ def test_a_resumed_search_goes_the_same_way_and_returns_the_best(data, tmp_path)
 
 
 def test_the_first_trials_of_a_search_are_those_on_record():
-    base, space = tuning._gru("trec")
+    base, space = tuning.gru_space("trec")
     planned = []
 
     def each(runs):
