@@ -3,7 +3,6 @@
 from itertools import product
 
 from lib.experiments.beyond import rival
-from lib.experiments.di_sarli.runs import SEEDS as PAPERS_TASKS
 from lib.experiments.di_sarli.tuning import resized
 from lib.experiments.recorder import Recorder
 from lib.experiments.runs import Run
@@ -25,6 +24,8 @@ FIRST, MIX, GRU, WIDE = "Bi-ESN", "Frozen mix", "Bi-GRU", "Wide Bi-ESN"
 BASELINES = {"TF-IDF + SVM": "words", "Character TF-IDF": "characters"}
 # Each rung's label, and the switch of `AutoClassifier` that it adds. The last rung is the whole mix.
 RUNGS = {"+ choice of readout": "reservoir", "+ mean vector": "mean", "+ n-grams": "ngrams"}
+# Their searches ran on another machine. So did SNLI's, but there the GRU never draws level, whatever the machine.
+RETIMED = ("trec", "sms")
 TABLE = {"embeddings": "minilm"}
 
 
@@ -59,7 +60,7 @@ def race(record: Recorder) -> None:
     """Seconds to fit the frozen mix, and the tuned Bi-GRU's learning curve, on one machine and on validation data."""
     for task in TASKS:
         record(Run(MIX, task, "AutoClassifier", TABLE))
-        if task in PAPERS_TASKS:  # their searches ran on other machines
+        if task in RETIMED:
             record(Run(GRU, task, "BiGRUClassifier", rival.tuned_gru(record, task)))
         else:
-            rival.best_trial(record, task)
+            rival.tuned_gru(record, task)

@@ -10,6 +10,7 @@ from lib.experiments.runs import Run
 from lib.experiments.search import search
 
 FRESH_TRIALS = 5
+FEWER_TRIALS = {"r8": 1}  # its texts are long, and a trial takes up to twenty minutes
 
 
 def gru_on_test(record: Recorder, task: str, seeds: int) -> list[Record]:
@@ -20,7 +21,7 @@ def gru_on_test(record: Recorder, task: str, seeds: int) -> list[Record]:
 
 
 def tuned_gru(record: Recorder, task: str) -> dict[str, Any]:
-    """On the paper's tasks, the winner of their search. Elsewhere, the best of those three and five more trials."""
+    """On the paper's tasks, the winner of their search. Elsewhere, the best of those three and a few more trials."""
     if task in PAPERS_TASKS:
         return tuned(record, task, "Bi-GRU")
     best = best_trial(record, task)
@@ -31,7 +32,7 @@ def best_trial(record: Recorder, task: str) -> Record:
     first, space = gru_space("trec")
     first = {"embeddings": "minilm"} | first
     winners = [first | {name: tuned(record, source, "Bi-GRU")[name] for name in space} for source in PAPERS_TASKS]
-    record = record.beside("tasks-search")
+    record, fresh = record.beside("tasks-search"), FEWER_TRIALS.get(task, FRESH_TRIALS)
     trials = record.each([Run("Bi-GRU, carried over", task, "BiGRUClassifier", settings) for settings in winners])
-    trials.append(search(record, Run("Bi-GRU", task, "BiGRUClassifier", first), space, FRESH_TRIALS))
+    trials.append(search(record, Run("Bi-GRU", task, "BiGRUClassifier", first), space, fresh))
     return max(trials, key=lambda trial: trial["results"]["accuracy"])

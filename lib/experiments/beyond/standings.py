@@ -35,7 +35,7 @@ def gaps(runs: pd.DataFrame, first: str, second: str) -> pd.DataFrame:
     resampled = {}
     for task, title in TASKS.items():
         ahead, behind = (correctness(runs[(runs.corpus == task) & (runs.label == name)]) for name in (first, second))
-        resampled[title] = 100 * resampled_means(ahead - behind)
+        resampled[title] = 100 * (resampled_means(ahead) - resampled_means(behind))
     resampled[MEAN] = np.mean(list(resampled.values()), axis=0)
     return pd.DataFrame([estimate(values) for values in resampled.values()], list(resampled))
 
@@ -51,8 +51,10 @@ def source(runs: pd.DataFrame) -> str:
     listed = "; ".join(
         f"{title} {sizes.fitted_rows[task]:,} / {sizes.scored_rows[task]:,}" for task, title in TASKS.items()
     )
+    seeds = runs[runs.label == GRU].corpus.value_counts()
+    fewer = "".join(f", but the Bi-GRU has {seeds[task]} on {TASKS[task]}" for task in TASKS if seeds[task] < SEEDS)
     return (
-        f"Texts fitted on / test texts: {listed}, a subset of its training pairs. MiniLM embeddings; {SEEDS} seeds. "
+        f"Texts fitted on / test texts: {listed}, a subset of its training pairs. MiniLM embeddings; {SEEDS} seeds{fewer}. "
         "Lines: paired 95% intervals over seeds and texts. Numbers: test accuracy (%). Each task has its own scale."
     )
 
@@ -70,19 +72,17 @@ def steps(runs: pd.DataFrame) -> pd.DataFrame:
 def race() -> pd.DataFrame:
     """The mix's validation accuracy and seconds, and the seconds after which the tuned GRU first scored as much.
 
-    `gru_seconds` is NaN where it never did. `gru_best` is its best epoch, and `gru_total` the time to reach that.
+    `gru_seconds` is NaN where it never did. `gru_best` is its best epoch.
     """
-    runs, rows = pd.concat([load_results("tasks-race"), load_results("tasks-search")], ignore_index=True), {}
+    runs, rows = pd.concat(map(load_results, ("tasks-race", "tasks-search", "snli-search")), ignore_index=True), {}
     for task, title in TASKS.items():
         own = runs[runs.corpus == task]
-        mix, gru = own[own.label == MIX].iloc[0], own.loc[own[own.label != MIX].accuracy.idxmax()]
+        mix, gru = own[own.label == MIX].iloc[0], own.loc[own[own.label.str.startswith(GRU)].accuracy.idxmax()]
         seconds, accuracy = np.transpose(gru.curve)
         reached = seconds[accuracy >= round(mix.accuracy, 3)]
         first = reached[0] if len(reached) else np.nan
-        rows[title] = mix.accuracy, mix.seconds, accuracy.max(), seconds[accuracy.argmax()], first, first / mix.seconds
-    return pd.DataFrame.from_dict(
-        rows, "index", columns=["accuracy", "seconds", "gru_best", "gru_total", "gru_seconds", "ratio"]
-    )
+        rows[title] = mix.accuracy, mix.seconds, accuracy.max(), first, first / mix.seconds
+    return pd.DataFrame.from_dict(rows, "index", columns=["accuracy", "seconds", "gru_best", "gru_seconds", "ratio"])
 
 
 def described(table: pd.DataFrame) -> pd.DataFrame:
@@ -91,7 +91,6 @@ def described(table: pd.DataFrame) -> pd.DataFrame:
         "Mix (%)",
         "Mix (s)",
         "Bi-GRU at its best (%)",
-        "After (s)",
         "Level with the mix after (s)",
         "Times as long",
     ]
