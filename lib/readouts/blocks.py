@@ -112,7 +112,7 @@ def descend(
         length = max(3 * length, 1e-30)
         while slope(length) < 0:  # until it is past the lowest point
             length *= 3
-        length = float(brentq(slope, 0, length, xtol=1e-30, rtol=0.01))
+        length = float(brentq(_call, 0, length, (slope,), xtol=1e-30, rtol=0.01))
         A, KA, c = (now + length * change for now, change in zip((A, KA, c), direction, strict=True))
         if -at_start * length < tolerance * penalty * _dot(A, KA):
             break
@@ -139,6 +139,11 @@ def summed_kernel(blocks: list[Block], shares: list[float]) -> Kernel:
         return total
 
     return kernel
+
+
+def _call(length: float, slope: Callable[[float], float]) -> float:
+    """SciPy keeps the function that it is given until the next garbage collection, and `slope` holds large arrays."""
+    return slope(length)
 
 
 def _dot(a: np.ndarray, b: np.ndarray) -> float:

@@ -54,7 +54,8 @@ def source(runs: pd.DataFrame) -> str:
     seeds = runs[runs.label == GRU].corpus.value_counts()
     fewer = "".join(f", but the Bi-GRU has {seeds[task]} on {TASKS[task]}" for task in TASKS if seeds[task] < SEEDS)
     return (
-        f"Texts fitted on / test texts: {listed}, a subset of its training pairs. MiniLM embeddings; {SEEDS} seeds{fewer}. "
+        f"Texts fitted on / test texts: {listed}, a subset of its training pairs. "
+        f"MiniLM embeddings; {SEEDS} seeds{fewer}. "
         "Lines: paired 95% intervals over seeds and texts. Numbers: test accuracy (%). Each task has its own scale."
     )
 
