@@ -9,7 +9,7 @@ from lib.cli.common import READING, answer, given
 from lib.corpora.reading import read_labelled
 from lib.storage import check_target
 
-SUMMARISER = ("encoder", "epochs", "checkpoint")  # its own options
+SUMMARISER = ("encoder", "continuation", "epochs", "checkpoint")  # its own options
 
 
 def main(arguments: Namespace) -> None:
@@ -50,9 +50,12 @@ def _summariser(table: pd.DataFrame, arguments: Namespace) -> tuple[Any, dict[st
 
     if arguments.model or arguments.balanced or arguments.embeddings != "minilm":
         raise ValueError("--model, --balanced and --embeddings are for classifiers; this file was read as summaries.")
-    trial = SummaryTrial(table, **given(arguments, "seed", "encoder", "epochs", "device"))
+    trial = SummaryTrial(table, **given(arguments, "seed", "encoder", "continuation", "epochs", "device"))
     for _ in trial.fitting(arguments.checkpoint):
         pass
     scores = {name: {kind: own._asdict() for kind, own in row.items()} for name, row in trial.scores().items()}
     facts = {"protocol": trial.protocol, "rouge": scores, "conclusion": trial.conclusion}
-    return trial.model, facts, f"{trial.protocol}\n{trial.described().to_string(index=False)}\n{trial.conclusion}"
+    lines = [trial.protocol, trial.described().to_string(index=False), trial.conclusion]
+    if not arguments.continuation:
+        lines.append("`--encoder delay --continuation` is the recipe of best-frozen, and on news the better choice.")
+    return trial.model, facts, "\n".join(lines)

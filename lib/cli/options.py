@@ -71,6 +71,12 @@ def _fit(add: Any, command: argparse.ArgumentParser) -> None:
     _fitting(add)
     group = command.add_argument_group("for a summariser").add_argument
     group("--encoder", choices=["random", "trained", "identity", "esn", "delay"], help="default: random")
+    group(
+        "--continuation",
+        action="store_true",
+        default=None,
+        help="help the decoder to go on copying a span; with --encoder delay, the better choice for a frozen model",
+    )
     group("--epochs", type=float, help="default: one pass, or up to 30 on a small file")
     group("--checkpoint", metavar="FILE", help="save progress here, and go on from it if it exists")
     _reading(command, "label", "summary")
@@ -102,14 +108,14 @@ def _summarize(add: Any, command: argparse.ArgumentParser) -> None:
     """Summarise a document, or each row of a table.
 
     A file is one document, unless --text or its suffix (.csv, .tsv, .xlsx, .json, .jsonl, .parquet) makes it a table.
-    The shipped models are small, know only English news, and often splice true phrases into false sentences.
+    The shipped models are small, know only English news, and can splice true phrases into false sentences.
+    best-frozen does that least and scores highest, so it is the better choice. The other four are the paper's.
     """
     add("file", type=_path, nargs="?", default=Path("-"), metavar="FILE", help="default: standard input")
     add(
         "--model",
         type=_path,
-        default="random",
-        help="a saved folder, or a shipped model's name (default: %(default)s)",
+        help="a saved folder, or a shipped model: best-frozen, random (the default), trained, identity or esn",
     )
     _writing(add, "default: standard output")
     for name, meaning in {"beam-size": "", "min-length": ", in tokens", "max-length": ", in tokens"}.items():

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lib.bench.predictions import predictions
-from lib.cli.common import READING, TABLES, answer, as_file, check_out, given, write_beside
+from lib.cli.common import READING, TABLES, answer, as_file, check_out, given, note, write_beside
 from lib.corpora.reading import read_rows
 from lib.corpora.reading.formats import read_document
 from lib.files import replacing, study_folder
@@ -18,7 +18,10 @@ def main(arguments: Namespace) -> None:
     check_out(arguments, is_table)
     with as_file(arguments.file) as path:
         read: Any = read_rows(path, **options) if is_table else read_document(path, arguments.encoding)
-    model, decoding = _model(str(arguments.model)), given(arguments, "beam_size", "min_length", "max_length")
+    model = _model(str(arguments.model or "random"))
+    decoding = given(arguments, "beam_size", "min_length", "max_length")
+    if arguments.model is None:
+        note("This is the paper's random encoder. `--model best-frozen` is the better choice.")
     model.device = arguments.device
     if is_table:
         if len(read.text) > 1:

@@ -1,6 +1,6 @@
 """What the summariser's panels run on: the shipped models, our example articles, and a small live race."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -21,8 +21,9 @@ TINY |= {"record_every": 20, "validate_every": 20}
 RACE = 6400  # articles that each model sees
 
 
-def shipped_models() -> dict[str, Summarizer]:
-    return {encoder: load_model(study_folder() / "data" / "checkpoints" / encoder) for encoder in ENCODERS}
+def shipped_models(names: Iterable[str] = ENCODERS) -> dict[str, Summarizer]:
+    """The paper's four, unless others are named. The fifth is "best-frozen"."""
+    return {name: load_model(study_folder() / "data" / "checkpoints" / name) for name in names}
 
 
 def example_articles() -> dict[str, str]:

@@ -4,6 +4,7 @@ from lib.plots import html, summaries
 from lib.plots.grids import ablation, radius_maps
 from lib.plots.mix import alignment, ladders, mix_tries
 from lib.plots.panels import FitSummary, attention_summary, dynamics, score_histogram
+from lib.plots.probes import line_charts
 from lib.plots.results import accuracy_by_size, attention_shares, frontier, heat_maps, intervals, source_of
 from lib.plots.states import corpus_map, state_map
 from lib.plots.style import Picture
@@ -23,6 +24,7 @@ __all__ = [
     "html",
     "intervals",
     "ladders",
+    "line_charts",
     "mix_tries",
     "radius_maps",
     "score_histogram",

@@ -40,7 +40,7 @@ if (top < 0 || top > box.clientHeight - 24) box.scrollTop = peak.offsetTop - box
 def explorer(traces: Mapping[str, Trace]) -> Html:
     """The traces must be of one article."""
     columns = "".join(
-        f'<div style="flex:1 1 180px;min-width:0;border-top:4px solid {colour(name)}"><b>{escape(name)}</b>'
+        f'<div style="flex:1 1 160px;min-width:0;border-top:4px solid {colour(name)}"><b>{escape(name)}</b>'
         f'<div style="white-space:pre-wrap">{_summary(name, trace)}</div></div>'
         for name, trace in traces.items()
     )

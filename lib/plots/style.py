@@ -30,6 +30,7 @@ COLOURS = {
     "esn": BLUE,
     "identity": GREEN,
     "delay": NAVY,
+    "best-frozen": NAVY,
 }
 WIDTH, DPI = 9, 125  # inches; shown at 100 pixels an inch
 _drawing = threading.Lock()  # matplotlib shares caches between figures

@@ -17,7 +17,7 @@ from lib.bench.review import THRESHOLDS
 from lib.bench.summaries import PausableTrial
 from lib.corpora.reading import columns_of, read_rows, write_rows
 from lib.evaluation.models import COMPARED, LABELS
-from lib.hred.settings import ENCODERS
+from lib.hred.settings import ALL_ENCODERS
 from lib.plots import Picture, html
 from lib.progress import Stopped, report
 from lib.storage import load_model
@@ -177,8 +177,9 @@ class SummariserPanel(FilePanel):
 
     def __init__(self, path: str | Path, **columns: str) -> None:
         settings = {
-            "encoder": controls.menu("Encoder", ["random", *(kind for kind in ENCODERS if kind != "random")]),
+            "encoder": controls.menu("Encoder", ["random", *(kind for kind in ALL_ENCODERS if kind != "random")]),
             "epochs": controls.slider("Passes", (1, 2, 3, 5, 10, 20, 30), 10),
+            "continuation": controls.switch("Continuation: with the delay encoder, the better choice on news"),
         }
         document = widgets.Textarea(rows=2, continuous_update=False, layout={"width": "99%"})
         document.placeholder = "Paste a document to summarise, then click outside the box."
@@ -216,6 +217,7 @@ class SummariserPanel(FilePanel):
 
     def _so_far(self, trial: PausableTrial, settings: Values) -> tuple[Picture, html.Html]:
         encoder, epochs, seconds = settings["encoder"], settings["epochs"], trial.seconds_left
+        encoder += " + continuation" * settings["continuation"]
         caption = f"{settings['file'].name}: {trial.protocol} One seed; encoder {encoder}, epochs {epochs}."
         estimate = f"The rest takes roughly {controls.duration(seconds)}." if seconds else ""
         progress = html.note(estimate, f"{trial.articles:,} of {trial.planned:,} documents seen.")

@@ -67,26 +67,23 @@ def removal(record: Recorder) -> None:
 
 def best(record: Recorder) -> None:
     """The delay line and the trained encoder, both with continuation, with passes and length chosen on validation."""
-    for run in best_models(record):
+    for encoder in ("delay", "trained"):
+        run = best_model(record, encoder)
         record.each([run, replace(run, decoding=None, rows=None)])
 
 
-def best_models(record: Recorder) -> list[SummaryRun]:
-    """For each of the two, the run with the best mean of the three ROUGE scores on 1,000 validation articles."""
-    chosen = []
-    for encoder, knobs in (("delay", best_delay_line(record)), ("trained", {})):
-        trials, before = [], None
-        for epochs in PASSES:
-            model = _short(record, encoder, **knobs, continuation=True, epochs=epochs, validate_every=500)
-            model = replace(
-                model, label=f"{encoder} + continuation", after=before, scored_on="validation", rows=WATCHED
-            )
-            trials += [replace(model, decoding=pilault.DECODINGS[-1] | {"min_length": least}) for least in LENGTHS]
-            before = model.settings
-        found = record.beside("news-best-search").each(trials)
-        scores = [sum(trial["results"][kind] for kind in ("rouge1", "rouge2", "rougeLsum")) for trial in found]
-        chosen.append(replace(trials[scores.index(max(scores))], scored_on="test", rows=pilault.SCORED))
-    return chosen
+def best_model(record: Recorder, encoder: str) -> SummaryRun:
+    """The run with the best mean of the three ROUGE scores on 1,000 validation articles."""
+    knobs = best_delay_line(record) if encoder == "delay" else {}
+    trials, before = [], None
+    for epochs in PASSES:
+        model = _short(record, encoder, **knobs, continuation=True, epochs=epochs, validate_every=500)
+        model = replace(model, label=f"{encoder} + continuation", after=before, scored_on="validation", rows=WATCHED)
+        trials += [replace(model, decoding=pilault.DECODINGS[-1] | {"min_length": least}) for least in LENGTHS]
+        before = model.settings
+    found = record.beside("news-best-search").each(trials)
+    scores = [sum(trial["results"][kind] for kind in ("rouge1", "rouge2", "rougeLsum")) for trial in found]
+    return replace(trials[scores.index(max(scores))], scored_on="test", rows=pilault.SCORED)
 
 
 def _short(record: Recorder, encoder: str, **changes: Any) -> SummaryRun:

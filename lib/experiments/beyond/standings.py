@@ -23,27 +23,33 @@ def ladder_runs() -> pd.DataFrame:
     return pd.concat([runs, runs.loc[better].assign(label=COUNTING)], ignore_index=True)
 
 
-def accuracies(runs: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
-    """Means over seeds, with a row for each task and one for their mean."""
-    table = runs.pivot_table("accuracy", "corpus", "label").loc[list(TASKS), labels].rename(index=TASKS)
-    table.loc[MEAN] = table.mean()
-    return table.rename_axis(index=None, columns=None)
+def resampled(runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """For each model, a column for each task and for their mean: its accuracy, and then that of each resampling.
 
-
-def gaps(runs: pd.DataFrame, first: str, second: str) -> pd.DataFrame:
-    """`first` minus `second` on each task and on their mean, paired by text and seed: mean, low and high."""
-    resampled = {}
+    All models are resampled alike, so their differences are paired by text and by seed.
+    """
+    scores: dict[str, dict[str, np.ndarray]] = {}
     for task, title in TASKS.items():
-        ahead, behind = (correctness(runs[(runs.corpus == task) & (runs.label == name)]) for name in (first, second))
-        resampled[title] = 100 * (resampled_means(ahead) - resampled_means(behind))
-    resampled[MEAN] = np.mean(list(resampled.values()), axis=0)
-    return pd.DataFrame([estimate(values) for values in resampled.values()], list(resampled))
+        for label, own in runs[runs.corpus == task].groupby("label"):
+            scores.setdefault(label, {})[title] = 100 * resampled_means(correctness(own))
+    tables = {label: pd.DataFrame(columns) for label, columns in scores.items()}
+    return {label: table.assign(**{MEAN: table.mean(axis=1)}) for label, table in tables.items()}
 
 
-def ladders(runs: pd.DataFrame) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
+def accuracies(scores: dict[str, pd.DataFrame], labels: list[str]) -> pd.DataFrame:
+    return pd.DataFrame({label: scores[label].iloc[0] for label in labels})
+
+
+def gaps(scores: dict[str, pd.DataFrame], first: str, second: str) -> pd.DataFrame:
+    """`first` minus `second` on each task and on their mean: mean, low and high."""
+    differences = scores[first] - scores[second]
+    return pd.DataFrame([estimate(differences[task].to_numpy()) for task in differences], differences.columns)
+
+
+def ladders(scores: dict[str, pd.DataFrame]) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
     """For `plots.ladders`: every model's gaps to the GRU, and the accuracies."""
     labels = [*BASELINES, *LADDER]
-    return {label: gaps(runs, label, GRU) for label in labels}, accuracies(runs, labels)
+    return {label: gaps(scores, label, GRU) for label in labels}, accuracies(scores, labels)
 
 
 def source(runs: pd.DataFrame) -> str:
@@ -60,12 +66,12 @@ def source(runs: pd.DataFrame) -> str:
     )
 
 
-def steps(runs: pd.DataFrame) -> pd.DataFrame:
+def steps(scores: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """What each rung adds to the one below, as text, with its 95% interval."""
     names = {MIX: "+ maximum or alignment", GRU: "Left to training"}
     columns = {}
     for below, rung in pairwise(LADDER):
-        found = gaps(runs, rung, below)
+        found = gaps(scores, rung, below)
         columns[names.get(rung, rung)] = found.apply(lambda row: str(Estimate(*row)), axis=1)
     return pd.DataFrame(columns)
 
