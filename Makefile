@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST ?= build/lowest
 
-.PHONY: lab class test lowest study notebooks benchmark downloads browser
+.PHONY: lab class test lowest study site notebooks benchmark downloads browser
 
 lab: .venv/installed
 	$(BIN)/jupyter lab notebooks/00_start_here.ipynb --ServerApp.root_dir=. $(if $(filter 0,$(shell id -u)),--allow-root)
@@ -29,6 +29,9 @@ $(LOWEST)/bin/uv:
 
 study: .venv/installed
 	$(BIN)/python -m tools.notebooks
+
+site: .venv/installed
+	$(BIN)/untrained site build/site --force
 
 # Renew the outputs that are saved in the notebooks.
 notebooks: .venv/installed

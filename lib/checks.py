@@ -10,6 +10,11 @@ from typing import Any
 import psutil
 
 
+def spelled(number: float) -> str:
+    """As people write it: 1,000,000 and 0.00001, with no exponent and no minus before a zero."""
+    return f"{float(f'{number:.6g}'):z,.12f}".rstrip("0").rstrip(".")
+
+
 def counted(count: int, one: str, many: str | None = None) -> str:
     """Such as "1 row" and "1,200 rows". `many` is for a plural that does not just add an s."""
     return f"{count:,} {one if count == 1 else many or one + 's'}"

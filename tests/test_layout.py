@@ -11,7 +11,7 @@ from lib import aliases
 ORDER = (
     "aliases lazy checks compiled devices progress downloads files parameters storage "
     "text readouts reservoirs encoders classifiers hred "
-    "corpora evaluation plots bench experiments widgets cli __main__"
+    "corpora evaluation plots bench experiments widgets site cli __main__"
 )
 ROOT, RANK = Path(lib.__file__).parent, ORDER.split().index
 

@@ -18,11 +18,11 @@ from playwright.sync_api import Locator, Page, expect, sync_playwright
 from tools.notebooks import NOTEBOOKS
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-proxy-server"]
-# Resolves with the milliseconds from the mouse's release to the frame after the picture has loaded anew.
+# Resolves with the milliseconds from the mouse's next move to the frame after the picture has loaded anew.
 STOPWATCH = """image => { window.stopwatch = new Promise(done => {
-    let released;
-    document.addEventListener("mouseup", () => { released = performance.now() }, {capture: true, once: true});
-    image.addEventListener("load", () => requestAnimationFrame(() => done(performance.now() - released)), {once: true});
+    let moved;
+    document.addEventListener("mousemove", () => { moved = performance.now() }, {capture: true, once: true});
+    image.addEventListener("load", () => requestAnimationFrame(() => done(performance.now() - moved)), {once: true});
     setTimeout(() => done(null), 60000);
 }) }"""
 
@@ -37,14 +37,20 @@ class Lab:
     url: str
     token: str
 
+    def open(self, notebook: str) -> None:
+        self.page.goto(f"{self.url}doc/workspaces/{notebook}/tree/{notebook}.ipynb?token={self.token}")
+
+    def choose(self, menu: str, command: str) -> None:
+        self.page.get_by_role("menuitem", name=menu, exact=True).click()
+        self.page.locator(".lm-Menu-itemLabel").get_by_text(command, exact=True).click()
+
     def run(self, notebook: str, which: int = -1) -> Locator:
         """Open a notebook, run all its cells, and return one of its panels."""
-        self.page.goto(f"{self.url}doc/workspaces/{notebook}/tree/{notebook}.ipynb?token={self.token}")
+        self.open(notebook)
         running = self.page.locator(".jp-InputPrompt", has_text="*")
         for _ in range(10):  # JupyterLab drops the command while it is still connecting to the kernel
             self.page.get_by_text("| Idle").wait_for()
-            self.page.get_by_role("menuitem", name="Run", exact=True).click()
-            self.page.locator(".lm-Menu-itemLabel").get_by_text("Run All Cells", exact=True).click()
+            self.choose("Run", "Run All Cells")
             self.page.wait_for_timeout(1000)
             if running.count():
                 break
@@ -60,35 +66,51 @@ class Lab:
             panel.get_by_role("button", name="Upload").click()
         asked.value.set_files(path)
 
-    def drag(self, panel: Locator, slider: str, share: float) -> float:
-        """Drag a slider to a share of its length. Return the seconds from its release to the new picture."""
+    def drag(self, panel: Locator, slider: str, share: float, hold: bool = False) -> float:
+        """Drag a slider to a share of its length. Return the seconds from that move to the new picture.
+
+        With `hold`, the slider is let go only once the picture has come.
+        """
         row = panel.locator(".widget-slider", has_text=slider)
         row.locator(".noUi-handle").hover()
         track = row.locator(".noUi-base").bounding_box()
         assert track is not None
-        panel.locator("img").evaluate(STOPWATCH)
         self.page.mouse.down()
-        self.page.mouse.move(track["x"] + share * track["width"], track["y"], steps=4)
-        self.page.mouse.up()
+        panel.locator("img").evaluate(STOPWATCH)
+        self.page.mouse.move(track["x"] + share * track["width"], track["y"])
+        if not hold:
+            self.page.mouse.up()
         if (milliseconds := self.page.evaluate("window.stopwatch")) is None:
             raise TimeoutError(f"Moving {slider} brought no new picture.")
+        if hold:
+            self.page.mouse.up()
         return milliseconds / 1000
 
 
 @contextmanager
-def open_lab(environment: dict[str, str] | None = None, theme: str = "JupyterLab Light") -> Iterator[Lab]:
-    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as scratch:
+def open_page(offline: bool = False) -> Iterator[Page]:
+    """On a small laptop's screen."""
+    with sync_playwright() as playwright:
         names = os.environ.get("CHROMIUM", ""), "chromium", "google-chrome", playwright.chromium.executable_path
         program = next(filter(None, map(shutil.which, names)), None)
         if program is None:
             raise NoBrowser("No Chromium was found: install it, or set $CHROMIUM.")
-        with _server(Path(scratch), environment or dict(os.environ), theme) as (url, token):
-            browser = playwright.chromium.launch(executable_path=program, args=QUIET)
-            page = browser.new_page(viewport={"width": 1366, "height": 900})
-            page.set_default_timeout(120_000)
-            page.on("dialog", lambda dialog: dialog.accept())  # "Leave this page?"
-            yield Lab(page, url, token)
-            browser.close()
+        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
+        page = browser.new_page(viewport={"width": 1366, "height": 768}, offline=offline)
+        page.set_default_timeout(120_000)
+        page.on("dialog", lambda dialog: dialog.accept())  # "Leave this page?"
+        yield page
+        browser.close()
+
+
+@contextmanager
+def open_lab(environment: dict[str, str] | None = None, theme: str = "JupyterLab Light") -> Iterator[Lab]:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        _server(Path(scratch), environment or dict(os.environ), theme) as (url, token),
+        open_page() as page,
+    ):
+        yield Lab(page, url, token)
 
 
 @contextmanager

@@ -9,15 +9,11 @@ import nbformat
 from nbclient import NotebookClient
 from nbconvert import HTMLExporter
 from nbformat import NotebookNode
-from nbformat.v4 import new_code_cell, new_output
-
-from lib.plots.html import Html
-from lib.widgets.panel import KEPT
+from nbformat.v4 import new_code_cell
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("[0-9]*.ipynb"))
 WIDGET = "application/vnd.jupyter.widget-view+json"
-STATE = "application/vnd.jupyter.widget-state+json"
 
 
 def solutions(cell: NotebookNode) -> list[str]:
@@ -26,7 +22,7 @@ def solutions(cell: NotebookNode) -> list[str]:
 
 
 def execute(path: Path, solved: bool = False) -> NotebookNode:
-    """A clean run, in the form that renders without a kernel: each panel is its picture and its text.
+    """A clean run, in the form that renders without a kernel: of each panel, only its saved copy is left.
 
     With `solved`, each exercise's solution is run where it stands, in a cell tagged "solution".
     """
@@ -36,20 +32,11 @@ def execute(path: Path, solved: bool = False) -> NotebookNode:
     resources = {"metadata": {"path": path.parent}}
     client = NotebookClient(book, timeout=600, resources=resources, record_timing=False)
     client.execute(env=os.environ | {"TQDM_DISABLE": "1"})
-    widgets = book.metadata.pop("widgets", {}).get(STATE, {}).get("state", {})
+    book.metadata.pop("widgets", None)
     for cell in book.cells:
         if cell.cell_type == "code":
-            for place, output in reversed(list(enumerate(cell.outputs, 1))):
-                view = output.get("data", {}).pop(WIDGET, None)
-                if text := view and _kept_text(widgets, view["model_id"]):
-                    cell.outputs.insert(place, new_output("display_data", {"text/html": text._repr_html_()}))
+            cell.outputs = [output for output in cell.outputs if WIDGET not in output.get("data", {})]
     return book
-
-
-def _kept_text(widgets: NotebookNode, panel: str) -> Html:
-    names = (child.removeprefix("IPY_MODEL_") for child in widgets[panel]["state"].get("children", []))
-    parts = (widgets[name]["state"] for name in names)
-    return Html("".join(part["value"] for part in parts if KEPT in part["_dom_classes"]))
 
 
 def main() -> None:

@@ -14,10 +14,14 @@ Columns = list[list[str]]  # one list of strings for single texts, two for pairs
 
 
 class EmbeddedOnce(list[str]):
-    """Texts that many models will read, and that do not change, so that their vectors can be kept."""
+    """Texts that many models will read, and that do not change, so that their vectors can be kept.
 
-    def __init__(self, texts: Any) -> None:
+    With `projections`, so are their products with the last reservoirs' input weights, which most sliders leave alone.
+    """
+
+    def __init__(self, texts: Any, projections: bool = False) -> None:
         super().__init__(as_columns(texts)[0])
+        self.projections = projections
         self.embedded: dict[Embeddings, EmbeddedTexts] = {}
 
 
@@ -26,6 +30,7 @@ def embed(table: Embeddings, texts: list[str]) -> EmbeddedTexts:
         return texts.embedded[table]
     embedded = replace(table.embed(texts), strings=np.array(texts, object))
     if isinstance(texts, EmbeddedOnce):
+        embedded = replace(embedded, products=[] if texts.projections else None)
         texts.embedded = {table: embedded}
     return embedded
 

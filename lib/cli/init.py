@@ -1,5 +1,7 @@
 """`untrained init`"""
 
+import json
+import re
 from argparse import Namespace
 from pathlib import Path
 
@@ -16,6 +18,7 @@ PARTS = (
     "data/results/*.jsonl",
     "data/checkpoints/*/*.*",
 )
+TEACHERS_PAGE = "teaching.md"
 
 
 def main(arguments: Namespace) -> None:
@@ -24,6 +27,10 @@ def main(arguments: Namespace) -> None:
         raise FileExistsError(f"{folder} is a file. Name a folder.")
     for path in sorted(path for part in PARTS for path in source.glob(part)):
         target, content = folder / path.relative_to(source), path.read_bytes()
+        if arguments.students and path.name == TEACHERS_PAGE:
+            continue
+        if arguments.students and path.suffix == ".ipynb":
+            content = _for_students(content)
         if target.exists() and target.read_bytes() == content:
             continue
         if target.exists() and not arguments.force:
@@ -36,3 +43,14 @@ def main(arguments: Namespace) -> None:
     go_there = command_line(["cd", str(folder)])
     lines += [f"Wrote {counted(len(written), 'file')}. To start: {go_there}, then jupyter lab notebooks"]
     answer(arguments, {"written": written, "kept": kept}, "\n".join(lines))
+
+
+def _for_students(notebook: bytes) -> bytes:
+    """Without outputs, the solutions that are folded away, and the cells that point to the teacher's page."""
+    book = json.loads(notebook)
+    for cell in book["cells"]:
+        cell["source"] = re.sub(r"<details>.*?</details>", "", "".join(cell["source"]), flags=re.S).strip()
+        if cell["cell_type"] == "code":
+            cell |= {"outputs": [], "execution_count": None}
+    book["cells"] = [cell for cell in book["cells"] if cell["source"] and TEACHERS_PAGE not in cell["source"]]
+    return json.dumps(book, indent=1, ensure_ascii=False).encode()

@@ -154,6 +154,16 @@ def _init(add: Any, command: argparse.ArgumentParser) -> None:
     """
     add("folder", type=_path, metavar="DIR")
     add("--force", action="store_true", help="replace changed files too")
+    add("--students", action="store_true", help="leave out the solutions, all outputs and the teacher's page")
+
+
+def _site(add: Any, command: argparse.ArgumentParser) -> None:
+    """Build the study as web pages that need no network and nothing installed.
+
+    They show the notebooks as they were released, and work from the folder or from any web host.
+    """
+    add("folder", type=_path, metavar="DIR")
+    add("--force", action="store_true", help="write into a folder that is not empty")
 
 
 def _fitting(add: Any) -> None:
@@ -204,4 +214,4 @@ def _header(typed: str) -> bool | int:
     return answers[typed.lower()] if typed.lower() in answers else int(typed)
 
 
-COMMANDS = {add.__name__[1:]: add for add in (_compare, _fit, _predict, _summarize, _run, _data, _init)}
+COMMANDS = {add.__name__[1:]: add for add in (_compare, _fit, _predict, _summarize, _run, _data, _init, _site)}

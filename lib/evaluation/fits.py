@@ -89,12 +89,9 @@ def label_scores(truth: Any, predicted: Any) -> dict[str, float]:
 
 def confusion(answers: pd.DataFrame) -> pd.DataFrame:
     """Counts, with a row for each true `label` and a column for each `predicted` one."""
-    from sklearn.metrics import confusion_matrix
-
-    classes = pd.Index(sorted({*answers.label, *answers.predicted}))
-    pair = classes.get_indexer(answers.label), classes.get_indexer(answers.predicted)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        counts = confusion_matrix(*pair, labels=range(len(classes)))
+    classes = pd.Index(sorted({*answers.label.unique(), *answers.predicted.unique()}))
+    counts = np.zeros((len(classes), len(classes)), int)
+    np.add.at(counts, (classes.get_indexer(answers.label), classes.get_indexer(answers.predicted)), 1)
     return pd.DataFrame(counts, classes.rename("label"), classes.rename("predicted"))
 
 

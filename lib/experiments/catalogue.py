@@ -33,6 +33,7 @@ def _frontier(corpus: str) -> Experiment:
 EXPERIMENTS: dict[str, Experiment] = {
     "defaults": bi_esn.defaults,
     "trec-radius-scaling": bi_esn.radius_scaling,
+    "trec-sliders": bi_esn.sliders,
     "trec-sizes": bi_esn.sizes,
     "trec-controls": bi_esn.controls,
     "trec-headline": bi_esn.headline,

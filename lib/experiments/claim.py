@@ -1,5 +1,6 @@
 """A paper's claim, and the verdict that the records give it."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -10,7 +11,11 @@ from lib.evaluation.intervals import Estimate
 
 @dataclass(frozen=True)
 class Claim:
-    """It holds if the interval of what `measure` returns lies above `bar`. `reported` is the paper's own evidence."""
+    """It holds if the interval of what `measure` returns lies above `bar`. `reported` is the paper's own evidence.
+
+    `measured` says what was found and what the claim needs. In it, {} stands for the size of the mean, and {a|b} for
+    a if the mean is positive and b if it is negative.
+    """
 
     topic: str
     says: str
@@ -20,13 +25,19 @@ class Claim:
     reported: str = ""
 
     def judged(self) -> tuple[str, str]:
-        """What was found, and the verdict."""
+        """The mean with its interval, and the verdict."""
+        return self.in_words()[1:]
+
+    def in_words(self) -> tuple[str, str, str]:
+        """The same, after a sentence that says what was found."""
         try:
             estimate = self.measure()
-            figures = estimate.level if self.bar > 0 else estimate
-            return f"{figures}, against a bar of {self.bar:g}", self._verdict(estimate)
+            verdict = self._verdict(estimate)
         except FileNotFoundError:
-            return "", "not run yet"
+            return "", "", "not run yet"
+        sentence = re.sub(r"\{([^{}]*)\|([^{}]*)\}", r"\1" if estimate.mean >= 0 else r"\2", self.measured)
+        figures = estimate.level if self.bar > 0 and estimate.low > 0 else str(estimate)
+        return sentence.replace("{}", f"{abs(estimate.mean):.1f}"), figures, verdict
 
     def _verdict(self, estimate: Estimate) -> str:
         return estimate.verdict(self.bar)
@@ -40,5 +51,5 @@ class WithinChance(Claim):
 
 
 def verdict_table(claims: Iterable[Claim], topic: str, heading: str) -> pd.DataFrame:
-    rows = [(claim.says, claim.measured, *claim.judged()) for claim in claims if claim.topic == topic]
+    rows = [(claim.says, *claim.in_words()) for claim in claims if claim.topic == topic]
     return pd.DataFrame(rows, columns=["The paper's claim", "We measure", "Mean (95% interval)", heading])

@@ -52,7 +52,8 @@ class Live:
     @cached_property
     def texts(self) -> tuple[EmbeddedOnce, EmbeddedOnce]:
         """The training and validation texts, which no slider changes."""
-        return EmbeddedOnce(self.data.train.text), EmbeddedOnce(self.data.validation.text)
+        train, validation = self.data.train.text, self.data.validation.text
+        return EmbeddedOnce(train, projections=True), EmbeddedOnce(validation, projections=True)
 
     def sampled(self, train: int, validation: int) -> "Live":
         """A fixed sample of the rows, for a live part that would be slow on all of them."""
@@ -66,7 +67,7 @@ class Live:
         return replace(self, data=make_probe(self.data, kind))
 
     def __repr__(self) -> str:
-        return "\n\n".join([*self.notices, f"Live cells run on {self.source}."])
+        return "\n".join([*self.notices, f"Live cells run on {self.source}."])
 
 
 def live_data(name: str = "trec") -> Live:
@@ -76,10 +77,8 @@ def live_data(name: str = "trec") -> Live:
         table = pool.submit(live_embeddings)
         try:
             live = Live(load_dataset(name), "minilm", EXAMPLES[name])
-        except Unavailable as error:
-            live = _stand_in(
-                name, f"NOT {name.upper()}: the built-in docstrings corpus is used instead, because {error}"
-            )
+        except Unavailable:
+            live = _stand_in(name, f"NOT {name.upper()}: built-in texts are used instead. {_how_to_get(name)}")
     embeddings, notices = table.result()
     return replace(live, embeddings=embeddings, notices=live.notices + notices)
 
@@ -88,8 +87,12 @@ def live_embeddings() -> tuple[str, tuple[str, ...]]:
     """The name of the table to use, and a notice if it is not the default."""
     try:
         return load_embeddings("minilm").name, ()
-    except Unavailable as error:
-        return "random", (f"NOT MiniLM: random word vectors, which score lower, are used instead, because {error}",)
+    except Unavailable:
+        return "random", (f"NOT MiniLM: weaker, random word vectors are used instead. {_how_to_get('minilm')}",)
+
+
+def _how_to_get(name: str) -> str:
+    return f"The download failed; `untrained data {name}` says why."
 
 
 def _stand_in(name: str, notice: str) -> Live:
@@ -110,7 +113,7 @@ class Example:
     notices: tuple[str, ...]
 
     def __repr__(self) -> str:
-        return "\n\n".join([*self.notices, f"Live cells run on {self.path.name}; {self.embeddings} embeddings."])
+        return "\n".join([*self.notices, f"Live cells run on {self.path.name}; {self.embeddings} embeddings."])
 
 
 def live_example() -> Example:

@@ -32,14 +32,17 @@ def example_articles() -> dict[str, str]:
     return {headline: body.strip() for headline, _, body in (text.partition("\n") for text in texts)}
 
 
+def sentences_to_copy() -> pd.DataFrame:
+    """Each line of each example article, as a summary of that article."""
+    pairs = [(article, line) for article in example_articles().values() for line in article.splitlines()]
+    return pd.DataFrame(pairs, columns=["article", "summary"])
+
+
 def live_news() -> Live:
     """A sample of CNN/Daily Mail if it is on this machine. It is too large to download unasked."""
     if news.is_on_this_machine():
         return Live(load_dataset(news.NAME), "learnt", ()).sampled(RACE, 200)
-    notice = (
-        "NOT CNN/DAILY MAIL: the built-in docstrings corpus is used instead, because the news is not on this "
-        'machine. lib.load_dataset("cnn_dailymail") downloads it (about 800 MB).'
-    )
+    notice = "NOT CNN/DAILY MAIL: built-in texts are used instead. `untrained data cnn_dailymail` fetches it (800 MB)."
     return Live(load_dataset("docstrings", task="summaries"), "learnt", (), (notice,)).sampled(RACE, 200)
 
 

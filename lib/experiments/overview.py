@@ -25,8 +25,8 @@ def every_claim() -> pd.DataFrame:
     rows = []
     for paper, listed in (("Di Sarli", claims.CLAIMS), ("Pilault", summary_claims.CLAIMS)):
         for claim in listed:
-            found, verdict = claim.judged()
-            measured = found and f"{claim.measured}: {found}"
+            sentence, figures, verdict = claim.in_words()
+            measured = figures and f"{sentence} Mean and interval: {figures}."
             rows.append((paper, claim.says, claim.reported, measured, verdict, NOTEBOOKS[claim.topic]))
     for says, reported, topic in reversed(_UNCHECKED):
         row = "Di Sarli", says, reported, "", "no verdict: no figures to compare", NOTEBOOKS[topic]

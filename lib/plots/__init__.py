@@ -1,15 +1,16 @@
 """Data in; a Figure or escaped HTML out. No pyplot and no global style, so worker threads can draw too."""
 
-from lib.plots import html, summaries
+from lib.plots import diagrams, html, summaries
 from lib.plots.grids import ablation, radius_maps
 from lib.plots.mix import alignment, ladders, mix_tries
-from lib.plots.panels import FitSummary, attention_summary, dynamics, score_histogram
+from lib.plots.panels import Dynamics, FitSummary, attention_summary, dynamics, score_histogram
 from lib.plots.probes import line_charts
 from lib.plots.results import accuracy_by_size, attention_shares, frontier, heat_maps, intervals, source_of
 from lib.plots.states import corpus_map, state_map
 from lib.plots.style import Picture
 
 __all__ = [
+    "Dynamics",
     "FitSummary",
     "Picture",
     "ablation",
@@ -18,6 +19,7 @@ __all__ = [
     "attention_shares",
     "attention_summary",
     "corpus_map",
+    "diagrams",
     "dynamics",
     "frontier",
     "heat_maps",

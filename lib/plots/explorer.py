@@ -1,4 +1,4 @@
-"""Summaries over their article, as HTML in which pointing at a word lights up the attention behind it.
+"""Summaries beside their article, as HTML in which pointing at a word lights up the attention behind it.
 
 Each word carries its attention, and one inline handler paints it: no kernel and no network is involved.
 """
@@ -32,15 +32,20 @@ all('share').forEach((share, m) => {{
     share.style.backgroundColor = `rgba({_SENTENCE},${{0.8 * Math.sqrt(shares[m] / 100)}})`;
 }});
 all('status')[0].textContent = word.dataset.status;
-const box = all('article')[0], peak = all('read')[word.dataset.peak], top = peak.offsetTop - box.scrollTop;
-if (top < 0 || top > box.clientHeight - 24) box.scrollTop = peak.offsetTop - box.clientHeight / 2;
+const box = all('article')[0], peak = all('read')[word.dataset.peak], place = part => part.getBoundingClientRect();
+const isInView = () => document.elementsFromPoint(place(peak).x + 1, place(peak).y + 8).includes(peak);
+if (isInView()) return;
+box.firstChild.style.paddingTop = 0;  /* level with the word, which is certain to be in view */
+box.scrollTop += place(peak).y - place(word).y;
+box.firstChild.style.paddingTop = Math.max(0, place(word).y - place(peak).y) + 'px';
 """
+_SIDE = "flex:1;min-width:0;height:430px;overflow-y:auto"
 
 
 def explorer(traces: Mapping[str, Trace]) -> Html:
     """The traces must be of one article."""
     columns = "".join(
-        f'<div style="flex:1 1 160px;min-width:0;border-top:4px solid {colour(name)}"><b>{escape(name)}</b>'
+        f'<div style="margin-bottom:8px;padding-left:6px;border-left:4px solid {colour(name)}"><b>{escape(name)}</b>'
         f'<div style="white-space:pre-wrap">{_summary(name, trace)}</div></div>'
         for name, trace in traces.items()
     )
@@ -54,11 +59,11 @@ def explorer(traces: Mapping[str, Trace]) -> Html:
     handlers = f'onmouseover="{quoted(_POINT)}" onfocusin="{quoted(_POINT)}"'
     return Html(
         f'<div class="ue-explorer" style="line-height:1.45;overflow-wrap:anywhere" {handlers}>'
-        f'<div style="display:flex;flex-wrap:wrap;gap:12px">{columns}</div>'
-        f'<div style="margin-top:8px">{key}</div>'
+        f"<div>{key}</div>"
         '<div class="ue-status" style="font-weight:bold;height:1.5em;overflow:hidden">Point at a summary word.</div>'
-        '<div class="ue-article" style="position:relative;max-height:300px;overflow-y:auto;border:1px solid #8888">'
-        f"{_article(next(iter(traces.values())))}</div></div>"
+        f'<div style="display:flex;gap:12px"><div style="{_SIDE}">{columns}</div>'
+        f'<div class="ue-article" style="{_SIDE};border:1px solid #8888"><div style="padding-bottom:430px">'
+        f"{_article(next(iter(traces.values())))}</div></div></div></div>"
     )
 
 

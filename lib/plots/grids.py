@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from lib.checks import spelled
 from lib.plots.style import BLUE, COLOURS, GREEN, GREY, ORANGE, PINK, RED, SKY, WIDTH, Picture, legend_label, printable
 
 NARROW = 5  # inches, under which the lettering is that of a journal's column
@@ -93,7 +94,7 @@ def radius_maps(cells: pd.DataFrame, level: str, caption: str) -> Picture:
 
 def level_name(level: Any) -> str:
     if _is_number(level) and level < 1e6:
-        return f"{level:,g}"
+        return spelled(level)
     if isinstance(level, tuple) and not all(isinstance(part, str | int | float) for part in level):
         return " + ".join(map(level_name, level))
     return " ".join(str(getattr(level, "__name__", level)).split()).removesuffix("()")

@@ -7,6 +7,9 @@ from html import escape as _escape
 import pandas as pd
 
 _WRAP = "overflow-wrap:anywhere;white-space:pre-wrap;line-height:1.5"
+PICTURE = "jp-needs-light-background"  # JupyterLab's own class for an image that was drawn for a white page
+# In the dark theme, pictures swap light for dark and keep their hues. Any one output styles the whole notebook.
+_DARK = f"<style>[data-jp-theme-light=false] img.{PICTURE}{{filter:invert(.93) hue-rotate(180deg)}}</style>"
 
 
 class Html(str):
@@ -17,7 +20,7 @@ class Html(str):
 
     def _repr_html_(self) -> str:
         # The classes keep MathJax from reading a pair of dollar signs as a formula.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{self}</div>'
+        return f'<div class="tex2jax_ignore mathjax_ignore">{_DARK}{self}</div>'
 
 
 def escape(value: object) -> str:
@@ -40,6 +43,11 @@ def note(text: str, strong: str = "", alert: bool = False) -> Html:
 
 def code(text: str) -> Html:
     return Html(f'<pre style="{_WRAP};margin:6px 0;font-family:monospace">{escape(text)}</pre>')
+
+
+def image(png: bytes, description: str) -> Html:
+    address = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+    return Html(f'<img class="{PICTURE}" width="900" alt="{_escape(description)}" src="{address}">')
 
 
 def download(name: str, content: bytes) -> Html:

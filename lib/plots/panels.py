@@ -4,11 +4,78 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
-from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
-from lib.plots.style import BLUE, GREEN, GREY, ORANGE, Picture, legend_label, name_axes, printable
+from lib.checks import spelled
+from lib.plots.style import BLUE, GREEN, GREY, ORANGE, MovingPicture, Picture, legend_label, name_axes, printable
+
+SHOWN_UNITS, SHOWN_TRIES = 10, 20
+
+
+class Dynamics(MovingPicture):
+    """What one reservoir does: its states on a sentence, its eigenvalues, its forgetting and its memory."""
+
+    def __init__(self) -> None:
+        super().__init__(3.9, "")
+        margins = {"left": 0.08, "right": 0.98, "top": 0.94, "bottom": 0.19, "hspace": 1.05, "wspace": 0.2}
+        self._paths, plane, forgets, self._recalls = self.grid(2, 2, width_ratios=[3, 2], gridspec_kw=margins)
+        self._tokens: list[str] | None = None
+        self._states = self._paths.plot(np.zeros((1, SHOWN_UNITS)), color=BLUE, alpha=0.6, linewidth=1.2)
+        self._paths.set(ylim=(-1.05, 1.05), yticks=[-1, 0, 1])
+        name_axes(self._paths, "States of the first units", y="State")
+
+        # The plane shrinks its contents to fit, so that its axes never have to be drawn again.
+        plane.set_position((0.62, 0.53, 0.38, 0.41))
+        self._circle = Circle((0, 0), 1, fill=False, color=GREY, linestyle="--", linewidth=0.8)
+        (self._plain,) = plane.plot([], [], ".", color=BLUE, markersize=3, label="ρW")
+        (self._effective,) = plane.plot([], [], "x", color=ORANGE, markersize=2.5, label="with leak")
+        plane.add_patch(self._circle)
+        plane.plot([], [], "--", color=GREY, linewidth=0.8, label="distance 1")
+        plane.set(xlim=(-1.1, 1.1), ylim=(-1.1, 1.1), xticks=[], yticks=[], aspect=1, anchor="W")
+        plane.spines[["left", "bottom"]].set(position="zero", color=GREY, linewidth=0.4)
+        plane.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9, markerscale=2)
+        name_axes(plane, "Eigenvalues")
+
+        (self._distances,) = forgets.plot([], [], color=BLUE)
+        forgets.set(ylim=(-8, 0.5), xlim=(0, 60))
+        forgets.set_yticks([0, -4, -8], ["1", "10⁻⁴", "10⁻⁸"])
+        name_axes(forgets, "Forgetting: two starts, one text", "Tokens read (the sentence, repeated)", "Distance")
+
+        self._memory = self._recalls.stairs([], [0], fill=True, color=BLUE)
+        self._recalls.set(xlim=(-0.5, 29.5), ylim=(0, 1.02), yticks=[0, 0.5, 1])
+        name_axes(self._recalls, "Memory of a random signal", "Steps back", "Recall (R²)")
+        self.moving(*self._states, self._circle, self._plain, self._effective, self._distances, self._memory)
+
+    def showing(
+        self,
+        tokens: Sequence[str],
+        states: np.ndarray,
+        eigenvalues: np.ndarray,
+        effective: np.ndarray,
+        distances: np.ndarray,
+        memory: np.ndarray,
+        caption: str,
+    ) -> Picture:
+        if list(tokens) != self._tokens or printable(caption) != self._caption:
+            self._tokens, every = list(tokens), len(tokens) // 25 + 1
+            labels = [printable(token, 10) for token in ["(start)", *tokens]][::every]
+            places = range(0, len(tokens) + 1, every)
+            self._paths.set_xticks(places, labels, rotation=35, ha="right", fontsize=8, parse_math=False)
+            self._paths.set_xlim(-0.3, len(tokens) + 0.3)
+            self._recalls.set_xlim(-0.5, len(memory) - 0.5)
+            self.set_caption(caption)
+            self.redraw_all()
+        for unit, line in enumerate(self._states):
+            path = [0, *states[:, unit]] if unit < states.shape[1] else []
+            line.set_data(range(len(path)), path)
+        reach = max(1, np.abs(eigenvalues).max())
+        self._circle.set_radius(1 / reach)
+        self._plain.set_data(eigenvalues.real / reach, eigenvalues.imag / reach)
+        self._effective.set_data(effective.real / reach, effective.imag / reach)
+        self._distances.set_data(range(len(distances)), np.log10(np.maximum(distances, 1e-12)))
+        self._memory.set_data(memory, np.arange(len(memory) + 1) - 0.5)
+        return self
 
 
 def dynamics(
@@ -20,58 +87,58 @@ def dynamics(
     memory: np.ndarray,
     caption: str,
 ) -> Picture:
-    picture = Picture(5.6, caption)
-    margins = {"left": 0.08, "right": 0.98, "top": 0.95, "bottom": 0.15, "hspace": 0.72, "wspace": 0.2}
-    paths, plane, forgets, recalls = picture.grid(2, 2, width_ratios=[3, 2], gridspec_kw=margins)
-
-    shown = states[:, :10]
-    paths.plot(np.vstack([np.zeros(shown.shape[1]), shown]), color=BLUE, alpha=0.6, linewidth=1.2)
-    every = len(tokens) // 25 + 1
-    labels = [printable(token, 13) for token in ["(start)", *tokens]][::every]
-    paths.set_xticks(range(0, len(tokens) + 1, every), labels, rotation=45, ha="right", fontsize=8, parse_math=False)
-    paths.set(ylim=(-1.05, 1.05), yticks=[-1, 0, 1])
-    name_axes(paths, f"States of {shown.shape[1]} units", y="State")
-
-    plane.add_patch(Circle((0, 0), 1, fill=False, color=GREY, linestyle="--", linewidth=0.8))
-    plane.plot(eigenvalues.real, eigenvalues.imag, ".", color=BLUE, markersize=3, label="ρW")
-    plane.plot(effective.real, effective.imag, "x", color=ORANGE, markersize=2.5, label="with leak")
-    reach = 1.15 * max(1, np.abs(eigenvalues).max())
-    plane.set(xlim=(-reach, reach), ylim=(-reach, reach), xticks=[-1, 0, 1], yticks=[-1, 0, 1], aspect=1, anchor="W")
-    plane.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9, markerscale=2, handletextpad=0)
-    name_axes(plane, "Eigenvalues and the unit circle", "Real part", "Imaginary part")
-
-    forgets.plot(np.log10(np.maximum(distances, 1e-12)), color=BLUE)
-    forgets.set(ylim=(-8, 0.5), xlim=(0, 60))
-    forgets.set_yticks([0, -2, -4, -6, -8], ["1", "10⁻²", "10⁻⁴", "10⁻⁶", "10⁻⁸"])
-    name_axes(forgets, "Forgetting: two starts, one text", "Tokens read (the sentence, repeated)", "Relative distance")
-
-    recalls.stairs(memory, np.arange(len(memory) + 1) - 0.5, fill=True, color=BLUE)
-    recalls.set(ylim=(0, 1.02), yticks=[0, 0.5, 1])
-    name_axes(recalls, "Memory of a random signal", "Steps back", "Recall (R²)")
-    return picture
+    return Dynamics().showing(tokens, states, eigenvalues, effective, distances, memory, caption)
 
 
-class FitSummary(Picture):
-    """A confusion matrix and the trail of tries. It is updated in place, in half the time of drawing it anew."""
+class FitSummary(MovingPicture):
+    """A confusion matrix, and the trail of the latest tries."""
 
     def __init__(self, classes: Sequence[str], caption: str) -> None:
-        super().__init__(3.5, caption)
-        margins = {"left": 0.11, "right": 0.98, "top": 0.91, "bottom": 0.21, "wspace": 0.25}
-        matrix, self._trail = self.grid(1, 2, gridspec_kw=margins)
+        super().__init__(3.1, caption)
+        margins = {"left": 0.11, "right": 0.98, "top": 0.91, "bottom": 0.24, "wspace": 0.25}
+        matrix, trail = self.grid(1, 2, gridspec_kw=margins)
         self._fill = _confusion(matrix, classes)
-        (self._tries,) = self._trail.plot([], [], "o-", color=GREY, markersize=4, linewidth=0.8)
-        (self._now,) = self._trail.plot([], [], "o-", color=BLUE, markersize=7, markevery=[1])
-        self._trail.xaxis.set_major_locator(ticker.MaxNLocator(8, integer=True))
-        self._trail.yaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 5, 10]))
-        name_axes(self._trail, "Your tries (this one with its 95% interval)", "Try", "Validation accuracy (%)")
+        (self._tries,) = trail.plot([], [], "o-", color=GREY, markersize=4, linewidth=0.8)
+        (self._now,) = trail.plot([], [], "o-", color=BLUE, markersize=7, markevery=[1])
+        trail.set(xlim=(0.5, SHOWN_TRIES + 0.5), xticks=[], ylim=(10 * max(0, 10 // len(classes) - 1), 100))
+        trail.grid(axis="y", alpha=0.3)
+        name_axes(trail, "Your tries (this one with its 95% interval)", "Earlier to later", "Validation accuracy (%)")
+        self.moving(*matrix.collections, *matrix.texts, self._tries, self._now)
 
     def showing(self, counts: pd.DataFrame, accuracies: Sequence[float], now: int, margin: float) -> Picture:
         """`now` is the try on show, from 0."""
         self._fill(counts)
-        self._tries.set_data(range(1, len(accuracies) + 1), accuracies)
-        self._now.set_data([now + 1] * 3, accuracies[now] + margin * np.array([-1, 0, 1]))
-        self._trail.set_xlim(0.5, max(len(accuracies), 8) + 0.5)
-        self._trail.set_ylim(5 * (min(accuracies) // 5 - 1), min(100, 5 * (max(accuracies) // 5 + 2)))
+        first = min(now, max(0, len(accuracies) - SHOWN_TRIES))
+        shown = accuracies[first : first + SHOWN_TRIES]
+        self._tries.set_data(range(1, len(shown) + 1), shown)
+        self._now.set_data([now - first + 1] * 3, accuracies[now] + margin * np.array([-1, 0, 1]))
+        return self
+
+
+class Sweeps(MovingPicture):
+    """Accuracy along each setting in turn, through one point of a grid. The settings are the index's levels."""
+
+    def __init__(self, accuracy: pd.Series, caption: str) -> None:
+        super().__init__(3, caption)
+        margins = {"left": 0.07, "right": 0.99, "top": 0.95, "bottom": 0.25, "wspace": 0.08}
+        self._accuracy, self._lines = accuracy, {}
+        axes = self.grid(1, accuracy.index.nlevels, sharey=True, gridspec_kw=margins)
+        for ax, stops in zip(axes, accuracy.index.levels, strict=True):
+            (curve,) = ax.plot([], [], "o-", color=GREY, markersize=4, linewidth=0.8)
+            (now,) = ax.plot([], [], "o", color=BLUE, markersize=9)
+            ax.set_xticks(range(len(stops)), map(spelled, stops))
+            ax.set(xlim=(-0.4, len(stops) - 0.6), ylim=(0, 100))
+            ax.grid(axis="y", alpha=0.3)
+            name_axes(ax, "", stops.name.replace("_", " ").capitalize(), "Validation accuracy (%)" * (ax is axes[0]))
+            self._lines[stops.name] = curve, now
+            self.moving(curve, now)
+
+    def showing(self, settings: dict[str, float]) -> Picture:
+        for name, (curve, now) in self._lines.items():
+            held = {other: value for other, value in settings.items() if other != name}
+            along = self._accuracy.xs(tuple(held.values()), level=list(held))
+            curve.set_data(range(len(along)), along.to_numpy())
+            now.set_data([along.index.get_loc(settings[name])], [along[settings[name]]])
         return self
 
 

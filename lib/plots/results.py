@@ -48,7 +48,7 @@ def intervals(
             ax.plot([row.low, row.high], [place] * 2, color=colour(str(label)))
             ax.plot(mean, place, "o", color=colour(str(label)))
             ax.annotate(
-                f"{mean:.1f}",
+                f"{mean:z.1f}",
                 (np.fmax(row.high, mean), place),
                 (5, 0),
                 textcoords="offset points",
@@ -74,7 +74,7 @@ def heat_maps(tables: Mapping[str, pd.DataFrame], caption: str, x: str, y: str, 
     limits = {"vmin": low, "vmax": high}
     for ax, (title, table) in zip(axes, tables.items(), strict=True):
         seaborn.heatmap(
-            table, ax=ax, annot=True, fmt=".1f", annot_kws={"size": 9}, cmap="viridis", cbar=False, **limits
+            table, ax=ax, annot=True, fmt="z.1f", annot_kws={"size": 9}, cmap="viridis", cbar=False, **limits
         )
         ax.tick_params(rotation=0)
         name_axes(ax, title, x, y)

@@ -3,14 +3,20 @@
 import io
 import textwrap
 import threading
+import zlib
 from functools import cache
 from typing import Any
 
+import numpy as np
 from matplotlib import font_manager, ticker
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
+
+from lib.checks import spelled
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, SKY, GREEN, ORANGE, RED, PINK, GREY = "#0072B2", "#56B4E9", "#009E73", "#E69F00", "#D55E00", "#CC79A7", "#6E6E6E"
@@ -47,9 +53,23 @@ class Picture(Figure):
     def __init__(self, height: float, caption: str, width: float = WIDTH, **options: Any) -> None:
         super().__init__((width, height), DPI if width > 5 else 2 * DPI, facecolor="white", **options)
         FigureCanvasAgg(self)
-        self._caption = printable(caption)
         self._label = self.supxlabel("", x=0.008, ha="left", color="#444444", parse_math=False)
+        self.set_caption(caption)
+
+    def set_caption(self, caption: str) -> None:
+        self._caption = printable(caption)
         self._wrap_caption()
+
+    @property
+    def description(self) -> str:
+        """For a reader who cannot see it: what each plot shows, and then the caption."""
+        parts = [_described(ax) for ax in self.axes if ax.axison and ax.get_label() != "<colorbar>"]
+        legends = filter(None, [*self.legends, *(ax.get_legend() for ax in self.axes)])
+        names = dict.fromkeys(text.get_text() for legend in legends for text in legend.get_texts())
+        return " ".join(filter(None, [*parts, f"Legend: {', '.join(names)}." * bool(names), self._caption]))
+
+    def __repr__(self) -> str:
+        return self.description
 
     def set_size_inches(self, *size: Any, **options: Any) -> None:
         super().set_size_inches(*size, **options)
@@ -80,8 +100,50 @@ class Picture(Figure):
             self.savefig(buffer, format="svg")
         return buffer.getvalue()
 
-    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        return self.png(), {"width": round(100 * self.get_figwidth() * (1 if self.get_figwidth() > 5 else 1.5))}
+    def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
+        width = round(100 * self.get_figwidth() * (1 if self.get_figwidth() > 5 else 1.5))
+        return self.png(), {"width": width}
+
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, str]]:
+        return {}, {"needs_background": "light"}
+
+
+class MovingPicture(Picture):
+    """For a slider that is being dragged: only the `moving` parts are drawn anew, on a copy of the rest."""
+
+    def __init__(self, height: float, caption: str) -> None:
+        super().__init__(height, caption)
+        self._moving: list[Artist] = []
+        self._background: Any = None
+
+    def moving(self, *parts: Artist) -> None:
+        for part in parts:
+            part.set_animated(True)
+        self._moving += parts
+
+    def redraw_all(self) -> None:
+        """To call after a change to any other part."""
+        self._background = None
+
+    def png(self) -> bytes:
+        canvas: Any = self.canvas
+        with _drawing:
+            if self._background is None:
+                canvas.draw()
+                self._background = canvas.copy_from_bbox(self.bbox)
+            canvas.restore_region(self._background)
+            for part in self._moving:
+                self.draw_artist(part)
+            pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        pixels.save(buffer := io.BytesIO(), "png", compress_type=zlib.Z_RLE)  # the quickest way for flat colours
+        return buffer.getvalue()
+
+
+def _described(ax: Axes) -> str:
+    named = {"Across": ax.get_xlabel(), "Up": ax.get_ylabel()}
+    axes = [f"{way}: {name}." for way, name in named.items() if name]
+    title = ax.get_title("left")
+    return " ".join([f"Plot: {title}." if title else "Plot.", *axes])
 
 
 def name_axes(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
@@ -98,7 +160,7 @@ def legend_label(name: object) -> str:
 
 def plain_numbers(axis: Axis) -> None:
     """1,000 in place of 10³ on a log axis."""
-    axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: f"{value:,g}"))
+    axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: spelled(value)))
     axis.set_minor_locator(ticker.NullLocator())
 
 

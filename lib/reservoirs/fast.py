@@ -112,7 +112,7 @@ def _blocks(texts: EmbeddedTexts, size: int, first: int, last: int) -> Iterator[
 def _run(kernel: Callable, out: np.ndarray, texts: EmbeddedTexts, W_in: np.ndarray, *rest: Any) -> None:
     for first, last in track(list(_blocks(texts, len(W_in), 0, len(texts))), "Encoding"):
         block = texts if last - first == len(texts) else texts.select(np.arange(first, last))
-        _in_threads(kernel, out[first:last], block, block.vectors @ W_in.T, *rest)
+        _in_threads(kernel, out[first:last], block, *block.projected(W_in), *rest)
 
 
 def _in_threads(kernel: Callable, out: np.ndarray, texts: EmbeddedTexts, drives: np.ndarray, *rest: Any) -> None:
@@ -148,11 +148,27 @@ def _tanh(x: Any) -> Any:
 
 
 @compiled
+def _step(
+    x: np.ndarray,
+    old: np.ndarray,
+    heard: np.ndarray,
+    drive: np.ndarray,
+    gain: np.float32,
+    b: np.ndarray,
+    a: np.ndarray,
+    rho: np.float32,
+) -> None:
+    for i in range(len(x)):
+        x[i] = old[i] + a[i] * (_tanh(gain * drive[i] + b[i] + rho * heard[i]) - old[i])
+
+
+@compiled
 def _kernel(
     out: np.ndarray,
     drives: np.ndarray,
     ids: np.ndarray,
     offsets: np.ndarray,
+    gain: np.float32,
     start: np.ndarray,
     b: np.ndarray,
     a: np.ndarray,
@@ -171,11 +187,10 @@ def _kernel(
         for position in range(first, last):
             x, previous = previous, x
             drive = drives[ids[position]]
-            for i in range(size - 1):  # each unit hears the one before it ...
-                j = i + 1
-                x[j] = previous[j] + a[j] * (_tanh(drive[j] + b[j] + rho * previous[i]) - previous[j])
+            # Each unit hears the one before it ...
+            _step(x[1:], previous[1:], previous[:-1], drive[1:], gain, b[1:], a[1:], rho)
             for j in heads:  # ... except the first of each ring
-                x[j] = previous[j] + a[j] * (_tanh(drive[j] + b[j] + rho * previous[sources[j]]) - previous[j])
+                x[j] = previous[j] + a[j] * (_tanh(gain * drive[j] + b[j] + rho * previous[sources[j]]) - previous[j])
             if pooling == MEAN:
                 share = float32(1 / (position - first + 1))
                 for i in range(size):
@@ -190,12 +205,18 @@ def _kernel(
 
 @compiled
 def _maxima_step(
-    z: np.ndarray, previous: np.ndarray, x: np.ndarray, drive: np.ndarray, rho: np.float32, k: np.ndarray
+    z: np.ndarray,
+    previous: np.ndarray,
+    x: np.ndarray,
+    drive: np.ndarray,
+    gain: np.float32,
+    rho: np.float32,
+    k: np.ndarray,
 ) -> None:
     """A function of its own, because inside the kernel's loop it is not vectorised and takes seven times as long."""
-    z[0] = drive[0] + rho * previous[len(k) - 1]
+    z[0] = gain * drive[0] + rho * previous[len(k) - 1]
     for i in range(len(k) - 1):
-        z[i + 1] = drive[i + 1] + rho * previous[i]
+        z[i + 1] = gain * drive[i + 1] + rho * previous[i]
     for i in range(len(k)):
         x[i] = max(k[i] * x[i], z[i])  # x starts at 0, so it is never below
 
@@ -206,6 +227,7 @@ def _maxima_kernel(
     drives: np.ndarray,
     ids: np.ndarray,
     offsets: np.ndarray,
+    gain: np.float32,
     rho: np.float32,
     k: np.ndarray,
     pooling: int,
@@ -218,7 +240,7 @@ def _maxima_kernel(
         z[:], x[:], result[:] = 0, 0, 0
         for position in range(first, last):
             z, previous = previous, z
-            _maxima_step(z, previous, x, drives[ids[position]], rho, k)
+            _maxima_step(z, previous, x, drives[ids[position]], gain, rho, k)
             if pooling == MEAN:
                 for i in range(size):
                     result[i] += x[i] / float32(last - first)

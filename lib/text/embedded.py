@@ -18,12 +18,14 @@ class EmbeddedTexts:
     ids : int64 (tokens in all texts,)
     offsets : int64 (texts + 1,)
     strings : (texts,), as they were typed, where a classifier has kept them
+    products : a list in which `projected` keeps its last two results, or None to keep nothing
     """
 
     vectors: np.ndarray
     ids: np.ndarray
     offsets: np.ndarray
     strings: np.ndarray | None = None
+    products: list[tuple[np.ndarray, np.ndarray]] | None = None
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -36,6 +38,17 @@ class EmbeddedTexts:
     @property
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
+
+    def projected(self, W: np.ndarray) -> tuple[np.ndarray, np.float32]:
+        """vectors Wᵀ, as an array and a factor. For a multiple of an earlier W, only the factor is new."""
+        for earlier, product in self.products or []:
+            factor = np.float32(np.abs(W).max() / (np.abs(earlier).max() or 1))
+            if earlier.shape == W.shape and np.abs(factor * earlier - W).max() <= 1e-6 * np.abs(W).max():
+                return product, factor
+        product = self.vectors @ W.T
+        if self.products is not None:
+            self.products[:] = [*self.products[-1:], (W, product)]
+        return product, np.float32(1)
 
     def positions(self, rows: np.ndarray) -> np.ndarray:
         """Where in `ids` the tokens of these texts are, one text after another."""

@@ -9,12 +9,14 @@ import pandas as pd
 from sklearn.metrics import matthews_corrcoef
 
 from lib import plots
+from lib.checks import spelled
 from lib.classifiers import BiESNAttentionClassifier, BiESNClassifier
 from lib.corpora.dataset import texts_of
 from lib.corpora.probes import PROBES, plain_words
 from lib.evaluation.fits import confusion
 from lib.experiments.live import Live, Trial, class_scores, removal_effects, try_bi_esn
 from lib.plots import Picture, html
+from lib.text import load_embeddings
 from lib.widgets import controls
 from lib.widgets.panel import KEPT, Panel, Values
 
@@ -31,6 +33,8 @@ class ClassifierPanel(Panel):
     `only` names the controls to offer. `opening` has first values in place of the model's defaults, and one whose
     control is not offered stays as it is.
     """
+
+    FOLLOWS = True
 
     def __init__(self, live: Live, only: Sequence[str] | None = None, opening: Values | None = None) -> None:
         self.live = live
@@ -66,13 +70,13 @@ class ClassifierPanel(Panel):
         task, text = (self._fixed | settings).get("task", LABELS), queries["text"]
         # Accuracies on different tasks cannot be compared, so each task has a trail of its own.
         tries = {key: row for key, row in self._tries.items() if row.get("task", task) == task}
-        trail = pd.DataFrame(list(tries.values()), pd.RangeIndex(1, len(tries) + 1, name="try"))
         picture = None
-        if settings != self.shown or len(trail) != self._tries_drawn:
-            self._tries_drawn, now = len(trail), list(tries).index(tuple(settings.values()))
-            picture = self._figure(task).showing(confusion(result.answers), list(trail.accuracy), now, result.margin)
+        if settings != self.shown or len(tries) != self._tries_drawn:
+            self._tries_drawn, now = len(tries), list(tries).index(tuple(settings.values()))
+            accuracies = [row["accuracy"] for row in tries.values()]
+            picture = self._figure(task).showing(confusion(result.answers), accuracies, now, result.margin)
         summary = html.note(
-            f"Fitted in {result.seconds:.2f} s, with penalty {float(f'{result.model.ridge_:.3g}'):,g}.",
+            f"Fitted in {result.seconds:.2f} s, with penalty {spelled(float(f'{result.model.ridge_:.3g}'))}.",
             f"Validation accuracy {result.accuracy:.1f}% ± {result.margin:.1f}.",
         )
         if probe := PROBES.get(task):
@@ -81,11 +85,11 @@ class ClassifierPanel(Panel):
         scores = class_scores(result.model, [text]).iloc[0].sort_values(ascending=False)
         answer = html.shaded(f"Answer: {scores.index[0]}", list(scores.index), scores)
         mistakes = result.worst_mistakes()[["label", "predicted", "text"]].rename(columns={"label": "true class"})
-        latest = trail.drop(columns="task", errors="ignore").round({"accuracy": 1, "seconds": 2}).reset_index()
+        latest = [_as_text(number, row) for number, row in list(enumerate(tries.values(), 1))[:-7:-1]]
         details = html.join(
             answer if text.strip() else html.note("Type a text to classify it."),
             html.table(mistakes, "The worst mistakes"),
-            html.table(latest[::-1].head(6).rename(columns=lambda name: name.replace("_", " ")), "The latest tries"),
+            html.table(pd.DataFrame(latest), "The latest tries"),
         )
         return picture, summary, details
 
@@ -95,6 +99,11 @@ class ClassifierPanel(Panel):
             caption = "; ".join(filter(None, [live.source, "one seed", controls.describe(self._fixed)]))
             self._figures[task] = plots.FitSummary(sorted(live.data.train.label.unique()), f"{caption}.")
         return self._figures[task]
+
+
+def _as_text(number: int, tried: Values) -> dict[str, str]:
+    cells = {"try": number} | tried | {"accuracy": f"{tried['accuracy']:.1f}", "seconds": f"{tried['seconds']:.2f}"}
+    return {name.replace("_", " "): controls.as_text(value) for name, value in cells.items() if name != "task"}
 
 
 class AttentionPanel(Panel):
@@ -127,10 +136,17 @@ class AttentionPanel(Panel):
     def show(self, result: Any, settings: Values, **queries: Any) -> tuple[Picture, str, str]:
         texts, model = tuple(queries.values()), next(iter(result.values()))
         row = np.array([texts], object)
+        caption = f"{self.live.source}; one seed; {controls.describe(settings)}."
+        accuracies = "; ".join(f"{name} {each.history_.accuracy.max():.1%}" for name, each in result.items())
+        summary = html.note(accuracies, "Validation accuracy at the best epoch:")
+        counts = [len(load_embeddings(self.live.embeddings).words(text)) if text.strip() else 0 for text in texts]
+        if not 0 < min(counts) <= max(counts) <= MOST_WORDS:
+            unanswered = pd.DataFrame(0, model.classes_[:MOST_CLASSES], list(result))
+            why = f"This panel shows up to {MOST_WORDS} words, and the text has {max(counts):,}."
+            advice = html.note(why if min(counts) else "Type a text in each box to classify it.", alert=True)
+            return plots.attention_summary(unanswered, model.history_, model.epochs_, caption), summary, advice
         attention = list(model.attention(row)[0]) if self.paired else model.attention(row)
         words = [list(table.index) for table in attention]
-        if max(map(len, words)) > MOST_WORDS:
-            raise ValueError(f"This panel shows up to {MOST_WORDS} words, and the text has {max(map(len, words)):,}.")
         columns = {name: each.predict_proba(row if each.paired_ else texts[-1:])[0] for name, each in result.items()}
         probabilities = pd.DataFrame(columns, model.classes_)
         answer = probabilities.iloc[:, 0]
@@ -142,15 +158,15 @@ class AttentionPanel(Panel):
                 details.append(html.note("", self.columns[side]))
             details += [html.shaded(f"Attention, {head}", words[side], A) for head, A in attention[side].items()]
             details += [html.shaded("Probability lost without it", words[side], falls)]
-        accuracies = "; ".join(f"{name} {each.history_.accuracy.max():.1%}" for name, each in result.items())
-        caption = f"{self.live.source}; one seed; {controls.describe(settings)}."
         likeliest = probabilities[answer.rank(ascending=False, method="first") <= MOST_CLASSES]
         picture = plots.attention_summary(likeliest, model.history_, model.epochs_, caption)
-        return picture, html.note(accuracies, "Validation accuracy at the best epoch:"), html.join(*details)
+        return picture, summary, html.join(*details)
 
 
 class ImbalancePanel(Panel):
     """For two classes, of which the second in alphabetical order is the rare one."""
+
+    FOLLOWS = True
 
     def __init__(self, live: Live) -> None:
         self.live = live
@@ -180,8 +196,10 @@ class ImbalancePanel(Panel):
             f"It catches {counts.loc[self.rare, self.rare]} of {is_rare.sum()} “{self.rare}”. "
             f"Always answering “{self.common}” scores {1 - is_rare.mean():.1%}, and MCC 0.",
             f"Accuracy {(answers.label == answers.predicted).mean():.1%}, "
-            f"MCC {matthews_corrcoef(answers.label, answers.predicted):.2f}.",
+            f"MCC {matthews_corrcoef(answers.label, answers.predicted):z.2f}.",
         )
         score = class_scores(result.model, [queries["text"]])[self.rare][0]
-        answer = html.note(f"(score {score:+.2f})", f"Answer: {self.rare if score > threshold else self.common}")
+        answer = html.note(f"(score {score:+z.2f})", f"Answer: {self.rare if score > threshold else self.common}")
+        if not queries["text"].strip():
+            answer = html.note("Type a text to classify it.")
         return plots.score_histogram(answers, counts, threshold, caption), summary, answer

@@ -1,11 +1,11 @@
-"""The controls that panels share. A slider reports when it is released."""
+"""The controls that panels share. A slider reports when it is released, unless its panel follows a drag."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import ipywidgets as widgets
 
-from lib.checks import check_choice
+from lib.checks import check_choice, spelled
 from lib.reservoirs.topologies import TOPOLOGIES
 
 _STYLE = {"description_width": "110px"}
@@ -15,7 +15,7 @@ _LEAKS = ("spread", 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
 
 
 def slider(name: str, options: Sequence[Any], value: Any) -> widgets.SelectionSlider:
-    labelled = [(option if isinstance(option, str) else f"{option:,g}", option) for option in options]
+    labelled = [(as_text(option), option) for option in options]
     return widgets.SelectionSlider(
         description=name,
         options=labelled,
@@ -81,4 +81,12 @@ def duration(seconds: float) -> str:
 
 
 def describe(settings: dict[str, Any]) -> str:
-    return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in settings.items())
+    return ", ".join(f"{name.replace('_', ' ')} {as_text(value)}" for name, value in settings.items())
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, int | float):
+        return spelled(value)
+    return text if len(text := str(value)) < 80 else f"{text[:79]}…"

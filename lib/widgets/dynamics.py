@@ -16,9 +16,11 @@ MOST_TOKENS = 60
 
 
 class DynamicsPanel(Panel):
+    FOLLOWS = True
+
     def __init__(self, embeddings: str | None = None) -> None:
         embeddings, notices = (embeddings, ()) if embeddings else live_embeddings()
-        self.table = load_embeddings(embeddings)
+        self.table, self._figure = load_embeddings(embeddings), plots.Dynamics()
         sliders = controls.reservoir((8, 16, 32, 64, 128, 256), 64, scaling=1.0, leak=0.5)
         super().__init__(sliders, {"sentence": controls.text_box("Your sentence", *EXAMPLES["trec"])}, notices)
         self.details.add_class(KEPT)
@@ -34,9 +36,11 @@ class DynamicsPanel(Panel):
         cut = f"Only the first {MOST_TOKENS} of {len(tokens):,} tokens are read." if len(tokens) > MOST_TOKENS else ""
         tokens, inputs = tokens[:MOST_TOKENS], self.table.embed([queries["sentence"]])[0][:MOST_TOKENS]
         distances = dynamics.forgetting(reservoir, np.resize(inputs, (MOST_TOKENS, self.table.dimension)))
-        caption = f"One reservoir on the typed sentence; {self.table.name} embeddings; {controls.describe(settings)}."
+        caption = (
+            f"One reservoir on the typed sentence; {self.table.name} embeddings; one seed; settings as on the sliders."
+        )
         states = dynamics.trajectory(reservoir, inputs)
-        picture = plots.dynamics(tokens, states, plain, effective, distances, memory, caption)
+        picture = self._figure.showing(tokens, states, plain, effective, distances, memory, caption)
         summary = html.note(
             f"Measured radius {np.abs(plain).max():.2f}; with the leak {np.abs(effective).max():.2f}. "
             f"Saturated: {dynamics.saturation(reservoir, inputs):.0%}. "

@@ -74,6 +74,8 @@ def _name(switches: list[str], readout: str) -> str:
 class AlignmentPanel(Panel):
     """How `AlignmentEncoder` matches a hypothesis's tokens with a premise's. Nothing is fitted."""
 
+    FOLLOWS = True
+
     def __init__(self, live: Live) -> None:
         self.table = load_embeddings(live.embeddings)
         boxes = zip(("Premise", "Hypothesis"), live.example, strict=True)

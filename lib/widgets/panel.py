@@ -1,26 +1,27 @@
 """The frame of every panel: controls, a status line, a picture, and text."""
 
-import base64
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any
 
 import ipywidgets as widgets
 import traitlets
-from IPython import get_ipython
+from IPython.display import display
 
 from lib.plots import Picture, html
 from lib.plots.style import WIDTH
 from lib.progress import Stopped, watched_by
+from lib.widgets import controls, notebook
+from lib.widgets.worker import Worker
 
-T = TypeVar("T")
 Values = dict[str, Any]
-KEPT = "ue-kept"  # marks the text that the shipped notebooks save under a picture; it must not quote a corpus
+KEPT = "ue-kept"  # marks the text that a notebook saves under the picture; it must not quote a corpus
 PATIENCE = 0.5  # seconds before a panel says that it is busy, and between reports of progress
+BRIEF = 0.25  # seconds for which a panel that follows a drag goes on with a position that has been left
 
 
 @dataclass(eq=False)
@@ -37,21 +38,23 @@ class Panel(widgets.VBox):
 
     A change to one of the `settings` calls `compute` (unless its result is cached) and then `show`. A change
     to one of the `queries`, such as a typed sentence, only calls `show`. Both run off the main thread, the
-    old picture stays until the new one is ready, and only the latest values are ever shown.
+    old picture stays until the new one is ready, and the latest values always win. If the work is quick, set
+    `FOLLOWS`: the sliders then report while they are dragged, and pictures of the way there are shown too.
 
     Stop raises `lib.progress.Stopped` at the next step of any tracked loop. If that is under `until_stopped`,
     the work so far is shown. Anywhere else the work is abandoned, and the panel goes back to its last picture.
     """
 
     CACHED = 32
+    FOLLOWS = False
     REDRAW = 2  # seconds between previews
     shown: Any = traitlets.Any()  # the settings behind the picture; None until there is one
     children: tuple[Any, ...]
-    _by_cell: ClassVar[dict[str, tuple[int, list["Panel"]]]] = {}
 
     def __init__(self, settings: dict[str, Any], queries: dict[str, Any], notices: tuple[str, ...] = ()) -> None:
         self.settings, self.queries = settings, queries
         self.picture = widgets.Image(layout={"width": "100%", "height": "auto", "margin": "0"})
+        self.picture.add_class(html.PICTURE)
         self.summary, self.details = widgets.HTML().add_class(KEPT), widgets.HTML()
         self.status = widgets.HTML(layout={"flex": "1"})
         self.progress = widgets.FloatProgress(max=1, layout={"width": "120px", "visibility": "hidden"})
@@ -62,9 +65,11 @@ class Panel(widgets.VBox):
         self._status_row = widgets.HBox([self.status, self.progress, self.stop_button])
         self._latest = self._serving = Request()
         self._busy = self._restoring = False
-        self._reported_at = self._drawn_at = 0.0
+        self._reported_at = self._drawn_at = self._started_at = 0.0
+        self._saved, self._description, self._answered = notebook.SavedCopy(), "", _values(queries)
+        self._notices = html.join(*(html.note(notice, alert=True) for notice in notices))
         rows = [
-            widgets.HTML(html.join(*(html.note(notice, alert=True) for notice in notices))),
+            widgets.HTML(html.join(self._notices, self._saved.hider), layout={"margin": "0 2px"}),
             self.form,
             self._status_row,
             self.picture,
@@ -79,8 +84,11 @@ class Panel(widgets.VBox):
             control.observe(lambda _, name=name: self._setting_changed(name), "value")
         for control in queries.values():
             control.observe(self._query_changed, "value")
+        for control in (settings | queries).values():
+            if self.FOLLOWS and isinstance(control, widgets.SelectionSlider):
+                control.continuous_update = True
         self.stop_button.on_click(lambda _: self.stop())
-        self._replace_earlier()
+        notebook.register(self)
 
     def compute(self, **settings: Any) -> Any:
         """The slow part. Loops in it that use `lib.progress.track` show progress and can be stopped."""
@@ -133,7 +141,8 @@ class Panel(widgets.VBox):
     def preview(self, picture: Picture, summary: str) -> None:
         """For a `show` that takes long: put up a picture of the work so far."""
         self.picture.value, self.summary.value = picture.png(), summary
-        self._drawn_at = time.monotonic()
+        self._drawn_at, self._description = time.monotonic(), picture.description
+        self._save_copy(self._serving)
 
     @contextmanager
     def until_stopped(self) -> Iterator[None]:
@@ -186,19 +195,23 @@ class Panel(widgets.VBox):
         # A quick job is not announced: the browser's repaint would flicker, and compete with it for the cores.
         announcement = threading.Timer(PATIENCE, self._announce, ["Computing"])
         announcement.start()
-        self._serving, self._drawn_at = request, time.monotonic()
+        self._serving = request
+        self._started_at = self._drawn_at = time.monotonic()
         try:
             with watched_by(self._report):
                 result = self._result(request.settings)
-                if request is not self._latest or (request.stopped and request.settings != self.shown):
+                if not self._is_wanted(request) or (request.stopped and request.settings != self.shown):
                     raise Stopped
                 picture, summary, details = self.show(result, request.settings, **request.queries)
             image = picture.png() if picture else None
             with self._lock:
-                if request is self._latest:
+                if self._is_wanted(request):
                     self.picture.value = image or self.picture.value
                     self.summary.value, self.details.value = summary, details
-                    self.shown = request.settings
+                    self.shown, self._answered = request.settings, request.queries
+                    self._description = picture.description if picture else self._description
+                    self._save_copy(request)
+                if request is self._latest:
                     self._finish(request.status)
         except Stopped:
             with self._lock:
@@ -207,10 +220,28 @@ class Panel(widgets.VBox):
         except Exception as error:  # nothing else would ever see it
             with self._lock:
                 if request is self._latest:
+                    self._drop_old_answer()
                     self._finish(html.note(str(error), f"{type(error).__name__}:", alert=True))
         finally:
             announcement.cancel()
             announcement.join()
+
+    def _is_wanted(self, request: Request) -> bool:
+        """If a drag always dropped the work on the position before, no picture would come until it paused."""
+        is_brief = time.monotonic() - self._started_at < BRIEF
+        return request is self._latest or (self.FOLLOWS and self._busy and is_brief)
+
+    def _drop_old_answer(self) -> None:
+        if self._answered != self._latest.queries:
+            self.details.value = ""
+
+    def _save_copy(self, request: Request) -> None:
+        values = request.settings | request.queries
+        plain = {name: value for name, value in values.items() if isinstance(value, str | int | float) and value != ""}
+        texts = (part.value for part in (self.summary, self.details) if KEPT in part._dom_classes)
+        settings = html.note(f"{controls.describe(plain)}." * bool(plain), "A saved panel. Run its cell to use it.")
+        picture = html.image(self.picture.value, self._description) if self.picture.value else html.Html()
+        self._saved.renew(html.join(self._notices, settings, picture, *texts))
 
     def _go_back(self) -> None:
         """Put the controls back to the settings of the picture, unless that would undo the reader's typing."""
@@ -240,7 +271,7 @@ class Panel(widgets.VBox):
         with self._lock:
             latest, serving = self._latest, self._serving
             is_same_work = (latest.settings, latest.action) == (serving.settings, serving.action)
-            if latest.stopped or not self._busy or not is_same_work:
+            if latest.stopped or not self._busy or not (is_same_work or self._is_wanted(serving)):
                 raise Stopped
             label, share = self.describe_progress(label, done, total)
             if time.monotonic() - self._reported_at > PATIENCE:
@@ -252,58 +283,15 @@ class Panel(widgets.VBox):
         with self._lock:
             if self._busy and not self._latest.stopped:
                 self.status.value, self.stop_button.disabled = html.note(f"{label}…"), False
+                self._drop_old_answer()
 
     def _finish(self, status: str) -> None:
         self._busy = False
         self.status.value, self.stop_button.disabled, self.progress.layout.visibility = status, True, "hidden"
 
-    def _replace_earlier(self) -> None:
-        """Close the panels from earlier runs of this notebook cell, which would otherwise live on unseen."""
-        shell = get_ipython()
-        if cell := getattr(shell, "parent_header", {}).get("metadata", {}).get("cellId"):
-            run, panels = self._by_cell.get(cell, (0, []))
-            while run != shell.execution_count and panels:
-                panels.pop().close()
-            self._by_cell[cell] = shell.execution_count, [*panels, self]
-
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        """With the picture as a fallback, for readers without a kernel."""
-        picture = base64.b64encode(self.picture.value).decode()
-        bundle = super()._repr_mimebundle_(**options) | {"text/plain": type(self).__name__}
-        return bundle | {"image/png": picture} if picture else bundle
-
-
-class Worker(Generic[T]):
-    """One job at a time, off the main thread. Only the latest request matters, and an idle worker has no thread."""
-
-    def __init__(self, job: Callable[[T], None]) -> None:
-        self._job = job
-        self._lock = threading.Lock()
-        self._waiting: list[T] = []
-        self._thread: threading.Thread | None = None
-
-    def submit(self, request: T) -> None:
-        """Replace whatever is waiting."""
-        with self._lock:
-            self._waiting = [request]
-            if self._thread is None:
-                self._thread = threading.Thread(target=self._drain, name="panel", daemon=True)
-                self._thread.start()
-
-    def wait(self, timeout: float | None = None) -> None:
-        if thread := self._thread:
-            thread.join(timeout)
-            if thread.is_alive():
-                raise TimeoutError(f"The panel is still computing after {timeout} s.")
-
-    def _drain(self) -> None:
-        while True:
-            with self._lock:
-                if not self._waiting:
-                    self._thread = None
-                    return
-                request = self._waiting.pop()
-            self._job(request)
+    def _ipython_display_(self) -> None:
+        display(self._repr_mimebundle_() | {"text/plain": ""}, raw=True)
+        self._saved.show()
 
 
 def _close_parts(box: widgets.Box) -> None:
@@ -314,5 +302,5 @@ def _close_parts(box: widgets.Box) -> None:
             piece.close()
 
 
-def _values(controls: dict[str, Any]) -> Values:
-    return {name: control.value for name, control in controls.items()}
+def _values(group: dict[str, Any]) -> Values:
+    return {name: control.value for name, control in group.items()}

@@ -102,30 +102,32 @@ def test_pointing_at_a_summary_needs_no_kernel_and_a_live_pair_trains_and_stops(
             "all => all.map(w => +(w.style.backgroundColor.split(',')[3] ?? '1').replace(')', ''))"
         )
         assert opacities[int(word.get_attribute("data-peak"))] == max(opacities) > 0.1 and min(opacities) == 0
+        expect(read.nth(int(word.get_attribute("data-peak")))).to_be_in_viewport()
         shares = [int(share.rstrip("%")) for share in panel.locator(".ue-share").all_inner_texts()]
         assert sum(shares) == pytest.approx(100, abs=len(shares) / 2) and not sent
 
     panel.locator("textarea").fill(TYPED + " Nobody did.")
-    panel.locator("textarea").blur()
+    panel.get_by_role("button", name="Summarise").click()
     expect(panel.locator(".ue-article")).to_contain_text("Nobody")
     assert "".join(read.all_inner_texts()) == TYPED.replace(" ", "") + "Nobodydid."
 
     panel = lab.page.locator(".widget-vbox").last
-    expect(panel).to_contain_text("only a few percent apart")
-    seen = panel.get_by_text("articles seen")
+    expect(panel).to_contain_text("a made-up task")
+    seen = panel.get_by_text("articles seen.")
     first, source = seen.inner_text(), panel.locator("img").get_attribute("src")
     panel.get_by_role("button", name="Train").click()
     expect(seen).not_to_have_text(first)
-    panel.get_by_role("button", name="Stop").click()
+    lab.choose("Kernel", "Interrupt Kernel")
     expect(panel.get_by_role("button", name="Stop")).to_be_disabled()
     expect(panel).to_contain_text("Validation perplexity: trained")
     assert int(first.split()[0]) < int(seen.inner_text().split()[0].replace(",", "")) < 6400
     assert panel.locator("img").get_attribute("src") != source
 
 
-def test_the_dynamics_panel_follows_its_sliders_and_its_sentence(lab):
+def test_the_dynamics_panel_follows_a_drag_and_its_last_picture_is_saved(lab):
     panel = lab.run("01_reservoir_dynamics")
-    lab.drag(panel, "Spectral radius", 1)
+    assert panel.bounding_box()["height"] < lab.page.locator(".jp-Notebook").bounding_box()["height"]
+    lab.drag(panel, "Spectral radius", 1, hold=True)
     expect(panel).to_contain_text("Measured radius 5.00")
     panel.get_by_label("Your sentence").fill("zebra crossing")
     expect(panel).to_contain_text("zebra")
@@ -133,6 +135,19 @@ def test_the_dynamics_panel_follows_its_sliders_and_its_sentence(lab):
     expect(solution).to_be_hidden()
     lab.page.locator("summary").first.click()
     expect(solution).to_be_visible()
+
+    saved = lab.page.locator(".ue-saved")
+    expect(saved).to_contain_text("sentence zebra crossing")
+    expect(saved).to_be_hidden()
+    with lab.page.expect_response(lambda response: response.request.method == "PUT" and "/contents/" in response.url):
+        lab.choose("File", "Save Notebook")
+    lab.choose("Kernel", "Shut Down Kernel")
+    expect(lab.page.get_by_text("No Kernel").first).to_be_visible()
+    lab.open("01_reservoir_dynamics")
+    expect(saved.locator("img")).to_be_visible()
+    expect(saved).to_contain_text("spectral radius 5,")
+    expect(lab.page.get_by_text("model not found")).to_have_count(1)  # JupyterLab has given up on the widgets
+    expect(lab.page.get_by_text("model not found")).to_be_hidden()
 
 
 def test_the_lowest_threshold_catches_more_of_the_rare_class(lab):

@@ -1,3 +1,4 @@
+import base64
 import threading
 from types import SimpleNamespace
 
@@ -7,7 +8,7 @@ import pytest
 
 from lib.plots import Picture
 from lib.progress import track
-from lib.widgets import Panel, panel
+from lib.widgets import Panel, notebook, panel
 
 
 class Counting(Panel):
@@ -54,7 +55,7 @@ def test_building_gives_a_picture_and_leaves_no_thread():
     assert p.picture.value[:4] == b"\x89PNG" and set(threading.enumerate()) <= before
     p.set(1)
     assert p.threads[-1] is not threading.main_thread() and set(threading.enumerate()) <= before
-    assert {"image/png", "application/vnd.jupyter.widget-view+json"} <= set(p._repr_mimebundle_())
+    assert "n 1, text a." in p._saved.markup and base64.b64encode(p.picture.value).decode() in p._saved.markup
 
 
 def test_the_old_picture_stays_and_the_last_setting_wins():
@@ -69,6 +70,28 @@ def test_the_old_picture_stays_and_the_last_setting_wins():
     assert p.calls == [0, 1, 4] and shown == ["4a"]
     assert (1, 1) not in p.batches  # the stale job was dropped at its next batch
     assert p.picture.value != old and p.picture.value[16:24] == old[16:24]  # a PNG's width and height
+
+
+@pytest.mark.parametrize(("brief", "pictures"), [(60, ["1a", "4a"]), (0, ["4a"])])
+def test_a_drag_shows_the_way_there_unless_the_work_is_slow(monkeypatch, brief, pictures):
+    monkeypatch.setattr(panel, "BRIEF", brief)
+    monkeypatch.setattr(Counting, "FOLLOWS", True)
+    p, shown = Counting(), []
+    p.summary.observe(lambda change: shown.append(change.new), "value")
+    p.hold_at(1)
+    for n in (2, 3, 4):
+        p.settings["n"].value = n
+    p.release()
+    assert shown == pictures and p.shown == {"n": 4} and not p.is_busy
+
+
+def test_an_answer_does_not_stay_under_another_text(monkeypatch):
+    p = Counting()
+    p.details.value = "the answer for a"
+    monkeypatch.setattr(p, "show", lambda *_, **__: 1 / 0)
+    p.queries["text"].value = "b"
+    p.wait(30)
+    assert "ZeroDivisionError" in p.status.value and p.details.value == ""
 
 
 def test_results_are_cached_up_to_a_limit():
@@ -89,7 +112,7 @@ def test_typing_neither_recomputes_nor_interrupts():
 
 def test_rerunning_a_cell_leaves_one_panel_and_one_callback_a_change(monkeypatch):
     shell = SimpleNamespace(parent_header={"metadata": {"cellId": "cell"}})
-    monkeypatch.setattr(panel, "get_ipython", lambda: shell)
+    monkeypatch.setattr(notebook, "get_ipython", lambda: shell)
     *earlier, p = [Counting() for shell.execution_count in range(3)]
     earlier[0].set(5)
     neighbour = Counting()  # from the same run of that cell

@@ -7,7 +7,7 @@ import pytest
 
 import lib
 from lib.corpora import Dataset, make_probe
-from lib.experiments.live import Live, live_data
+from lib.experiments.live import Live, live_data, try_bi_esn
 from lib.widgets import AttentionPanel, ClassifierPanel, DynamicsPanel, ImbalancePanel
 from tools.notebooks import NOTEBOOKS
 
@@ -54,6 +54,36 @@ def test_typed_text_stays_text(panel, text):
     assert panel.status.value == "" and "<img" not in panel.details.value
     if text and isinstance(panel, DynamicsPanel | AttentionPanel):
         assert "w" * 300 in panel.details.value and "&lt;" in panel.details.value
+
+
+@pytest.mark.parametrize("panel", ["classifier", "imbalance", "attention", "pairs"], indirect=True)
+def test_an_empty_or_overlong_text_gets_no_answer(panel):
+    for text in [" ", *["word " * 101] * isinstance(panel, AttentionPanel)]:
+        list(panel.queries.values())[-1].value = text
+        panel.wait(60)
+        assert "Answer" not in panel.details.value
+        assert ("up to 100 words" if text.strip() else "Type a text") in panel.details.value
+
+
+def test_kept_projections_give_the_scores_of_a_fresh_fit(toy):
+    live = live_on(toy)
+    for changes in ({}, {"input_scaling": 0.3}, {"spectral_radius": 0, "input_scaling": 10}, {"random_state": 1}):
+        settings = {"hidden_size": 32, "ridge": 32} | changes
+        fresh = lib.BiESNClassifier(embeddings="random", **settings).fit(toy.text[:120], toy.label[:120])
+        found = try_bi_esn(live, **settings).answers.score
+        np.testing.assert_allclose(found, fresh.decision_function(toy.text[120:])[:, -1], atol=1e-3)
+    (texts,) = live.texts[0].embedded.values()
+    W, product = texts.products[0]
+    assert len(texts.products) == 2 and texts.projected(2 * W)[0] is product
+
+
+def test_a_picture_that_moved_is_the_one_that_would_be_drawn_anew():
+    moved, fresh = DynamicsPanel("random"), DynamicsPanel("random")
+    for each in (moved, fresh):
+        each.settings["spectral_radius"].value = 3.0
+        each.wait(60)
+    fresh._figure.redraw_all()
+    assert moved.picture.value == fresh._figure.png()
 
 
 def test_two_real_panels_at_once_report_the_models_own_accuracy(toy):

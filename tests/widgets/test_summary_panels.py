@@ -45,9 +45,38 @@ def test_the_explorer_follows_its_controls_and_keeps_text_as_text():
     panel.wait(60)
     assert menu.value.startswith("Your own") and "first 400 tokens" in panel.summary.value
     assert "<img" not in panel.details.value and "&lt;" in panel.details.value
+    assert "Expect nonsense" in panel.summary.value  # these tiny models do not know "word"
+    pasted, menu.value = panel.settings["article"].value, last
+    panel.summarise_button.click()
+    panel.wait(60)
+    assert panel.settings["article"].value == examples[last]
+    menu.value = summarizers.OWN
+    assert panel.settings["article"].value == pasted
     panel.settings["article"].value = " "
     panel.wait(60)
     assert "Paste an article" in panel.summary.value and not panel.details.value
+
+
+def test_the_explorer_says_when_a_text_is_not_english():
+    examples = example_articles()
+    examples["German"] = "Nach starkem Regen ist der Fluss über die Ufer getreten, und viele Häuser stehen im Wasser."
+    panel = ExplorerPanel(live_summaries.shipped_models(["random"]), examples, "")
+    for panel.form.children[0].value in examples:
+        panel.wait(60)
+        assert ("only English" in panel.summary.value) == (panel.form.children[0].value == "German")
+
+
+def test_a_finished_pair_is_listed_and_never_trained_again(live, monkeypatch):
+    monkeypatch.setattr(TrainingPanel, "CACHED", 1)
+    panel = TrainingPanel(live)
+    for panel.settings["encoder_size"].value in (8, 16):
+        panel.wait(60)
+    monkeypatch.setattr(Race, "step", None)
+    panel.settings["encoder_size"].value = 8
+    panel.wait(60)
+    assert panel.status.value == "" and "640 of 640" in panel.summary.value
+    assert [run["articles seen"] for run in panel.runs.values()] == ["320", "640", "640"]
+    assert panel.details.value.count("<tr>") == 4
 
 
 def test_a_stopped_pair_keeps_its_curves_and_goes_on_as_if_unbroken(live, monkeypatch):

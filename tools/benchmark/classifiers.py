@@ -115,12 +115,12 @@ def sliders() -> None:
             waits, fits = [], list[float]()
             for step, name in product(range(5), moves):
                 time.sleep(0.7)
-                waits.append(lab.drag(panel, name, moves[name][step]))
+                waits.append(lab.drag(panel, name, moves[name][step], hold=True))
                 time.sleep(0.2)
                 fits += map(float, re.findall(r"Fitted in ([\d.]+) s", panel.inner_text()))
             refit = f"; refit {median(fits):.2f} s (longest {max(fits):.2f})" if fits else ""
             name = notebook + (" with ridge='auto'" if auto else "")
-            print(f"{name}: release to picture {median(waits):.2f} s (longest {max(waits):.2f}){refit}")
+            print(f"{name}: move to picture {median(waits):.2f} s (longest {max(waits):.2f}){refit}")
 
 
 def _seconds(train: pd.DataFrame, test: pd.DataFrame, units: int) -> float:

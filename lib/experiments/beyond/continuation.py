@@ -91,7 +91,7 @@ def _short(record: Recorder, encoder: str, **changes: Any) -> SummaryRun:
 
 
 def _probe(model: SummaryRun) -> ProbeRun:
-    return ProbeRun(**asdict(model) | {"rows": 200})
+    return ProbeRun(**asdict(replace(model, rows=200)))
 
 
 def best_delay_line(record: Recorder) -> dict[str, Any]:

@@ -16,6 +16,11 @@ _RECORDED = (
     "standardize",
     "embeddings",
 )
+SLIDERS: dict[str, tuple[float, ...]] = {
+    "spectral_radius": (0.0, 0.5, 0.9, 1.5, 3.0, 5.0),
+    "input_scaling": (0.1, 0.3, 1.0, 3.0, 10.0, 30.0),
+    "hidden_size": (16, 64, 256, 1000),
+}
 _ON_QUESTIONS = {"pooling": "final"}  # what "auto" comes to on texts as short as TREC's
 
 
@@ -52,6 +57,15 @@ def radius_scaling(record: Recorder) -> None:
     for seed, leak, radius, scaling in product(range(3), (BiESNClassifier.leak_rate, 1.0), radii, scalings):
         settings = esn_settings(hidden_size=256, leak_rate=leak, spectral_radius=radius, input_scaling=scaling)
         runs.append(Run("No leak" if leak == 1 else "Default leak", "trec", "BiESNClassifier", settings, seed))
+    record.each(runs)
+
+
+def sliders(record: Recorder) -> None:
+    """The three sliders of notebook 00 at every stop that the static pages offer."""
+    runs = []
+    for values in product(*SLIDERS.values()):
+        settings = esn_settings(leak_rate=1.0, **dict(zip(SLIDERS, values, strict=True)))
+        runs.append(Run("No leak", "trec", "BiESNClassifier", settings | {"ridge": settings["hidden_size"]}))
     record.each(runs)
 
 

@@ -11,6 +11,8 @@ from lib.experiments.records import compare, correctness, load_results
 
 _RIDGES = ("Bi-ESN", "Bi-ESN ensemble")
 NO_LOSS = -1.0  # points: our reading of "no significant loss"
+_BEHIND = "The Bi-ESN is {} points {ahead of|behind} the Bi-GRU."
+_SMALLER = " The Bi-ESN here has a twentieth of its units on TREC."
 
 
 def finished(name: str) -> pd.DataFrame:
@@ -51,8 +53,10 @@ def _on_question_words() -> Estimate:
 
 def _no_loss(topic: str, corpus: str) -> Claim:
     measure = partial(_gap, f"{corpus}-table", "Bi-ESN", "Bi-GRU")
-    says = f"The Bi-ESN loses nothing to a Bi-GRU on {corpus.upper()}"
-    return Claim(topic, says, "Bi-ESN less Bi-GRU", measure, NO_LOSS, "no significant loss")
+    says = f"The Bi-ESN loses little to a Bi-GRU on {corpus.upper()}"
+    return Claim(
+        topic, says, f"{_BEHIND} We read “little” as at most 1 point.", measure, NO_LOSS, "no significant loss"
+    )
 
 
 def _transfers(topic: str, corpus: str) -> list[Claim]:
@@ -60,7 +64,8 @@ def _transfers(topic: str, corpus: str) -> list[Claim]:
         Claim(
             topic,
             f"TREC's settings lose nothing on {corpus.upper()}: {label}",
-            "Transferred less tuned" + ", at a twentieth of TREC's units" * (corpus == "snli" and label in _RIDGES),
+            "They score {} points {more|less} than its own settings. We allow a loss of 1."
+            + _SMALLER * (corpus == "snli" and label in _RIDGES),
             partial(_transfer, corpus, label),
             NO_LOSS,
             "a slight gain" if corpus == "snli" and "ESN" in label else "no loss",
@@ -70,7 +75,7 @@ def _transfers(topic: str, corpus: str) -> list[Claim]:
 
 
 def _costs(corpus: str) -> list[Claim]:
-    where, ratio = corpus.upper(), "Bi-GRU's time over its time"
+    where, ratio = corpus.upper(), "The Bi-GRU takes {} times as long."
     return [
         Claim(
             "cost",
@@ -95,8 +100,9 @@ CLAIMS = [
     _no_loss("attention", "trec"),
     WithinChance(
         "attention",
-        "Whatever it loses on TREC is within chance",
-        "Bi-ESN less Bi-GRU",
+        "Its loss on TREC could be luck",
+        f"{_BEHIND} This is the figure of the row above under another test: here the interval must reach 0. "
+        "So a loss can be certain, while it stays open whether that loss is over 1 point.",
         partial(_gap, "trec-table", "Bi-ESN", "Bi-GRU"),
         0,
         "no significant loss",
@@ -104,7 +110,7 @@ CLAIMS = [
     Claim(
         "attention",
         "Attention gains a little on TREC",
-        "Bi-ESN-Att less Bi-ESN",
+        "With attention it scores {} points {more|less}.",
         partial(_gap, "trec-table", "Bi-ESN-Att", "Bi-ESN"),
         0,
         "a small gain",
@@ -112,7 +118,7 @@ CLAIMS = [
     Claim(
         "attention",
         "Attention goes to the question word",
-        "Its share less an even share",
+        "Those words get {} points {more|less} than an even share of the attention.",
         _on_question_words,
         0,
         "a few examples",
@@ -120,7 +126,7 @@ CLAIMS = [
     Claim(
         "attention",
         "The backward direction matters most",
-        "Backward only less forward only",
+        "The backward reservoir alone is {} points {ahead of|behind} the forward one.",
         partial(_gap, "trec-controls", "Backward only", "Forward only"),
         0,
         "a hint in those examples",
@@ -130,7 +136,7 @@ CLAIMS = [
     Claim(
         "pairs",
         "The Bi-ESN is well above chance on SNLI",
-        "Its accuracy",
+        "It scores {}%. Guessing scores at most 34%.",
         lambda: bootstrap(correctness(_runs("snli-table", "Bi-ESN"))),
         34,
         "well above",
@@ -138,7 +144,7 @@ CLAIMS = [
     Claim(
         "pairs",
         "It is below a trained encoder on SNLI",
-        "Bi-GRU less Bi-ESN",
+        "The Bi-GRU is {} points {ahead|behind}.",
         partial(_gap, "snli-table", "Bi-GRU", "Bi-ESN"),
         0,
         "well below",
@@ -146,7 +152,7 @@ CLAIMS = [
     Claim(
         "pairs",
         "With TREC's settings, attention gains a little on SNLI",
-        "Bi-ESN-Att less a Bi-ESN with a twentieth of TREC's units",
+        "With attention it scores {} points {more|less}." + _SMALLER,
         partial(_gap, "snli-transferred", "Bi-ESN-Att", "Bi-ESN"),
         0,
         "a small gain",

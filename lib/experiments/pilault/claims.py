@@ -100,6 +100,11 @@ def _rouge(first: str, second: str, papers_decoding: bool = True) -> Estimate:
     return gaps.rouge_gap(runs.loc[first], runs.loc[second])
 
 
+def _rouge_in_words(first: str, second: str, how: str, bar: float) -> str:
+    needs = f"We allow a loss of {-bar:g}." if bar < 0 else f"We ask for a lead of {bar:g}."
+    return f"With {how}, “{first}” is {{}} points of ROUGE-1 {{ahead of|behind}} “{second}”. {needs}"
+
+
 def _footnote() -> Estimate:
     runs = _whole("news-ablations").set_index(["label", "encoder"]).sort_index()
     frozen = runs.loc["frozen embeddings"]
@@ -115,7 +120,7 @@ def _narrows(small: tuple[int, int], large: tuple[int, int]) -> GapClaim:
 
     side = int(small[0] == large[0])
     says = f"The gap narrows as the {('encoder', 'decoder')[side]} grows (ours: {small[side]} to {large[side]})"
-    measured = "Random over trained perplexity: % by which the smaller size's ratio is higher"
+    measured = "The ratio of random to trained perplexity is {}% {higher|lower} at the smaller size."
     steps = TABLE_2.set_index(["encoder_size", "decoder_size"]).random_printed
     reported = " to ".join(f"{steps[4 * encoder, 4 * decoder]}%" for encoder, decoder in (small, large))
     reported += " at four times our sizes" + ", from a doubtful row" * (256 in large)
@@ -149,7 +154,7 @@ CLAIMS = [
         GapClaim(
             "table",
             says,
-            f"ROUGE-1, {first} less {second}, {how}, no coverage",
+            _rouge_in_words(first, second, f"the {how} and no coverage", bar),
             partial(_rouge, first, second, how == "paper's decoding"),
             bar,
             f"{TABLE_1.rouge1[first] - TABLE_1.rouge1[second]:+.1f}" if how == "paper's decoding" else "not tried",
@@ -166,7 +171,7 @@ CLAIMS = [
         GapClaim(
             "table",
             f"{says}, if both models have coverage",
-            f"ROUGE-1, {kind} less trained, paper's decoding",
+            _rouge_in_words(kind, "trained", "the paper's decoding", -1.5),
             partial(_rouge, f"{kind} + coverage", "trained + coverage"),
             -1.5,
             "coverage in its text, but not in its table's labels",
@@ -180,7 +185,7 @@ CLAIMS = [
     GapClaim(
         "capacity",
         "A wider random encoder lowers perplexity",
-        "% by which 16 units are above 256",
+        "Perplexity is {}% {higher|lower} with 16 units than with 256.",
         partial(_grows, (16, 64), (256, 64)),
         0,
         "22.8 to 17.1",
@@ -188,7 +193,7 @@ CLAIMS = [
     GapClaim(
         "capacity",
         "A wider decoder lowers it too",
-        "% by which 16 units are above 256",
+        "Perplexity is {}% {higher|lower} with 16 units than with 256.",
         partial(_grows, (64, 16), (64, 256)),
         0,
         "22.2 to 16.8",
@@ -196,7 +201,7 @@ CLAIMS = [
     GapClaim(
         "capacity",
         "Widening a random encoder helps no less than widening the decoder",
-        "% by which a decoder of 256 is above an encoder of 256",
+        "Perplexity is {}% {higher|lower} with a decoder of 256 than with an encoder of 256. We allow 2% lower.",
         partial(_grows, (64, 256), (256, 64)),
         -2,
         "within 2%, at 1,024 units",
@@ -208,7 +213,7 @@ CLAIMS = [
     GapClaim(
         "capacity",
         "Identity falls further behind random if embeddings are frozen",
-        "Identity over random perplexity: % by which the ratio rises",
+        "The ratio of identity to random perplexity {rises|falls} by {}%.",
         _footnote,
         0,
         "a footnote",
@@ -217,7 +222,7 @@ CLAIMS = [
         GapClaim(
             "training",
             f"A large {level} encoder's weights move at least half as much as a small one's",
-            "Relative change at 256 over that at 16, under Adam, through one run",
+            "For their size, they move {} times as much at 256 units as at 16, under Adam and in one run.",
             partial(_change_ratio, level),
             0.5,
             "no difference, in its figure 2",
@@ -228,7 +233,7 @@ CLAIMS = [
         GapClaim(
             "training",
             f"Smaller encoders have larger {kind}",
-            "Deviation at 16 over that at 256, at three later moments of one run",
+            "They are {} times as large at 16 units as at 256, at three moments of one run.",
             partial(_deviation_ratio, kind),
             1,
             "its figures 5 and 6",

@@ -1,0 +1,33 @@
+// The recorded panels of lib/site/recorded.py.
+
+for (const book of document.querySelectorAll(".flip-book")) {
+  const sliders = [...book.querySelectorAll("input")];
+  const texts = JSON.parse(book.dataset.texts);
+  const picture = number => `../pictures/${book.dataset.name}-${number}.png`;
+  const frameAt = places => places.reduce((number, place, i) => number * (+sliders[i].max + 1) + place, 0);
+
+  const show = () => {
+    const places = sliders.map(slider => +slider.value);
+    book.querySelector("img").src = picture(frameAt(places));
+    book.lastElementChild.innerHTML = texts[frameAt(places)];
+    sliders.forEach((slider, i) => {
+      const stop = slider.dataset.stops.split(" ")[places[i]];
+      slider.nextElementSibling.value = stop;
+      slider.ariaValueText = stop;
+      // Fetch the neighbours now, so that the next move does not wait for a slow network.
+      for (const place of [places[i] - 1, places[i] + 1]) {
+        if (place >= 0 && place <= slider.max) new Image().src = picture(frameAt(places.with(i, place)));
+      }
+    });
+  };
+  book.addEventListener("input", show);
+  show();
+}
+
+for (const chooser of document.querySelectorAll(".chooser")) {
+  const menu = chooser.querySelector("select");
+  const views = chooser.querySelectorAll("label ~ div");
+  const show = () => views.forEach((view, place) => { view.hidden = place !== menu.selectedIndex; });
+  menu.addEventListener("change", show);
+  show();
+}

@@ -1,0 +1,65 @@
+import os
+import re
+from urllib.parse import unquote
+
+import pytest
+from playwright.sync_api import expect
+
+from lib import cli
+from lib.experiments import load_results
+from tools.browser import NoBrowser, open_page
+from tools.notebooks import NOTEBOOKS
+
+
+def test_the_site_is_small_and_whole_and_works_with_no_network(tmp_path, capsys):
+    site = tmp_path / "site"
+    assert cli.main(["site", str(site)]) == 0
+    assert cli.main(["site", str(site)]) == 1 and "not empty" in capsys.readouterr().err
+    assert sum(path.stat().st_size for path in site.rglob("*")) < 40e6
+    assert [path.stem for path in sorted(site.glob("notebooks/*"))] == [path.stem for path in NOTEBOOKS]
+    for path in site.rglob("*.html"):
+        check_links_and_pictures(path)
+    try:
+        with open_page(offline=True) as page:
+            check_in_a_browser(page, site)
+    except NoBrowser as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
+
+
+def check_links_and_pictures(path):
+    text = path.read_text("utf-8")
+    for target, name in re.findall(r'(?:href|src)="([^":#]*)(?:#([^"]*))?"', text):
+        linked = path.parent / target if target else path
+        assert linked.exists(), (path.name, target)
+        assert not name or f'id="{unquote(name)}"' in linked.read_text("utf-8"), (path.name, name)
+    assert all(re.search(r'alt="[^"]{20,}"', image) for image in re.findall(r"<img [^>]*>", text))
+    assert not re.search(r"<m[io]>\\", text)  # a command that was not understood
+
+
+def check_in_a_browser(page, site):
+    problems = []
+    page.on("requestfailed", lambda request: request.failure != "net::ERR_ABORTED" and problems.append(request.url))
+    page.on("pageerror", problems.append)
+    page.goto((site / "index.html").as_uri())
+    book = page.locator(".flip-book")
+    expect(book).to_contain_text("Recorded.")
+    for name, stop in {"Spectral radius": "0", "Input scaling": "3", "Hidden size": "1"}.items():
+        book.get_by_label(name).fill(stop)
+    runs = load_results("trec-sliders").query("spectral_radius == 0 and input_scaling == 3 and hidden_size == 64")
+    expect(book).to_contain_text(f"accuracy {runs.accuracy.item():.1f}%")
+    expect(book.locator("img")).to_have_js_property("naturalWidth", 1125)
+
+    page.get_by_role("link", name="Next: 01").click()
+    book.get_by_label("Spectral radius").fill("4")
+    expect(book).to_contain_text("Measured radius 3.00")
+    expect(page.locator("math[display=block]").first).to_be_visible()
+
+    page.get_by_role("link", name="07 Random").click()
+    page.get_by_label("Article").select_option(index=1)
+    explorer = page.locator(".ue-explorer:visible")
+    (word := explorer.locator(".ue-said").last).hover()
+    expect(explorer.locator(".ue-status")).to_contain_text(f"best-frozen, “{word.inner_text()}”")
+    expect(explorer.locator(".ue-read").nth(int(word.get_attribute("data-peak")))).to_be_in_viewport()
+    assert not problems
