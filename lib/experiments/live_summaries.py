@@ -76,6 +76,7 @@ class Race:
                     self.finished = True
                 else:
                     self.histories[encoder] = history
+        self.finished = self.finished or self.articles >= RACE
 
     @property
     def articles(self) -> int:

@@ -122,7 +122,7 @@ def test_the_lab_plan_gives_each_notebook_the_time_that_it_asks_for():
 
 def test_every_notebook_and_the_site_follow_the_reading_order():
     listed = re.findall(r"\| \[(\d\d) ", NOTEBOOKS[0].read_text("utf-8"))
-    assert tuple(["00", *listed]) == READING_ORDER and len(READING_ORDER) == len(NOTEBOOKS)
+    assert ("00", *listed) == READING_ORDER and len(READING_ORDER) == len(NOTEBOOKS)
     for before, after in pairwise(NOTEBOOKS[int(number)] for number in READING_ORDER):
         assert after.name in nbformat.read(before, 4).cells[-1].source
         assert before.name in nbformat.read(after, 4).cells[0].source
