@@ -239,7 +239,7 @@ class Panel(widgets.VBox):
         values = request.settings | request.queries
         plain = {name: value for name, value in values.items() if isinstance(value, str | int | float) and value != ""}
         texts = (part.value for part in (self.summary, self.details) if KEPT in part._dom_classes)
-        settings = html.note(f"{controls.describe(plain)}." * bool(plain), "A saved panel. Run its cell to use it.")
+        settings = html.note(controls.describe(plain), "A saved panel. Run its cell to use it.")
         picture = html.image(self.picture.value, self._description) if self.picture.value else html.Html()
         self._saved.renew(html.join(self._notices, settings, picture, *texts))
 
