@@ -39,6 +39,8 @@ class FilePanel(Panel):
         super().__init__({"file": chooser} | settings, queries)
         place = self.children.index(self.picture)
         self.children = (*self.children[:place], self.caution, *self.children[place:], saver)
+        # The form is tall, so on a small screen the picture gives way.
+        self.picture.layout.max_height, self.picture.layout.object_fit = "max(260px, 100vh - 500px)", "contain"
         chooser.button.on_click(lambda _: self.start("run"))
         self.observe(self._mark, "shown")
         for control in self.settings.values():

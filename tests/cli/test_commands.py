@@ -39,7 +39,7 @@ def run(capsys, monkeypatch, tmp_path, toy):
 
 def test_summarize_needs_no_model_of_ones_own(run):
     article, shipped = TICKETS.with_name("article-1-flood.txt"), files.shipped_study() / "data" / "checkpoints"
-    for name, option in (("random", ""), ("trained", "--model trained")):
+    for name, option in (("random", ""), ("trained", "--model trained"), ("best-frozen", "--model best-frozen")):
         (expected,) = lib.load_model(shipped / name).summarize(article.read_text())
         assert run(f"summarize {option}", article) == f"{expected}\n" and "hospital" in expected
 
@@ -141,6 +141,9 @@ def test_nothing_is_overwritten_unless_asked(run, monkeypatch, tmp_path):
 def test_a_summariser_is_fitted_and_reads_a_file_a_table_or_a_pipe(run):
     facts = json.loads(run("fit --summary gist --text message --out brief --epochs 1 --json", TICKETS))
     assert list(facts["rouge"]) == ["Summariser", "First sentence"]
+    run("fit --summary gist --text message --out better --epochs 1 --encoder delay --continuation", TICKETS)
+    chosen = [lib.load_model(name).settings for name in ("brief", "better")]
+    assert [(own.encoder, own.continuation) for own in chosen] == [("random", False), ("delay", True)]
     Path("one.txt").write_text(text := "The bell on my bike is broken. Please mend it.")
     (expected,) = lib.load_model("brief").summarize(text)
     assert run("summarize one.txt --model brief") == run("summarize --model brief", piped=text) == f"{expected}\n"

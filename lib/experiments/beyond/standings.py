@@ -57,11 +57,9 @@ def source(runs: pd.DataFrame) -> str:
     listed = "; ".join(
         f"{title} {sizes.fitted_rows[task]:,} / {sizes.scored_rows[task]:,}" for task, title in TASKS.items()
     )
-    seeds = runs[runs.label == GRU].corpus.value_counts()
-    fewer = "".join(f", but the Bi-GRU has {seeds[task]} on {TASKS[task]}" for task in TASKS if seeds[task] < SEEDS)
     return (
         f"Texts fitted on / test texts: {listed}, a subset of its training pairs. "
-        f"MiniLM embeddings; {SEEDS} seeds{fewer}. "
+        f"MiniLM embeddings; {SEEDS} seeds. "
         "Lines: paired 95% intervals over seeds and texts. Numbers: test accuracy (%). Each task has its own scale."
     )
 
