@@ -178,17 +178,19 @@ def _kernel(
     pooling: int,
 ) -> None:
     size = len(b)
-    x, previous, result = np.empty(size, np.float32), np.empty(size, np.float32), np.empty(size, np.float32)
+    # The state and the one before it, each behind a spare number, so that shifting one by a place needs no copy.
+    states, result = np.zeros((2, 1 + size), np.float32), np.empty(size, np.float32)
     for text in range(len(out)):
         first, last = offsets[text], offsets[text + 1]
+        now, x = 0, states[0, 1:]
         for i in range(size):
             x[i] = start[i] if last > first else 0
         result[:] = -1 if pooling == MAX and last > first else 0  # no state is below -1
         for position in range(first, last):
-            x, previous = previous, x
-            drive = drives[ids[position]]
+            previous, shifted, now = states[now, 1:], states[now, :-1], 1 - now
+            x, drive = states[now, 1:], drives[ids[position]]
             # Each unit hears the one before it ...
-            _step(x[1:], previous[1:], previous[:-1], drive[1:], gain, b[1:], a[1:], rho)
+            _step(x, previous, shifted, drive, gain, b, a, rho)
             for j in heads:  # ... except the first of each ring
                 x[j] = previous[j] + a[j] * (_tanh(gain * drive[j] + b[j] + rho * previous[sources[j]]) - previous[j])
             if pooling == MEAN:
