@@ -69,7 +69,7 @@ def test_the_shipped_best_frozen_model_is_the_one_that_validation_chose():
     model = shipped_models(["best-frozen"])["best-frozen"]
     trials = load_results("news-best-search").query("encoder == 'delay'")
     assert set(trials.scored_on) == {"validation"}
-    assert len(trials) == len(continuation.PASSES) * len(continuation.LENGTHS)
+    assert len(trials) == len(continuation.PASSES) * len(continuation.LENGTHS) + len(continuation.WIDER_BEAMS)
     chosen = trials.loc[(trials.rouge1 + trials.rouge2 + trials.rougeLsum).idxmax()]
     assert vars(model.decoding_) == chosen.decoding and model.settings.epochs == chosen.epochs
     recorded = evidence.long_runs()[0].set_index("label").loc["delay + continuation"]

@@ -24,7 +24,7 @@ MODELS = (  # (encoder, continuation); those that decide the question go first
 STAGES = (0.003, 0.01, 0.03, 0.1, 0.3)  # passes; each carries on from the one before
 WIDTHS = (16, 256)
 NEIGHBOURS, REMOVED = {"the word before": -1, "the word after": 1}, (4, 8, 16, 32)
-PASSES, LENGTHS = (1, 2), (55, 65, 80)
+PASSES, LENGTHS, WIDER_BEAMS = (1, 2), (55, 65, 80), (8, 16)
 
 
 def delay_line(record: Recorder) -> None:
@@ -66,14 +66,14 @@ def removal(record: Recorder) -> None:
 
 
 def best(record: Recorder) -> None:
-    """The delay line and the trained encoder, both with continuation, with passes and length chosen on validation."""
+    """The delay line and the trained encoder, both with continuation, with passes and decoding chosen on validation."""
     for encoder in ("delay", "trained"):
         run = best_model(record, encoder)
         record.each([run, replace(run, decoding=None, rows=None)])
 
 
 def best_model(record: Recorder, encoder: str) -> SummaryRun:
-    """The run with the best mean of the three ROUGE scores on 1,000 validation articles."""
+    """The run with the best mean of the three ROUGE scores on 1,000 validation articles: passes and length, then beam."""
     knobs = best_delay_line(record) if encoder == "delay" else {}
     trials, before = [], None
     for epochs in PASSES:
@@ -81,9 +81,15 @@ def best_model(record: Recorder, encoder: str) -> SummaryRun:
         model = replace(model, label=f"{encoder} + continuation", after=before, scored_on="validation", rows=WATCHED)
         trials += [replace(model, decoding=pilault.DECODINGS[-1] | {"min_length": least}) for least in LENGTHS]
         before = model.settings
+    chosen = _highest_rouge(record, trials)
+    wider = [replace(chosen, decoding={**(chosen.decoding or {}), "beam_size": size}) for size in WIDER_BEAMS]
+    return replace(_highest_rouge(record, [chosen, *wider]), scored_on="test", rows=pilault.SCORED)
+
+
+def _highest_rouge(record: Recorder, trials: list[SummaryRun]) -> SummaryRun:
     found = record.beside("news-best-search").each(trials)
     scores = [sum(trial["results"][kind] for kind in ("rouge1", "rouge2", "rougeLsum")) for trial in found]
-    return replace(trials[scores.index(max(scores))], scored_on="test", rows=pilault.SCORED)
+    return trials[scores.index(max(scores))]
 
 
 def _short(record: Recorder, encoder: str, **changes: Any) -> SummaryRun:
