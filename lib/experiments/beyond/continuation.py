@@ -67,16 +67,16 @@ def removal(record: Recorder) -> None:
 
 def best(record: Recorder) -> None:
     """The delay line and the trained encoder, both with continuation, with passes and decoding chosen on validation."""
-    for encoder in ("delay", "trained"):
-        run = best_model(record, encoder)
+    frozen = best_model(record, "delay")
+    for run in (frozen, best_model(record, "trained", passes=(frozen.settings["epochs"],))):
         record.each([run, replace(run, decoding=None, rows=None)])
 
 
-def best_model(record: Recorder, encoder: str) -> SummaryRun:
-    """The run with the best mean of the three ROUGE scores on 1,000 validation articles: passes and length, then beam."""
+def best_model(record: Recorder, encoder: str, passes: tuple[int, ...] = PASSES) -> SummaryRun:
+    """The run with the best mean ROUGE on 1,000 validation articles: first passes and length, and then the beam."""
     knobs = best_delay_line(record) if encoder == "delay" else {}
     trials, before = [], None
-    for epochs in PASSES:
+    for epochs in passes:
         model = _short(record, encoder, **knobs, continuation=True, epochs=epochs, validate_every=500)
         model = replace(model, label=f"{encoder} + continuation", after=before, scored_on="validation", rows=WATCHED)
         trials += [replace(model, decoding=pilault.DECODINGS[-1] | {"min_length": least}) for least in LENGTHS]
