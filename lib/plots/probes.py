@@ -18,7 +18,7 @@ def line_charts(panels: Mapping[tuple[str, str], pd.DataFrame], x: str, caption:
             ax.set_xscale("log")
             plain_numbers(ax.xaxis)
         ax.set_xticks(table.index)
-        ax.set_ylim(0)
+        ax.set_ylim(0, 1.06 * table.max().max())
         ax.grid(alpha=0.3)
         name_axes(ax, title, x + " (log scale)" * log_x, y)
     picture.legend(*ax.get_legend_handles_labels(), frameon=False, fontsize=9, loc="outside upper right", ncols=4)

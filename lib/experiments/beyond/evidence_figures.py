@@ -3,6 +3,7 @@
 import pandas as pd
 
 from lib import plots
+from lib.checks import counted
 from lib.experiments.beyond import evidence
 from lib.experiments.records import load_results
 from lib.experiments.summary_runs import PROBED
@@ -17,7 +18,8 @@ MEASURES = {
 def gap_by_kind() -> Picture:
     runs = evidence.short_runs()[0]
     parts = evidence.gaps_by_kind(runs, ["random", "delay"], "trained")
-    caption = f"{_source(runs)} In brackets: each kind's share of the words."
+    seeds = runs.label.value_counts()[["random", "delay", "trained"]].min()
+    caption = f"{_source(runs)} {counted(seeds, 'seed')}. In brackets: each kind's share of the words."
     return plots.intervals(parts, caption, "Extra surprise in 100 words", over="articles and seeds")
 
 
