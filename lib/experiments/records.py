@@ -66,7 +66,7 @@ def score_table(runs: pd.DataFrame, scores: tuple[str, ...] = ("accuracy",)) -> 
 
 
 def compare(first: pd.DataFrame, second: pd.DataFrame) -> Estimate:
-    """The accuracy of `first` less that of `second`, paired by example and by seed.
+    """The accuracy of `first` minus that of `second`, paired by example and by seed.
 
     A model without randomness has a single run, which is paired with every seed of the other.
     """

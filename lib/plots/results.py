@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from lib.checks import counted
 from lib.plots.style import GREY, Picture, colour, legend_label, name_axes, plain_numbers
 
 
@@ -24,7 +23,8 @@ def source_of(runs: pd.DataFrame) -> str:
         )
         return "; ".join(parts) + "." + (f" Articles seen in training: {seen}." if seen else "")
     tables = runs.embeddings.dropna().str.split("/").str[-1].unique()
-    return f"{'; '.join(parts)}. Embeddings: {', '.join(tables)}. Up to {counted(runs.seed.nunique(), 'seed')}."
+    seeds = "One seed" if runs.seed.nunique() == 1 else f"Up to {runs.seed.nunique()} seeds"
+    return f"{'; '.join(parts)}. Embeddings: {', '.join(tables)}. {seeds}."
 
 
 def intervals(

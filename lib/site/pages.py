@@ -27,14 +27,19 @@ class _Renderer(IPythonRenderer):
     """Equations become MathML, which browsers draw by themselves. Headings get the names that GitHub gives them."""
 
     def inline_math(self, body: str) -> str:
-        return convert(body)
+        return _mathml(body, "inline")
 
     def block_math(self, body: str) -> str:
-        return f'<span class="equation">{convert(body, display="block")}</span>'
+        return f'<span class="equation">{_mathml(body, "block")}</span>'
 
     def heading(self, text: str, level: int, **_: Any) -> str:
         name = re.sub(r"<[^>]*>|[^\w\- ]", "", unescape(text).lower()).replace(" ", "-")
         return f'<h{level} id="{name}">{text}</h{level}>'
+
+
+def _mathml(latex: str, display: str) -> str:
+    """A function's name gets room around it, or "a tanh" would read as "atanh"."""
+    return re.sub(r"<mi>(?=[a-z]{3})", '<mi class="function">', convert(latex, display=display))
 
 
 def build(folder: Path) -> list[Path]:

@@ -54,7 +54,7 @@ def perplexity_table(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def rouge_gap(first: pd.Series, second: pd.Series, kind: str = "rouge1") -> Estimate:
-    """`first` less `second`, in points, with its interval over articles."""
+    """`first` minus `second`, in points, with its interval over articles."""
     _check_paired(first, second)
     return estimate(_resampled(first, kind) - _resampled(second, kind))
 
