@@ -291,6 +291,8 @@ class Panel(widgets.VBox):
 
     def _ipython_display_(self) -> None:
         display(self._repr_mimebundle_() | {"text/plain": ""}, raw=True)
+        if self.shown is not None:  # a subclass marks what is kept only after the first picture
+            self._save_copy(Request(self.shown, self._answered))
         self._saved.show()
 
 

@@ -23,7 +23,7 @@ def lab():
         pytest.skip(str(error))
 
 
-def test_moving_a_slider_refits_the_classifier_and_the_bench_runs_a_grid(lab):
+def test_moving_a_slider_refits_the_classifier_and_the_bench_runs_a_grid(reduced, lab):
     panel = lab.run("02_bi_esn", 0)
     expect(panel).to_contain_text("NOT TREC")
     picture, result = panel.locator("img"), panel.get_by_text("Validation accuracy")
@@ -162,13 +162,18 @@ def test_the_lowest_threshold_catches_more_of_the_rare_class(lab):
     assert caught() > before
 
 
-def test_a_typed_pair_gets_attention_on_both_sides(lab):
+def test_a_typed_pair_gets_attention_on_both_sides(reduced, lab):
     panel = lab.run("05_sentence_pairs", 0)
     panel.get_by_label("Premise").fill("Walruses doze")
     panel.get_by_label("Hypothesis").fill("Penguins march")
     rows = panel.locator("div:has(> span:text-matches('Attention'))")
     expect(rows.first).to_contain_text("Walruses")
     expect(rows.last).to_contain_text("Penguins")
+
+    panel = lab.page.locator(".widget-vbox").last
+    source = panel.locator("img").get_attribute("src")
+    panel.get_by_label("Hypothesis").fill("Penguins march")
+    expect(panel.locator("img")).not_to_have_attribute("src", source)
 
 
 def check_the_bench(lab, panel):
