@@ -222,7 +222,7 @@ class FrozenClassifier(TextClassifier):
                 return fit(X, Y, penalty, standardize=self.standardize, overwrite=True, row_weights=counts)
             order = np.random.default_rng(0).permutation(np.arange(len(targets))[rows])
             own_targets = np.split(targets[order], range(BLOCK, len(order), BLOCK))
-            blocks = zip(map(self._features, _in_parts(inputs, order)), own_targets, strict=True)
+            blocks = zip(map(self._features, _in_parts(inputs, order, BLOCK)), own_targets, strict=True)
             counts = weights[order]
             return fit_ridge_streamed(blocks, len(order), penalty, standardize=self.standardize, row_weights=counts)
 

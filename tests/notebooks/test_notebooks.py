@@ -135,7 +135,9 @@ def test_an_installed_package_has_the_records_and_never_adds_to_them(installed):
     assert refused.returncode == 1 and "untrained init" in refused.stderr
 
 
-@each_notebook
+@pytest.mark.parametrize(  # 08 and 09 read no corpus
+    "path", [path for path in NOTEBOOKS if path.name[:2] not in ("08", "09")], ids=lambda path: path.stem
+)
 def test_it_runs_on_the_real_corpus_and_shows_no_line_of_it(path, real, reduced):
     data, _ = real(CORPUS.get(path.name[:2], "trec")), real("minilm")
     book = execute(path, solved=True)

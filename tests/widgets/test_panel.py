@@ -55,7 +55,7 @@ def test_building_gives_a_picture_and_leaves_no_thread():
     assert p.picture.value[:4] == b"\x89PNG" and set(threading.enumerate()) <= before
     p.set(1)
     assert p.threads[-1] is not threading.main_thread() and set(threading.enumerate()) <= before
-    assert "n 1, text a." in p._saved.markup and base64.b64encode(p.picture.value).decode() in p._saved.markup
+    assert "n 1, text a" in p._saved.markup and base64.b64encode(p.picture.value).decode() in p._saved.markup
 
 
 def test_the_old_picture_stays_and_the_last_setting_wins():
