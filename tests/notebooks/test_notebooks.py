@@ -53,7 +53,7 @@ def check_readable_without_a_kernel(book):
     assert "widgets" not in book.metadata
     assert [o for o in outputs(book) if o.output_type == "error" or o.get("name") == "stderr"] == []
     shown = [output.get("data", {}) for output in outputs(book)]
-    assert "image/png" in str(shown) and not any(WIDGET in data for data in shown)
+    assert any("image/png" in data for data in shown) and not any(WIDGET in data for data in shown)
     panels = [data["text/html"] for data in shown if "A saved panel" in data.get("text/html", "")]
     code = [cell.source for cell in book.cells if cell.cell_type == "code"]
     calls = [name for source in code for name in re.findall(r"(\w+Panel|ModelTester)\(", source)]
