@@ -68,6 +68,7 @@ EXPERIMENTS: dict[str, Experiment] = {
     "news-delay": continuation.delay_line,
     "news-continuation": continuation.table,
     "news-probes": continuation.probes,
+    "news-widths": continuation.widths,
     "news-removal": continuation.removal,
     "news-best": continuation.best,
 }

@@ -22,7 +22,8 @@ MODELS = (  # (encoder, continuation); those that decide the question go first
     ("esn", False),
 )
 STAGES = (0.003, 0.01, 0.03, 0.1, 0.3)  # passes; each carries on from the one before
-WIDTHS = (16, 256)
+WIDTHS = (16, 256)  # beside the usual one
+WHOLE = {"offset": None, "count": 0}  # no direction is removed
 NEIGHBOURS, REMOVED = {"the word before": -1, "the word after": 1}, (4, 8, 16, 32)
 PASSES, LENGTHS, WIDER_BEAMS = (1, 2), (55, 65, 80), (8, 16)
 
@@ -55,9 +56,16 @@ def probes(record: Recorder) -> None:
     record.each([_probe(_short(record, kind, encoder_size=size)) for size in WIDTHS for kind in ("random", "trained")])
 
 
+def widths(record: Recorder) -> None:
+    """The random and the trained encoder's surprise by kind of word, at three widths."""
+    sizes = sorted([pilault.SHORT["encoder_size"], *WIDTHS])
+    models = [_probe(_short(record, kind, encoder_size=size)) for size in sizes for kind in ("random", "trained")]
+    record.each([replace(model, rows=WATCHED, removed=WHOLE) for model in models])
+
+
 def removal(record: Recorder) -> None:
     """The trained encoder's perplexity without the directions of the word before, of the word after, or random ones."""
-    cuts: list[tuple[str, dict[str, Any]]] = [("nothing", {"offset": None, "count": 0})]
+    cuts: list[tuple[str, dict[str, Any]]] = [("nothing", WHOLE)]
     for count in REMOVED:
         cuts += [(label, {"offset": offset, "count": count}) for label, offset in NEIGHBOURS.items()]
         cuts += [("random directions", {"offset": None, "count": count, "seed": seed}) for seed in range(SEEDS)]

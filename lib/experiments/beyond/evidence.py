@@ -68,6 +68,13 @@ def gaps_by_kind(runs: pd.DataFrame, labels: list[str], reference: str) -> dict[
     }
 
 
+def gaps_by_width(runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The same for the random encoder, beyond the trained one of its own width, with a row for each width."""
+    widths = {f"{size} units": gaps_by_kind(own, ["random"], "trained") for size, own in runs.groupby("encoder_size")}
+    titles = next(iter(widths.values()))
+    return {title: pd.concat([parts[title] for parts in widths.values()]).set_axis(list(widths)) for title in titles}
+
+
 def by_offset(probes: pd.DataFrame, measure: str) -> pd.DataFrame:
     """Of the finished encoders of the usual width: "words" or "loudness", with a column for each encoder."""
     runs = _finished(probes[probes.encoder_size == 64])

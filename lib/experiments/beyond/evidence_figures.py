@@ -23,6 +23,12 @@ def gap_by_kind() -> Picture:
     return plots.intervals(parts, caption, "Extra surprise in 100 words", over="articles and seeds")
 
 
+def gap_by_width() -> Picture:
+    runs = load_results("news-widths")
+    caption = f"{_source(runs)} The random encoder against the trained one of the same width, seed 0."
+    return plots.intervals(evidence.gaps_by_width(runs), caption, "Extra surprise in 100 words", over="articles")
+
+
 def probes_by_place() -> Picture:
     runs = load_results("news-probes")
     panels = {names: evidence.by_offset(runs, measure) for measure, names in MEASURES.items()}
