@@ -57,5 +57,7 @@ def _summariser(table: pd.DataFrame, arguments: Namespace) -> tuple[Any, dict[st
     facts = {"protocol": trial.protocol, "rouge": scores, "conclusion": trial.conclusion}
     lines = [trial.protocol, trial.described().to_string(index=False), trial.conclusion]
     if not arguments.continuation:
-        lines.append("`--encoder delay --continuation` is the recipe of best-frozen, and on news the better choice.")
+        lines.append(
+            "`--encoder delay --continuation` has the two parts of best-frozen, and on news is the better choice."
+        )
     return trial.model, facts, "\n".join(lines)

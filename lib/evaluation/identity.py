@@ -21,7 +21,7 @@ from lib.parameters import changed_settings, is_estimator
 DECIDING = ["text/*", "readouts/*", "reservoirs/*", "encoders/*", "classifiers/*", "hred/*"]
 DECIDING += ["evaluation/fits", "evaluation/summaries", "bench/fits"]
 # A test holds SOURCE to the hash of those files. Whoever updates it raises RESULTS too if any score has changed.
-SOURCE, RESULTS = "bf9b4856bb1b830c", 1
+SOURCE, RESULTS = "ac6997a94e02739d", 1
 _WRITES = {"append", "extend", "add", "update", "setdefault"}
 
 

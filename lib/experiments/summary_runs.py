@@ -145,9 +145,9 @@ def _probed(run: ProbeRun, model: Summarizer, fitted: pd.DataFrame, held: pd.Dat
     states, seen = probing.word_states(model, fitted.article), {"articles": int(model.history_.articles.iloc[-1])}
     if run.removed is None:
         return probing.probe(model, states, probing.word_states(model, held.article)) | seen
-    with probing.without(model, states, **run.removed):
+    with probing.without(model, states, **run.removed) as lost:
         found = _perplexity(model, held)
-    return {name: found[name] for name in ("perplexity", "blocks", "blocks_by_kind")} | seen
+    return {name: found[name] for name in ("perplexity", "blocks", "blocks_by_kind")} | seen | {"lost": round(lost, 2)}
 
 
 def _rouge(summaries: list[str], held: pd.DataFrame) -> dict[str, Any]:

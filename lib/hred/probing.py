@@ -74,11 +74,11 @@ def probe(model: Summarizer, fitted: WordStates, held: WordStates) -> dict[str, 
 
 
 @contextmanager
-def without(model: Summarizer, fitted: WordStates, offset: int | None, count: int, seed: int = 0) -> Iterator[None]:
+def without(model: Summarizer, fitted: WordStates, offset: int | None, count: int, seed: int = 0) -> Iterator[float]:
     """Meanwhile, the word states lack the `count` directions that tell most of the word `offset` places along.
 
-    With None, they lack as many random ones. The states are first scaled to vary equally in all directions, so that
-    any `count` directions hold the same share of their variance.
+    With None, they lack as many random ones. The directions are found after scaling the states to vary equally in all.
+    Unscaled, some hold far more variance than others, so this yields the share that is lost, in percent.
     """
     mean, (whiten, restore) = fitted.states.mean(0), _whitening(fitted.states)
     if offset is None:
@@ -88,17 +88,16 @@ def without(model: Summarizer, fitted: WordStates, offset: int | None, count: in
         embedded = _spread_evenly(model)[ids]
         shared = ((X - X.mean(0)) @ whiten).T @ (embedded @ _whitening(embedded)[0])
         directions = np.linalg.svd(shared, full_matrices=False)[0][:, :count]
-    centre, removal = (
-        torch.tensor(mean),
-        torch.tensor(whiten @ directions @ directions.T @ restore, dtype=torch.float32),
-    )
+    along = (whiten @ directions @ directions.T @ restore).astype(np.float32)
+    lost = 100 * float((fitted.states @ along).var(0).sum() / fitted.states.var(0).sum())
+    centre, removal = torch.tensor(mean), torch.tensor(along)
 
     def remove(_: Any, __: Any, read: tuple[torch.Tensor, torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:
         words, sentences = read
         return words - (words - centre.to(words)) @ removal.to(words), sentences
 
     with model._network().encoder.sentence.register_forward_hook(remove):
-        yield
+        yield lost
 
 
 def _predicted(X: np.ndarray, Y: np.ndarray, held: np.ndarray) -> np.ndarray:

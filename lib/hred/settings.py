@@ -59,10 +59,12 @@ class Settings:
         check_choice("attention", self.attention, ("bilinear", "additive"))
         check_choice("optimizer", self.optimizer, ("adam", "adagrad"))
         _check_fields(self, least={"vocabulary_size": 5, "random_state": 0})
-        for name in ("input_scaling", "learning_rate", "clip"):
+        for name in ("learning_rate", "clip"):
             check_number(name, getattr(self, name))
         for name in ("identity_bias", "coverage_epochs", "coverage_weight"):
             check_number(name, getattr(self, name), zero=True)
+        # Single precision overflows sooner in a delay line, where no tanh bounds the word's own half of the state.
+        check_number("input_scaling", self.input_scaling, most=1e6 if self.encoder == "delay" else 1e37)
         check_number("leak_rate", self.leak_rate, most=1)
         check_number("averaging", self.averaging, zero=True, most=0.9999)
         if self.epochs is not None:

@@ -65,6 +65,23 @@ def test_a_perplexity_gap_uses_only_shared_seeds_and_splits_into_its_kinds():
     assert parts == pytest.approx(expected)
 
 
+def test_each_width_is_set_against_the_trained_encoder_of_that_width():
+    rows = []
+    for size, own, extra in ((256, 0, 1), (16, 4, 2)):
+        pair = run("trained", 0, continues=own), run("random", 0, continues=own + extra)
+        rows += [model | {"encoder_size": size} for model in pair]
+    found = evidence.gaps_by_width(pd.DataFrame(rows))["Continues a span (30%)"]["mean"]
+    assert list(found.index) == ["16 units", "256 units"] and list(found) == pytest.approx([60, 30])
+
+
+def test_every_summariser_of_the_table_has_three_seeds_on_the_same_articles():
+    expected = sorted((label, seed) for label in evidence.ORDER[:-1] for seed in range(3))
+    for runs, rows in zip(evidence.short_runs(), (11_488, 3000), strict=True):
+        models = runs[runs.label != "lead-3"]
+        assert sorted(zip(models.label, models.seed, strict=True)) == expected
+        assert set(runs.scored_rows) == {rows} and set(runs.scored_on) == {"test"} and runs.fingerprint.nunique() == 1
+
+
 def test_the_shipped_best_frozen_model_is_the_one_that_validation_chose():
     model = shipped_models(["best-frozen"])["best-frozen"]
     trials = load_results("news-best-search").query("encoder == 'delay'")

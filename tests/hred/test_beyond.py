@@ -37,6 +37,12 @@ def test_continuation_follows_a_word_outside_the_vocabulary(tiny, attention):
     assert added.item() == pytest.approx(10 * -0.1 * before.alpha[0, 1, met].item(), abs=1e-6)
 
 
+@pytest.mark.parametrize(("encoder", "scaling"), [("delay", 1e30), ("esn", 1e39)])
+def test_an_input_scaling_that_would_overflow_is_refused_by_name(tiny, encoder, scaling):
+    with pytest.raises(ValueError, match="input_scaling must be"):
+        tiny(encoder=encoder, input_scaling=scaling)
+
+
 @pytest.mark.parametrize(("H", "E"), [(12, 12), (1, 3), (3, 8), (20, 2)])
 def test_the_delay_line_is_its_equation(tiny, H, E):
     settings = {"encoder_size": H, "embedding_size": E, "spectral_radius": 0.7, "input_scaling": 3.0}

@@ -42,6 +42,15 @@ def test_removing_the_word_before_stops_the_copying_and_is_undone(spans):
     assert model.perplexity(held.article, held.summary) == whole
 
 
+def test_a_removal_says_how_much_of_the_variance_it_takes(spans):
+    model, _, held = spans
+    with probing.without(model, probing.word_states(model, held.article), -1, 4) as lost:
+        left = probing.word_states(model, held.article).states.var(0).sum()
+    assert lost == pytest.approx(
+        100 * (1 - left / probing.word_states(model, held.article).states.var(0).sum()), abs=0.1
+    )
+
+
 @pytest.mark.parametrize(
     ("summary", "generated", "jumps"),
     [

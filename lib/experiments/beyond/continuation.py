@@ -31,6 +31,9 @@ PASSES, LENGTHS, WIDER_BEAMS = (1, 2), (55, 65, 80), (8, 16)
 def delay_line(record: Recorder) -> None:
     """The delay line's spectral radius and input scaling, one at a time, on validation data."""
     best_delay_line(record)
+    # No candidate: it asks whether the ring adds anything to the one word before.
+    no_ring = pilault._run(record, "delay, no ring", "delay", pilault.SHORT | CENTRE | {"spectral_radius": 0.0})
+    record(replace(no_ring, scored_on="validation"))
 
 
 def table(record: Recorder) -> None:

@@ -113,6 +113,13 @@ def by_removal(runs: pd.DataFrame, kind: str | None = None) -> pd.DataFrame:
     return table.drop(columns="nothing")
 
 
+def removal_costs(runs: pd.DataFrame) -> pd.DataFrame:
+    """As text: each removal's perplexity, and the share of the states' variance that it takes."""
+    cuts = runs.assign(count=[removed["count"] for removed in runs.removed]).query("count > 0")
+    means = cuts.pivot_table(["perplexity", "lost"], "label", "count", sort=False)
+    return means.perplexity.map("{:.1f}".format) + means.lost.map(" ({:.0f}%)".format)
+
+
 def _finished(probes: pd.DataFrame) -> pd.DataFrame:
     return probes[probes.articles == probes.articles.max()]
 

@@ -32,7 +32,7 @@ def gap_by_width() -> Picture:
 def probes_by_place() -> Picture:
     runs = load_results("news-probes")
     panels = {names: evidence.by_offset(runs, measure) for measure, names in MEASURES.items()}
-    return plots.line_charts(panels, "Place of the word, from the state's own", _probed(runs, "64 units each way"))
+    return plots.line_charts(panels, "Distance from the state's own word", _probed(runs, "128 numbers a state"))
 
 
 def probes_by_training() -> Picture:
@@ -50,7 +50,9 @@ def probes_by_width() -> Picture:
 def places() -> html.Html:
     runs = load_results("news-probes")
     table = evidence.places(runs).map("{:.0f}%".format).reset_index()
-    return html.join(html.note(_probed(runs, "the share of the variance of log(1 + place)")), html.table(table))
+    return html.join(
+        html.note(_probed(runs, "the share of the variance of log(1 + place) that a probe explains")), html.table(table)
+    )
 
 
 def removal() -> Picture:
@@ -59,6 +61,12 @@ def removal() -> Picture:
     panels = {(title, "Perplexity"): evidence.by_removal(runs, kind) for kind, title in titles.items()}
     caption = f"{_source(runs)} The trained encoder, seed 0. Random directions: the mean of three draws."
     return plots.line_charts(panels, "Directions removed, of 128", caption)
+
+
+def removal_costs() -> html.Html:
+    table = evidence.removal_costs(load_results("news-removal")).add_suffix(" removed")
+    caption = "The same runs: perplexity on all words and, in brackets, the share of the states' variance that is lost."
+    return html.join(html.note(caption), html.table(table.reset_index(names="Directions")))
 
 
 def short_table() -> html.Html:
