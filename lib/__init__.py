@@ -1,8 +1,9 @@
 """Untrained Encoders: recurrent text encoders with random, frozen weights."""
 
-from lib import aliases
-from lib.lazy import on_first_use
+import lazy_loader
 
+_MODELS = ["text", "reservoirs", "encoders", "readouts", "classifiers", "hred"]
+_STUDY = ["corpora", "evaluation", "bench", "experiments", "plots", "widgets", "own_data", "progress"]
 _NAMES = {
     "corpora": ["load_dataset"],
     "corpora.reading": ["read_labelled"],
@@ -31,14 +32,10 @@ _NAMES = {
     ],
     "hred": ["Summarizer"],
     "evaluation.summaries": ["rouge"],
-    "storage": ["load_model"],
-    "bench": ["Ablation", "Comparison", "quick_fit"],
+    "support.storage": ["load_model"],
+    "bench.ablation": ["Ablation"],
+    "own_data.comparison": ["Comparison"],
+    "own_data.quick": ["quick_fit"],
 }
-_HOMES = {name: home for home, names in _NAMES.items() for name in names}
-__all__ = list(_HOMES)
-__getattr__ = on_first_use(__name__, _HOMES, packages=["plots", "widgets"])
-aliases.install()
-
-
-def __dir__() -> list[str]:
-    return __all__
+# Each name is imported on first use, so that what needs no torch does not wait for it.
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, _MODELS + _STUDY, _NAMES)

@@ -1,5 +1,5 @@
 import sys
 
-from lib.cli import main
+from untrained_encoders.cli import main
 
 sys.exit(main())

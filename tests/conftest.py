@@ -13,7 +13,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import lib
-from lib import files
+from lib.support import files
 from lib.text import embeddings
 
 REAL = dict(os.environ)

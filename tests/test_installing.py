@@ -10,8 +10,8 @@ from pathlib import Path
 import numba
 import pytest
 
-from lib import cli
 from tools.supported import obstacle
+from untrained_encoders import cli
 
 ROOT = Path(__file__).parents[1]
 
@@ -56,7 +56,7 @@ def fresh(tmp_path, monkeypatch):
     monkeypatch.setattr(numba.config, "CACHE_DIR", "")
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     (tmp_path / "kernel.py").write_text(
-        "from lib.compiled import compiled\n@compiled\ndef half(x): return x / 2\n"
+        "from lib.support.compiled import compiled\n@compiled\ndef half(x): return x / 2\n"
         "@compiled\ndef ratio(x, y): return half(x) / y\n"
     )
 

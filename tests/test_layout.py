@@ -6,13 +6,12 @@ from pathlib import Path
 import pytest
 
 import lib
-from lib import aliases
 
 ORDER = (
-    "aliases lazy checks compiled devices progress downloads files parameters storage "
-    "text readouts reservoirs encoders classifiers hred "
-    "corpora evaluation plots bench experiments widgets site cli __main__"
+    "progress support text readouts reservoirs encoders classifiers hred "
+    "corpora evaluation plots bench experiments widgets own_data __main__"
 )
+HOMES = {name: home for home, names in lib._NAMES.items() for name in names}
 ROOT, RANK = Path(lib.__file__).parent, ORDER.split().index
 
 
@@ -22,7 +21,7 @@ def imported(source):
         names = [alias.name for alias in node.names] if isinstance(node, ast.Import | ast.ImportFrom) else []
         if isinstance(node, ast.ImportFrom):
             assert not node.level
-            names = [f"lib.{lib._HOMES.get(name, name)}" for name in names] if node.module == "lib" else [node.module]
+            names = [f"lib.{HOMES.get(name, name)}" for name in names] if node.module == "lib" else [node.module]
         yield from ("lib.__main__" if name == "lib" else name for name in names if name.split(".")[0] == "lib")
 
 
@@ -30,8 +29,8 @@ def imported(source):
     ("source", "found"),
     [
         ("import lib", "lib.__main__"),
-        ("import os, lib.cli", "lib.cli"),
-        ("from lib import Ablation", "lib.bench"),
+        ("import os, lib.hred", "lib.hred"),
+        ("from lib import Ablation", "lib.bench.ablation"),
         ("def f():\n from lib.plots import html", "lib.plots"),
     ],
 )
@@ -43,15 +42,13 @@ def test_a_folder_imports_only_from_those_above_it():
     for path in set(ROOT.rglob("*.py")) - {ROOT / "__init__.py"}:
         own = path.relative_to(ROOT).parts[0].removesuffix(".py")
         for module in imported(path.read_text("utf-8")):
-            is_excepted = (own, module) == ("storage", "lib.__main__")  # it finds a saved model's class by name
+            is_excepted = (own, module) == ("support", "lib.__main__")  # it finds a saved model's class by name
             assert is_excepted or RANK(module.split(".")[1]) <= RANK(own), f"{path} imports {module}"
-            is_gone = not any((ROOT.parent / module.replace(".", "/")).with_suffix(end).exists() for end in ("", ".py"))
-            assert not (is_gone and module in aliases._MODULES), f"{path} uses the alias {module}"
 
 
 def test_a_frozen_classifier_predicts_without_torch(toy, tmp_path):
     lib.BiESNClassifier(hidden_size=8, embeddings="random").fit(toy.text, toy.label).save(tmp_path)
-    command = [sys.executable, "-X", "importtime", "-m", "lib", "predict", tmp_path, "-"]
+    command = [sys.executable, "-X", "importtime", "-m", "untrained_encoders", "predict", tmp_path, "-"]
     done = subprocess.run(command, input="old zinc\n", capture_output=True, text=True, check=True)
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "metal" in done.stdout and "numba" in loaded

@@ -7,8 +7,8 @@ from lib.experiments.beyond.continuation import best_model
 from lib.experiments.pilault.runs import best_decodings, table_models
 from lib.experiments.recorder import Recorder
 from lib.experiments.records import results_folder
-from lib.files import study_folder
 from lib.hred import Decoding
+from lib.support.files import study_folder
 
 
 def main() -> None:

@@ -15,13 +15,13 @@ import pandas as pd
 from lib.bench import export, grids
 from lib.bench import factors as known
 from lib.bench.fits import Fit, Source, store_for
-from lib.checks import check_choice, check_count
 from lib.evaluation.fits import resampled_score, unpack
 from lib.evaluation.intervals import GAP, Estimate, estimate, interval
 from lib.evaluation.store import Record
 from lib.evaluation.workers import Workers
-from lib.parameters import is_estimator
 from lib.progress import track
+from lib.support.checks import check_choice, check_count
+from lib.support.parameters import is_estimator
 
 Cell = tuple[Any, ...]  # a level of each factor
 ROUGE_ROWS, ROUGES = 500, ("rouge1", "rouge2", "rougeLsum")

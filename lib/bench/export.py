@@ -11,12 +11,12 @@ import pandas as pd
 
 from lib.bench import factors
 from lib.bench.script import Script
-from lib.checks import check_choice, check_number
 from lib.corpora.reading import write_rows
 from lib.evaluation.intervals import Estimate
 from lib.evaluation.splits import columns_in
-from lib.files import replacing
 from lib.plots.grids import ablation, level_name
+from lib.support.checks import check_choice, check_number
+from lib.support.files import replacing
 
 if TYPE_CHECKING:
     from lib.bench.ablation import Ablation

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 from sklearn.base import clone
 
-from lib.checks import check_choice
 from lib.encoders import Encoder
 from lib.evaluation.models import MODELS
-from lib.parameters import is_estimator
 from lib.reservoirs.topologies import TOPOLOGIES
+from lib.support.checks import check_choice
+from lib.support.parameters import is_estimator
 from lib.text.embeddings import check_embeddings
 
 OF_THE_ROWS: dict[str, Any] = {

@@ -12,14 +12,14 @@ import numpy as np
 import pandas as pd
 
 from lib.bench import factors
-from lib.checks import check_choice, check_count
 from lib.corpora import NAMES, Dataset, corpus
 from lib.corpora.reading.report import FORM
 from lib.evaluation import fits, identity
 from lib.evaluation.splits import as_dataset, checked, columns_in, shuffled_words
 from lib.evaluation.store import Record, Store, key_of, machine
-from lib.files import cache_folder
 from lib.progress import Stopped
+from lib.support.checks import check_choice, check_count
+from lib.support.files import cache_folder
 
 PILOT = 400  # training rows of the fit that is timed before any whole one has been
 

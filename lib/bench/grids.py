@@ -10,11 +10,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from lib.bench.fits import Source
-from lib.checks import check_choice
 from lib.evaluation.store import Store, key_of
-from lib.files import cache_folder
-from lib.parameters import as_data, from_data
-from lib.storage import our_class
+from lib.support.checks import check_choice
+from lib.support.files import cache_folder
+from lib.support.parameters import as_data, from_data
+from lib.support.storage import our_class
 
 if TYPE_CHECKING:
     from lib.bench.ablation import Ablation

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from lib.evaluation.identity import identity, installed_module, is_ours
-from lib.parameters import changed_settings, is_estimator
-from lib.storage import our_class
+from lib.support.parameters import changed_settings, is_estimator
+from lib.support.storage import our_class
 
 
 class Script:

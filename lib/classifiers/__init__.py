@@ -1,20 +1,20 @@
 """scikit-learn estimators that take raw strings."""
 
-from lib.lazy import on_first_use
+import lazy_loader
 
-_HOMES = {
-    "FrozenClassifier": "frozen",
-    "AutoClassifier": "auto",
-    "BiESNClassifier": "named",
-    "BiESNEnsemble": "named",
-    "MeanEmbeddingClassifier": "named",
-    "RandomProjectionClassifier": "named",
-    "RandomLSTMClassifier": "named",
-    "BiESNAttentionClassifier": "attention",
-    "BiGRUClassifier": "gru",
-    "TfidfClassifier": "tfidf",
-    "tfidf_svm": "tfidf",
-    "paper_preset": "presets",
+_NAMES = {
+    "frozen": ["FrozenClassifier"],
+    "auto": ["AutoClassifier"],
+    "named": [
+        "BiESNClassifier",
+        "BiESNEnsemble",
+        "MeanEmbeddingClassifier",
+        "RandomProjectionClassifier",
+        "RandomLSTMClassifier",
+    ],
+    "attention": ["BiESNAttentionClassifier"],
+    "gru": ["BiGRUClassifier"],
+    "tfidf": ["TfidfClassifier", "tfidf_svm"],
+    "presets": ["paper_preset"],
 }
-__all__ = list(_HOMES)
-__getattr__ = on_first_use(__name__, _HOMES)
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=_NAMES)

@@ -8,16 +8,16 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from lib.checks import available_memory, check_count, check_number
 from lib.classifiers.base import Inputs, estimator, seed_from
 from lib.classifiers.named import reservoir_plan
 from lib.classifiers.neural import Batch, Feed, Network, NeuralClassifier
-from lib.devices import to_device
 from lib.progress import track
 from lib.readouts.attention import SelfAttention, head_overlap
 from lib.reservoirs.fast import token_states
 from lib.reservoirs.weights import Reservoir
-from lib.storage import Arrays, grouped, members
+from lib.support.checks import available_memory, check_count, check_number
+from lib.support.devices import to_device
+from lib.support.storage import Arrays, grouped, members
 from lib.text import EmbeddedTexts
 
 

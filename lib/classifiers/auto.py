@@ -9,11 +9,11 @@ from lib.classifiers.base import Inputs, TextClassifier, estimator, seed_from
 from lib.classifiers.frozen import FrozenClassifier, distinct_rows
 from lib.classifiers.inputs import Columns
 from lib.encoders import AlignmentEncoder, Encoder, MaximumEncoder, MeanEncoder, NGramEncoder, ReservoirEncoder
-from lib.parameters import as_data, from_data
 from lib.readouts.blocks import Block
 from lib.readouts.linear import probabilities, targets_of
 from lib.readouts.mixing import choose_mix
-from lib.storage import Arrays, our_class
+from lib.support.parameters import as_data, from_data
+from lib.support.storage import Arrays, our_class
 
 UNITS = 1000  # the parts' sizes are multiples of this
 MOST_NUMBERS = 5e8  # in the dense features; for a larger table the encoders shrink

@@ -13,7 +13,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from lib.checks import check_count, check_number
 from lib.classifiers.familiarity import Familiarity
 from lib.classifiers.inputs import (
     Columns,
@@ -25,11 +24,12 @@ from lib.classifiers.inputs import (
     label_array,
     number_classes,
 )
-from lib.devices import check_device
 from lib.encoders.base import Inputs
-from lib.parameters import FindClass, as_data, from_data
 from lib.readouts.linear import probabilities
-from lib.storage import Arrays, grouped, members, save_model
+from lib.support.checks import check_count, check_number
+from lib.support.devices import check_device
+from lib.support.parameters import FindClass, as_data, from_data
+from lib.support.storage import Arrays, grouped, members, save_model
 from lib.text import Embeddings, load_embeddings
 
 TRUST = 0.001  # in a model's answer to an unfamiliar text: only enough to keep the classes in order

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import regex
 
-from lib.storage import Arrays
+from lib.support.storage import Arrays
 
 LONGEST = 1000  # characters read of each text
 MOST = 1_000_000  # characters learnt from

@@ -13,7 +13,6 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from lib.checks import check_choice, check_memory, check_number
 from lib.classifiers.base import Inputs, TextClassifier, estimator, seed_from
 from lib.classifiers.inputs import Columns, as_columns
 from lib.encoders.base import Encoder, FrozenEncoder, WholeEncoder, weights_as_arrays, weights_from_arrays
@@ -24,7 +23,8 @@ from lib.readouts.logistic import fit_logistic
 from lib.readouts.mixing import choose_penalty
 from lib.readouts.pooling import POOLINGS, pair_features
 from lib.readouts.ridge import fit_ridge, fit_ridge_streamed
-from lib.storage import Arrays, grouped, members
+from lib.support.checks import check_choice, check_memory, check_number
+from lib.support.storage import Arrays, grouped, members
 
 DIRECTIONS = ("forward", "backward")
 READOUTS = ("ridge", "logistic")

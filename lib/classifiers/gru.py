@@ -6,11 +6,11 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
-from lib.checks import check_choice, check_count, check_number
 from lib.classifiers.base import Inputs, estimator
 from lib.classifiers.networks import BothWays, padder
 from lib.classifiers.neural import Batch, Feed, Network, NeuralClassifier
 from lib.readouts.pooling import POOLINGS, pair_features
+from lib.support.checks import check_choice, check_count, check_number
 
 
 @estimator

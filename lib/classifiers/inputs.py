@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lib.checks import counted
+from lib.support.checks import counted
 from lib.text import EmbeddedTexts, Embeddings
 
 Columns = list[list[str]]  # one list of strings for single texts, two for pairs

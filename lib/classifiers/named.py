@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from lib.checks import check_choice, check_count, check_memory
 from lib.classifiers.base import Inputs, estimator, seed_from
 from lib.classifiers.frozen import DIRECTIONS, FrozenClassifier, Plan
 from lib.classifiers.inputs import Columns, EmbeddedOnce
@@ -15,7 +14,8 @@ from lib.encoders.base import FrozenEncoder
 from lib.progress import track
 from lib.readouts.linear import Readout
 from lib.reservoirs.weights import Reservoir
-from lib.storage import Arrays, grouped, members
+from lib.support.checks import check_choice, check_count, check_memory
+from lib.support.storage import Arrays, grouped, members
 
 
 def _not_offered() -> Any:

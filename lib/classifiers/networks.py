@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lib.devices import to_device
 from lib.readouts.pooling import pool
-from lib.storage import Arrays, grouped, members
+from lib.support.devices import to_device
+from lib.support.storage import Arrays, grouped, members
 from lib.text import EmbeddedTexts
 
 M = TypeVar("M", bound=nn.Module)

@@ -15,13 +15,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from lib.checks import check_count, check_memory, check_number
 from lib.classifiers.base import Inputs, TextClassifier, estimator, seed_from
 from lib.classifiers.inputs import Columns
 from lib.classifiers.networks import network_arrays, restored, weight_count, with_random_weights
-from lib.devices import to_device
 from lib.progress import track
-from lib.storage import Arrays, grouped, members
+from lib.support.checks import check_count, check_memory, check_number
+from lib.support.devices import to_device
+from lib.support.storage import Arrays, grouped, members
 
 MOST_TOKENS = 40_000  # in a batch, padding included
 Batch = list[tuple[Tensor, Tensor]]  # for each column of texts, what the network reads and its (B, T) mask

@@ -3,11 +3,11 @@
 import warnings
 from typing import Any
 
-from lib.checks import check_choice
 from lib.classifiers.attention import BiESNAttentionClassifier
 from lib.classifiers.base import TextClassifier
 from lib.classifiers.gru import BiGRUClassifier
 from lib.classifiers.named import BiESNClassifier, BiESNEnsemble
+from lib.support.checks import check_choice
 
 # The authors' backward reservoir first reads each batch's padding, and the settings were tuned with that.
 # Twenty steps is about what a question of mean length got.

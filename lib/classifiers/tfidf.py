@@ -13,12 +13,12 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 
-from lib.checks import check_choice, check_memory, check_number
 from lib.classifiers.base import Classifier, estimator
 from lib.classifiers.inputs import Columns
 from lib.progress import track
 from lib.readouts.linear import UNCALIBRATED, calibrate, rows_to_try_on
-from lib.storage import Arrays
+from lib.support.checks import check_choice, check_memory, check_number
+from lib.support.storage import Arrays
 from lib.text.terms import split_words
 
 _TERMS: dict[str, Any] = {"ngram_range": (1, 2), "sublinear_tf": True}

@@ -5,12 +5,12 @@ import platform
 from functools import lru_cache, partial
 from pathlib import Path
 
-from lib.checks import check_choice
 from lib.corpora import published, tasks
 from lib.corpora.dataset import Dataset
 from lib.corpora.docstrings import load_docstrings
 from lib.corpora.news import load_cnn_dailymail, load_stories
 from lib.corpora.probes import PROBES, make_probe
+from lib.support.checks import check_choice
 
 __all__ = ["NAMES", "Dataset", "corpus", "load_dataset", "make_probe"]
 

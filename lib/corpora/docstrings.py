@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lib.checks import check_choice
 from lib.corpora.dataset import Dataset
+from lib.support.checks import check_choice
 
 # All of these come with the project's requirements; sympy comes with torch.
 SUBJECTS = {

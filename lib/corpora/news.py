@@ -17,8 +17,8 @@ import pandas as pd
 import pyarrow as pa
 
 from lib.corpora.dataset import Dataset
-from lib.files import Remote, cache_folder, find, hub_url, obtain, replacing, search_folders
 from lib.progress import track
+from lib.support.files import Remote, cache_folder, find, hub_url, obtain, replacing, search_folders
 
 NAME, TITLE, OFFICIAL = "cnn_dailymail", "CNN/Daily Mail", (287_113, 13_368, 11_490)
 SHARDS = {"train": 3, "validation": 1, "test": 1}

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 import regex
 
-from lib.checks import check_choice, check_count
 from lib.corpora.dataset import Dataset
+from lib.support.checks import check_choice, check_count
 
 MARKERS = ("apple", "horse", "music", "stone")  # the planted words: unlike each other, and one token each
 PLACES = 5

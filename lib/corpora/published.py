@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lib.corpora.dataset import Dataset
-from lib.files import Remote, hub_url, obtain, search_folders
+from lib.support.files import Remote, hub_url, obtain, search_folders
 
 TREC_SITE = "https://cogcomp.seas.upenn.edu/Data/QA/QC"
 TREC_FILES = {

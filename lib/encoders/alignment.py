@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lib.checks import check_count, check_memory, check_number
 from lib.encoders.base import Inputs, Weights, WholeEncoder
 from lib.progress import track
 from lib.readouts.pooling import POOLINGS
+from lib.support.checks import check_count, check_memory, check_number
 from lib.text import EmbeddedTexts
 
 TOKENS_AT_ONCE = 20_000

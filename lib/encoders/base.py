@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 
 from lib.progress import track
 from lib.readouts.pooling import POOLINGS
-from lib.storage import Arrays
+from lib.support.storage import Arrays
 from lib.text import EmbeddedTexts
 
 Weights = dict[str, Any]  # NumPy arrays, or SciPy's sparse ones

@@ -8,13 +8,13 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit as sigmoid
 
-from lib.checks import check_count, check_number
-from lib.devices import to_device
 from lib.encoders.base import Encoder, Weights
 from lib.progress import track
 from lib.readouts.pooling import pool
 from lib.reservoirs import update
 from lib.reservoirs.weights import Reservoir, ReservoirSettings
+from lib.support.checks import check_count, check_number
+from lib.support.devices import to_device
 from lib.text import EmbeddedTexts
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from lib.checks import check_count, check_number
 from lib.encoders.base import Encoder, Weights
+from lib.support.checks import check_count, check_number
 from lib.text import EmbeddedTexts
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from lib.checks import check_choice, check_count
 from lib.encoders.base import Inputs, Weights, WholeEncoder
+from lib.support.checks import check_choice, check_count
 from lib.text.terms import Counts, count_characters, count_words
 
 COUNTERS = {"words": count_words, "characters": count_characters}

@@ -13,7 +13,7 @@ import pandas as pd
 
 from lib.corpora.dataset import texts_of
 from lib.evaluation.intervals import resampled_means
-from lib.parameters import is_estimator
+from lib.support.parameters import is_estimator
 
 BLOCKS = 100  # a summariser's scores are kept as sums over this many blocks of rows: enough for paired intervals
 

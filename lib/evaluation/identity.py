@@ -16,12 +16,12 @@ from typing import Any
 import joblib
 import numpy as np
 
-from lib.parameters import changed_settings, is_estimator
+from lib.support.parameters import changed_settings, is_estimator
 
 DECIDING = ["text/*", "readouts/*", "reservoirs/*", "encoders/*", "classifiers/*", "hred/*"]
 DECIDING += ["evaluation/fits", "evaluation/summaries", "bench/fits"]
 # A test holds SOURCE to the hash of those files. Whoever updates it raises RESULTS too if any score has changed.
-SOURCE, RESULTS = "ac6997a94e02739d", 1
+SOURCE, RESULTS = "2742e663a3365f21", 1
 _WRITES = {"append", "extend", "add", "update", "setdefault"}
 
 

@@ -17,10 +17,10 @@ from joblib import cpu_count, parallel_config
 from joblib.externals.loky import get_reusable_executor
 from threadpoolctl import threadpool_limits
 
-from lib.checks import check_count
 from lib.evaluation.identity import file_stamp, readers_modules
 from lib.evaluation.store import Record, Store, key_of
 from lib.progress import report, watched_by
+from lib.support.checks import check_count
 
 T = TypeVar("T")
 PATIENCE = 5  # seconds for a scheduler to answer, and then for a first worker to join

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from lib.checks import check_choice
 from lib.experiments.beyond import continuation, ladder, radius, readouts
 from lib.experiments.di_sarli import bi_esn
 from lib.experiments.di_sarli import runs as di_sarli
 from lib.experiments.pilault import runs as pilault
 from lib.experiments.recorder import Recorder
 from lib.experiments.records import results_folder
+from lib.support.checks import check_choice
 
 Experiment = Callable[[Recorder], None]
 

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lib.bench.explanation import probability_lost
-from lib.checks import check_choice
 from lib.classifiers import BiESNClassifier
 from lib.classifiers.inputs import EmbeddedOnce
 from lib.corpora import Dataset, load_dataset, make_probe
+from lib.evaluation.explanation import probability_lost
 from lib.evaluation.fits import fit_and_score
 from lib.evaluation.intervals import interval
 from lib.evaluation.splits import checked, hold_out, title_of
-from lib.files import Unavailable, study_folder
+from lib.support.checks import check_choice
+from lib.support.files import Unavailable, study_folder
 from lib.text import load_embeddings
 
 # Our own sentences, so that a saved notebook never shows a line of a corpus.

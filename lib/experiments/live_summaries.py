@@ -7,11 +7,11 @@ import pandas as pd
 
 from lib.corpora import Dataset, load_dataset, news
 from lib.experiments.live import Live
-from lib.files import study_folder
 from lib.hred import Summarizer
 from lib.hred.settings import ENCODERS
 from lib.progress import watched_by
-from lib.storage import load_model
+from lib.support.files import study_folder
+from lib.support.storage import load_model
 
 # Short texts, few words and large steps, so that a difference shows in a minute or two.
 SMALL: dict[str, Any] = {"decoder_size": 32, "embedding_size": 32, "vocabulary_size": 2000, "learning_rate": 0.016}

@@ -9,7 +9,7 @@ import pandas as pd
 from lib.evaluation.fits import unpack
 from lib.evaluation.intervals import Estimate, bootstrap
 from lib.evaluation.store import read_records
-from lib.files import study_folder
+from lib.support.files import study_folder
 
 
 def results_folder() -> Path:

@@ -15,11 +15,11 @@ from lib.corpora import corpus
 from lib.evaluation.fits import fit_on, in_blocks, rouge_blocks, summaries_of, surprise_blocks
 from lib.evaluation.store import Record, key_of, machine
 from lib.evaluation.summaries import lead, ngram_shares, origins, rouge_by_row
-from lib.files import cache_folder, replacing
 from lib.hred import Summarizer, probing
 from lib.hred.attention import PACE
 from lib.hred.training import WORD_KINDS, perplexity
-from lib.storage import load_model
+from lib.support.files import cache_folder, replacing
+from lib.support.storage import load_model
 from lib.text import words
 
 WATCHED = 1000  # validation articles behind a learning curve

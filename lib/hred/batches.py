@@ -10,7 +10,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from lib.devices import to_device
+from lib.support.devices import to_device
 from lib.text.tokenised import Tokenised
 
 SPECIAL = ["<pad>", "<unk>", "<start>", "<stop>"]

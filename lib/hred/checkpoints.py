@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 from torch import Tensor
 
-from lib.files import replacing
+from lib.support.files import replacing
 
 FORMAT, VERSION = "untrained-encoders checkpoint", 2  # version 1 has no checksum
 Groups = dict[str, dict[str, Tensor]]

@@ -16,12 +16,12 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
 
-from lib.devices import to_device
 from lib.hred import fast
 from lib.hred.settings import Settings
 from lib.reservoirs import update
 from lib.reservoirs.topologies import Wiring
 from lib.reservoirs.weights import Reservoir, gaussian_reservoir
+from lib.support.devices import to_device
 
 CLOCK_SPANS = (25, 100, 400)  # words over which each of the delay line's three decays falls by a factor of e
 

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, logsigmoid, pad
 
-from lib.devices import to_device
+from lib.support.devices import to_device
 
 BLOCK = 2**22  # scores in one array on a CPU; larger arrays are fetched from the system anew at every update
 GROUP = 64  # words whose best is found together

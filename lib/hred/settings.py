@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from numbers import Integral
 from typing import Any, TypeVar
 
-from lib.checks import check_choice, check_count, check_number
+from lib.support.checks import check_choice, check_count, check_number
 
 ENCODERS = ("trained", "random", "identity", "esn")  # the paper's
 ALL_ENCODERS = (*ENCODERS, "delay")

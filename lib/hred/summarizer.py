@@ -13,8 +13,6 @@ import pandas as pd
 import torch
 from sklearn.exceptions import NotFittedError
 
-from lib.checks import check_choice, check_memory
-from lib.devices import check_device
 from lib.hred.batches import STOP, Batch, Examples, as_pairs, as_texts, listed, most_frequent, report_cut, report_empty
 from lib.hred.beam import beam_search
 from lib.hred.custom_encoder import CustomEncoder
@@ -22,9 +20,11 @@ from lib.hred.network import HRED
 from lib.hred.settings import MOST, PRESETS, Decoding, Settings, changed
 from lib.hred.trace import Trace, traces
 from lib.hred.training import Trainer, perplexity, surprises
-from lib.parameters import FindClass
 from lib.progress import track
-from lib.storage import Arrays, save_model
+from lib.support.checks import check_choice, check_memory
+from lib.support.devices import check_device
+from lib.support.parameters import FindClass
+from lib.support.storage import Arrays, save_model
 from lib.text.tokenised import Tokenised, tokenise
 from lib.text.words import written
 

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from lib.checks import spelled
 from lib.plots.style import BLUE, COLOURS, GREEN, GREY, ORANGE, PINK, RED, SKY, WIDTH, Picture, legend_label, printable
+from lib.support.checks import spelled
 
 NARROW = 5  # inches, under which the lettering is that of a journal's column
 

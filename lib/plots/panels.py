@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
-from lib.checks import spelled
 from lib.plots.style import BLUE, GREEN, GREY, ORANGE, MovingPicture, Picture, legend_label, name_axes, printable
+from lib.support.checks import spelled
 
 SHOWN_UNITS, SHOWN_TRIES = 10, 20
 

@@ -10,10 +10,10 @@ from itertools import count
 import numpy as np
 from scipy.optimize import minimize
 
-from lib.checks import check_number
 from lib.progress import report, track
 from lib.readouts.algebra import column_means, scales, spectrum
 from lib.readouts.linear import Readout, codes_of, log_probabilities, rows_to_try_on
+from lib.support.checks import check_number
 
 CANDIDATES = np.logspace(0, -7, 15)  # for "auto", as shares of the features' summed variance
 MOST_STEPS = 500

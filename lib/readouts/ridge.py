@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from lib.checks import check_memory, check_number
 from lib.readouts.algebra import column_means, scales, solve_in_place, spectrum
 from lib.readouts.linear import Readout, calibrate, codes_of
+from lib.support.checks import check_memory, check_number
 
 CANDIDATES = np.logspace(-6, 1, 29)  # for "auto", as shares of the Gram matrix's largest eigenvalue
 OUTPUTS_AT_ONCE = 16  # while every candidate is scored, so that memory does not grow with the classes

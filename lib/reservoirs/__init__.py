@@ -3,14 +3,7 @@
 Shapes: B texts, T tokens, D numbers in a token's vector, N units, K inputs to a unit from other units.
 """
 
-from lib.lazy import on_first_use
+import lazy_loader
 
-_HOMES = {
-    "Reservoir": "weights",
-    "ReservoirSettings": "weights",
-    "states": "update",
-    "encode": "fast",
-    "token_states": "fast",
-}
-__all__ = list(_HOMES)
-__getattr__ = on_first_use(__name__, _HOMES)
+_NAMES = {"weights": ["Reservoir", "ReservoirSettings"], "update": ["states"], "fast": ["encode", "token_states"]}
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["dynamics"], _NAMES)

@@ -15,12 +15,12 @@ import numpy as np
 from numba import float32
 from threadpoolctl import ThreadpoolController
 
-from lib.checks import check_choice
-from lib.compiled import compiled
-from lib.devices import to_device
 from lib.progress import track
 from lib.reservoirs import update
 from lib.reservoirs.weights import Reservoir
+from lib.support.checks import check_choice
+from lib.support.compiled import compiled
+from lib.support.devices import to_device
 from lib.text import EmbeddedTexts
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lib.checks import check_choice, check_count, check_memory, check_number
 from lib.reservoirs.topologies import SPARSE_FAN_IN, TOPOLOGIES, Wiring, gaussian, own_topology
 from lib.reservoirs.update import steps
+from lib.support.checks import check_choice, check_count, check_memory, check_number
 
 SPREAD = (0.02, 0.4)  # the slowest and the fastest unit under leak_rate="spread"
 LARGEST = 1e6  # far past saturation, and far from overflowing float32

@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from tokenizers import Encoding
 
-from lib.files import Unavailable, cache_folder
 from lib.progress import track
+from lib.support.files import Unavailable, cache_folder
 from lib.text.embedded import EmbeddedTexts
 from lib.text.tables import Embeddings, merge_pieces, typical_length
 

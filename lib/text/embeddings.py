@@ -8,7 +8,7 @@ import numpy as np
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from lib.files import Remote, hub_url, obtain
+from lib.support.files import Remote, hub_url, obtain
 from lib.text.tables import Embeddings, PieceTable, SentencePieceTable, WordTable
 from lib.text.vectors import WordVectors, read_vectors
 

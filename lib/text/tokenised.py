@@ -12,8 +12,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from lib.files import cache_folder, replacing
 from lib.progress import track
+from lib.support.files import cache_folder, replacing
 from lib.text import words
 
 CACHE_FROM = 2000  # rows; fewer take under a second

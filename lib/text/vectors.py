@@ -16,8 +16,8 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from lib.files import cache_folder, replacing
 from lib.progress import track
+from lib.support.files import cache_folder, replacing
 
 LARGE = 5_000_000  # bytes; a file above this is parsed once and memory-mapped afterwards
 _ENDS_IN_NUMBER = re.compile(rb"\s[-+]?\.?\d[-+.\deE]*$")

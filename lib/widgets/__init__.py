@@ -1,28 +1,15 @@
-"""Live panels, which wire controls to experiments and plots. `Panel` is the base for new ones."""
+"""Live panels, which wire controls to models and plots. `Panel` is the base for new ones."""
 
-from lib.widgets.ablation import AblationPanel
-from lib.widgets.classifiers import AttentionPanel, ClassifierPanel, ImbalancePanel
-from lib.widgets.dynamics import DynamicsPanel
-from lib.widgets.exercises import check
-from lib.widgets.mix import AlignmentPanel, MixPanel
-from lib.widgets.panel import Panel
-from lib.widgets.summarizers import CopyingPanel, ExplorerPanel, TrainingPanel
-from lib.widgets.user_data import ComparisonPanel, ModelTester, SummariserPanel
+import lazy_loader
 
-__all__ = [
-    "AblationPanel",
-    "AlignmentPanel",
-    "AttentionPanel",
-    "ClassifierPanel",
-    "ComparisonPanel",
-    "CopyingPanel",
-    "DynamicsPanel",
-    "ExplorerPanel",
-    "ImbalancePanel",
-    "MixPanel",
-    "ModelTester",
-    "Panel",
-    "SummariserPanel",
-    "TrainingPanel",
-    "check",
-]
+_NAMES = {
+    "widgets.panel": ["Panel"],
+    "widgets.exercises": ["check"],
+    "widgets.ablation": ["AblationPanel"],
+    "widgets.classifiers": ["AttentionPanel", "ClassifierPanel", "ImbalancePanel"],
+    "widgets.dynamics": ["DynamicsPanel"],
+    "widgets.mix": ["AlignmentPanel", "MixPanel"],
+    "widgets.summarizers": ["CopyingPanel", "ExplorerPanel", "TrainingPanel"],
+    "own_data.panels.user_data": ["ComparisonPanel", "ModelTester", "SummariserPanel"],
+}
+__getattr__, __dir__, __all__ = lazy_loader.attach("lib", submod_attrs=_NAMES)

@@ -5,13 +5,14 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from lib.bench import Ablation, export, factors
-from lib.checks import counted
+from lib.bench import export, factors
+from lib.bench.ablation import Ablation
 from lib.evaluation.intervals import Estimate
 from lib.experiments.live import live_data
 from lib.plots import Picture, html
 from lib.plots.grids import level_name
 from lib.plots.style import WIDTH
+from lib.support.checks import counted
 from lib.widgets import controls
 from lib.widgets.design import Design
 from lib.widgets.panel import Panel, Values

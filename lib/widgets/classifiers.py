@@ -9,13 +9,13 @@ import pandas as pd
 from sklearn.metrics import matthews_corrcoef
 
 from lib import plots
-from lib.checks import spelled
 from lib.classifiers import BiESNAttentionClassifier, BiESNClassifier
 from lib.corpora.dataset import texts_of
 from lib.corpora.probes import PROBES, plain_words
 from lib.evaluation.fits import confusion
 from lib.experiments.live import Live, Trial, class_scores, removal_effects, try_bi_esn
 from lib.plots import Picture, html
+from lib.support.checks import spelled
 from lib.text import load_embeddings
 from lib.widgets import controls
 from lib.widgets.panel import KEPT, Panel, Values

@@ -5,8 +5,8 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from lib.checks import check_choice, spelled
 from lib.reservoirs.topologies import TOPOLOGIES
+from lib.support.checks import check_choice, spelled
 
 _STYLE = {"description_width": "110px"}
 _RADII = (0.0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 1.0, 1.1, 1.25, 1.5, 2.0, 3.0, 5.0)

@@ -8,12 +8,13 @@ from typing import Any
 import ipywidgets as widgets
 import traitlets
 
-from lib.bench import Ablation, factors
+from lib.bench import factors
+from lib.bench.ablation import Ablation
 from lib.bench.fits import Source
-from lib.checks import check_choice
 from lib.corpora import NAMES, Dataset
 from lib.evaluation.models import MODELS
 from lib.plots.grids import level_name
+from lib.support.checks import check_choice
 from lib.widgets import controls
 
 MOST_LEVELS = 12  # what a picture has room for

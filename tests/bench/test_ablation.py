@@ -12,7 +12,7 @@ from lib.bench.fits import Fit, Source
 from lib.corpora import Dataset
 from lib.evaluation.models import MODELS
 from lib.experiments.live import live_table
-from lib.files import cache_folder
+from lib.support.files import cache_folder
 
 SMALL = {"hidden_size": 8, "embeddings": "random"}
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "ablation-1.jsonl"

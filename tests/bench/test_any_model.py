@@ -19,7 +19,7 @@ import lib
 from lib.bench.fits import _stores
 from lib.corpora import Dataset
 from lib.evaluation import identity
-from lib.files import cache_folder
+from lib.support.files import cache_folder
 
 GAIN = 4.0
 

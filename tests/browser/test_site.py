@@ -5,10 +5,10 @@ from urllib.parse import unquote
 import pytest
 from playwright.sync_api import expect
 
-from lib import cli
 from lib.experiments import load_results
 from tools.browser import NoBrowser, open_page
 from tools.notebooks import NOTEBOOKS
+from untrained_encoders import cli
 
 
 def test_the_site_is_small_and_whole_and_works_with_no_network(tmp_path, capsys):

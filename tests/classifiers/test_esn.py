@@ -72,7 +72,7 @@ def test_impossible_settings(make, setting):
 
 
 def test_too_large_is_refused_before_anything_is_allocated(make, toy, monkeypatch):
-    monkeypatch.setattr("lib.checks.available_memory", lambda: 200e6)
+    monkeypatch.setattr("lib.support.checks.available_memory", lambda: 200e6)
     tracemalloc.start()
     with pytest.raises(MemoryError, match=r"200,000 features.*smaller size"):
         make(hidden_size=100_000).fit(toy.text, toy.label)

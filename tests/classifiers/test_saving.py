@@ -132,11 +132,11 @@ def test_a_ridge_of_format_1_says_that_it_is_not_calibrated(tmp_path):
 @pytest.mark.parametrize("ending", ["SIG_IGN", "SIG_DFL"], ids=["full disk", "killed"])
 def test_a_write_that_ends_half_way_leaves_the_earlier_model_whole(saved, ending):
     before = lib.load_model(saved).decision_function(TEXTS)
-    code = f"""import resource, signal, sys, numpy, lib.storage
+    code = f"""import resource, signal, sys, numpy, lib.support.storage
 signal.signal(signal.SIGXFSZ, signal.{ending})
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
-lib.storage.save_model(sys.argv[1], "BiESNClassifier", {{}}, {{"weights": numpy.ones(9999)}})"""
+lib.support.storage.save_model(sys.argv[1], "BiESNClassifier", {{}}, {{"weights": numpy.ones(9999)}})"""
     ended = subprocess.run([sys.executable, "-c", code, saved], capture_output=True, text=True)
     assert "File too large" in ended.stderr if ending == "SIG_IGN" else ended.returncode < 0
     assert np.array_equal(lib.load_model(saved).decision_function(TEXTS), before)

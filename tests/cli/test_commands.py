@@ -9,9 +9,10 @@ import pandas as pd
 import pytest
 
 import lib
-from lib import cli, files
-from lib.cli import data
-from lib.cli.options import COMMANDS
+from lib.support import files
+from untrained_encoders import cli
+from untrained_encoders.cli import data
+from untrained_encoders.cli.options import COMMANDS
 
 TICKETS = files.shipped_study() / "data" / "examples" / "tickets-model-labelled.csv"
 
@@ -45,12 +46,12 @@ def test_summarize_needs_no_model_of_ones_own(run):
 
 
 def test_help_and_the_tfidf_row_need_no_torch(run):
-    code = f"""import contextlib, sys, lib.cli
+    code = f"""import contextlib, sys, untrained_encoders.cli
 for words in {[[], *([name] for name in COMMANDS)]}:
     with contextlib.suppress(SystemExit):
-        lib.cli.main([*words, "--help"])
+        untrained_encoders.cli.main([*words, "--help"])
 assert not {{"torch", "numpy", "pandas"}} & set(sys.modules)
-assert lib.cli.main("compare toy.csv --models tfidf".split()) == 0 and "torch" not in sys.modules"""
+assert untrained_encoders.cli.main("compare toy.csv --models tfidf".split()) == 0 and "torch" not in sys.modules"""
     shown = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert shown.count("usage: untrained") == len(COMMANDS) + 1 and "Use TF-IDF + SVM" in shown
 
@@ -84,7 +85,7 @@ def test_auto_says_what_it_chose_and_bare_fit_mentions_it(run, monkeypatch):
     facts = json.loads(run("fit toy.csv --out mix --model auto --embeddings random --json"))
     assert facts["choice"] == lib.load_model("mix").choice_
     assert json.loads(run("predict mix - --json", piped="some old zinc\n"))[0]["prediction"] == "metal"
-    monkeypatch.setattr("lib.bench.quick.FEATURES", {"search": 8, "final": 8})
+    monkeypatch.setattr("lib.own_data.quick.FEATURES", {"search": 8, "final": 8})
     said = run("fit toy.csv --out plain --embeddings random")
     assert said.startswith("Saved BiESNClassifier") and "--model auto" in said
 

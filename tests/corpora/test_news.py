@@ -10,7 +10,7 @@ import pytest
 import lib
 from lib import corpora
 from lib.corpora import news
-from lib.files import Unavailable, cache_folder
+from lib.support.files import Unavailable, cache_folder
 
 STORY = "First line.\n\nSecond line\n\n@highlight\n\nOne point\n\n@highlight\n\nAnother point"
 

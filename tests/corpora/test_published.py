@@ -10,8 +10,8 @@ import pytest
 from huggingface_hub import get_session
 
 import lib
-from lib import files
 from lib.corpora import published
+from lib.support import files
 from lib.text import embeddings
 
 TRAIN = "".join(f"HUM:ind Who made café number {n} ?\n" for n in range(10)).encode("latin-1")

@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 import lib
-from lib import files
 from lib.corpora import tasks
+from lib.support import files
 
 PUBLISHED = {"mr": (10_662, 2), "subj": (10_000, 2), "banking77": (13_083, 77), "sick": (9927, 3), "r8": (7674, 8)}
 STAND_INS = {

@@ -9,8 +9,8 @@ from rouge_score.rouge_scorer import RougeScorer
 
 import lib
 from lib.evaluation.summaries import _in_lines, lead, ngram_shares, origins, rouge_by_row
-from lib.files import search_folders
 from lib.hred.training import word_kinds
+from lib.support.files import search_folders
 
 OURS = ["The cats were running home.\nIt's 3-0, isn't it?", "Nothing alike", "", "a b c"]
 THEIRS = ["It is 3-0.\nA cat runs home_town!", "something else", "text", "a c"]

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 import lib
-from lib import cli
 from lib.corpora import Dataset
 from lib.evaluation import fits, intervals, store
 from lib.experiments import catalogue, compare, load_results, recorder, records, runs, summarise
@@ -18,6 +17,7 @@ from lib.experiments.di_sarli import costs, tuning
 from lib.experiments.recorder import Recorder
 from lib.experiments.runs import Run
 from lib.experiments.search import between, one_of, search
+from untrained_encoders import cli
 
 SETTINGS = {"embeddings": "random", "hidden_size": 3, "leak_rate": [0.5, 0.5]}
 RUN = Run("small", "toy", "BiESNClassifier", SETTINGS)
@@ -158,7 +158,7 @@ def test_the_command_runs_lists_and_fails_in_one_line(data, tmp_path, monkeypatc
 
 
 def test_help_does_not_import_torch():
-    command = [sys.executable, "-X", "importtime", "-m", "lib", "--help"]
+    command = [sys.executable, "-X", "importtime", "-m", "untrained_encoders", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "run" in done.stdout and "torch" not in done.stderr
 

@@ -7,8 +7,8 @@ from itertools import pairwise
 import nbformat
 import pytest
 
-from lib.site.pages import READING_ORDER
 from tools.notebooks import NOTEBOOKS, ROOT, WIDGET, execute, solutions
+from untrained_encoders.site.pages import READING_ORDER
 
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 CORPUS = {"04": "sms", "05": "snli"} | dict.fromkeys(["07", "08", "09", "13"], "cnn_dailymail")

@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from lib.classifiers.networks import with_random_weights
-from lib.readouts import pair_features
 from lib.readouts.attention import SelfAttention, head_overlap
+from lib.readouts.pooling import pair_features
 
 
 @torch.no_grad()

@@ -4,8 +4,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from lib.progress import Stopped, watched_by
-from lib.readouts import fit_logistic, fit_ridge
 from lib.readouts.linear import probabilities
+from lib.readouts.logistic import fit_logistic
+from lib.readouts.ridge import fit_ridge
 
 
 def as_targets(codes, classes):

@@ -6,8 +6,9 @@ from sklearn import linear_model
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.preprocessing import StandardScaler
 
-from lib.readouts import fit_ridge, fit_ridge_streamed, ridge
+from lib.readouts import ridge
 from lib.readouts.algebra import solve_in_place
+from lib.readouts.ridge import fit_ridge, fit_ridge_streamed
 
 
 def problem(rows, features, seed=0, dtype=np.float64):

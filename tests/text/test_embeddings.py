@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from lib import files
+from lib.support import files
 from lib.text import embeddings, load_embeddings
 
 TABLE = "Apple 2 0\napple 0 2\npear -2 0\npear 9 9\nfig 0 -2\n"

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lib import files
+from lib.support import files
 from lib.text import vectors
 
 WORDS = ["the", "Café", "1990", "#"]

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lib.files import cache_folder
+from lib.support.files import cache_folder
 from lib.text import tokenised
 from lib.text.tokenised import tokenise
 from lib.text.words import as_typed, readable, sentences, spaced

@@ -1,6 +1,6 @@
 import pytest
 
-from lib.checks import spelled
+from lib.support.checks import spelled
 from lib.widgets import check
 
 

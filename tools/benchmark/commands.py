@@ -16,7 +16,7 @@ def compare() -> None:
     data = lib.load_dataset("trec")
     with TemporaryDirectory() as folder:
         pd.concat([data.train, data.validation])[:5000].to_csv(path := Path(folder) / "questions.csv", index=False)
-        command, started = [sys.executable, "-m", "lib", "compare", str(path)], time.perf_counter()
+        command, started = [sys.executable, "-m", "untrained_encoders", "compare", str(path)], time.perf_counter()
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
             for line in process.stdout or ():
                 print(f"{time.perf_counter() - started:5.1f} s  {line}", end="")
@@ -32,6 +32,7 @@ def predict() -> None:
         rows[["text"]][:1].to_csv(path := Path(folder) / "question.csv", index=False)
         for _ in range(5):
             started = time.perf_counter()
-            subprocess.run([sys.executable, "-m", "lib", "predict", model, path], check=True, capture_output=True)
+            command = [sys.executable, "-m", "untrained_encoders", "predict", str(model), str(path)]
+            subprocess.run(command, check=True, capture_output=True)
             seconds.append(time.perf_counter() - started)
     print(f"untrained predict: {statistics.median(seconds):.2f} s")

@@ -6,8 +6,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any
 
-from lib.checks import check_choice, check_count, check_memory, counted
 from lib.corpora.reading.report import FORM, Report, located
+from lib.support.checks import check_choice, check_count, check_memory, counted
 
 FORMATS = ("csv", "tsv", "xlsx", "jsonl", "json", "parquet", "fasttext", "trec", "lines", "text")
 QUOTINGS = ("double", "single", "backslash", "none")

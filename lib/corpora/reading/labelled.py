@@ -9,12 +9,12 @@ from typing import Any
 
 import pandas as pd
 
-from lib.checks import check_choice
 from lib.corpora.reading.columns import SPLIT, as_columns, choose_columns, key
 from lib.corpora.reading.formats import opened
 from lib.corpora.reading.grid import Column, Grid, Items, Options, Row, cell, check_length, extent
 from lib.corpora.reading.report import listed
 from lib.progress import track
+from lib.support.checks import check_choice
 
 CLASSES = 10_000  # the most that a file may have
 RARE = 5  # with fewer examples, a class is missing from some fold of a five-fold split

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from lib.checks import counted
+from lib.support.checks import counted
 
 FORM = ("format", "encoding", "sheet", "separator", "quoting", "header")
 _OF_LINES = {

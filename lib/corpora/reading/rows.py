@@ -13,11 +13,11 @@ from typing import IO, Any
 
 import pandas as pd
 
-from lib.checks import check_choice
 from lib.corpora.reading.columns import as_columns, choose_texts, roles_of
 from lib.corpora.reading.formats import opened
 from lib.corpora.reading.grid import Column, Grid, Options, Row, cell, check_length, extent
 from lib.corpora.reading.report import Report
+from lib.support.checks import check_choice
 
 _FORMULA = re.compile(r"\s*[=+\-@]| *[\t\r]")
 _NUMBER = re.compile(r" *[+-]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)? *")
@@ -127,7 +127,7 @@ def write_rows(table: pd.DataFrame, target: str | os.PathLike | IO, format: str 
     the path's suffix, and "csv" for a stream. A stream of text takes neither xlsx nor parquet. CSV and TSV get a
     byte-order mark only at a path. A format that is unknown, or cannot hold the table, raises ValueError.
     """
-    from lib.files import replacing  # it brings the downloader, which reading does not need
+    from lib.support.files import replacing  # it brings the downloader, which reading does not need
 
     path = Path(target).expanduser() if isinstance(target, str | os.PathLike) else None
     format = format or (path.suffix.lower().removeprefix(".") if path else "csv")

@@ -3,11 +3,11 @@
 import pandas as pd
 
 from lib import plots
-from lib.checks import counted
 from lib.experiments.beyond import evidence
 from lib.experiments.records import load_results
 from lib.experiments.summary_runs import PROBED
 from lib.plots import Picture, html
+from lib.support.checks import counted
 
 MEASURES = {
     "words": ("Can a probe name the word?", "Named (%)"),

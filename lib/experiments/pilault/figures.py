@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from lib import plots
-from lib.checks import spelled
 from lib.experiments.pilault import gaps
 from lib.experiments.pilault.claims import TABLE_1, TABLE_2, at_size, papers_gaps, rouge_runs
 from lib.experiments.records import load_results
 from lib.plots import Picture, html, summaries
+from lib.support.checks import spelled
 
 PARTS = ["as it is", "paper's attention", "no document encoder", "frozen embeddings"]
 _BY_ENCODER, _BY_DECODER = ("encoder_size", "decoder_size"), ("decoder_size", "encoder_size")

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 import lib
-from lib.checks import counted
 from lib.corpora.reading import ReadingWarning, grid, labelled, read_rows
+from lib.support.checks import counted
 
 
 def test_columns_are_found_by_content(read, tickets):

@@ -1,0 +1,1 @@
+"""The panels of the own-data notebook. `lib.widgets` offers them too."""

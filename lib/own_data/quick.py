@@ -1,0 +1,158 @@
+"""Fitting a model to a user's table, after a short search over the few settings that matter most."""
+
+import os
+import warnings
+from functools import partial
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from lib.corpora.dataset import texts_of
+from lib.evaluation.fits import fit_on
+from lib.evaluation.models import COUNTING, LABELS, MODELS
+from lib.evaluation.splits import RARE, checked, distinct, headings, hold_out
+from lib.progress import track
+from lib.support.checks import check_choice, check_count
+from lib.text.embeddings import CONTEXTUAL, MINILM, MULTILINGUAL, load_embeddings
+
+# How fast a reservoir should forget depends on whether only its last state is read, so the two are searched together.
+LEAKS = {"final": ("spread", 0.02, 0.1), "mean": ("spread", 0.6), "max": ("spread", 0.6)}
+SCALINGS = (1.0, 8.0)
+SEARCH_ROWS, SEARCH_LETTERS = 4000, 2_000_000
+FEATURES = {"search": 500, "final": 4000}
+NETWORKS: dict[str, list[dict[str, Any]]] = {
+    "gru": [
+        {"hidden_size": 64, "input_scaling": 4.0, "learning_rate": 6e-3, "dropout": 0.3},
+        {"hidden_size": 48, "input_scaling": 8.0, "learning_rate": 2e-3, "dropout": 0.4},
+    ],
+    "attention": [{"hidden_size": 250, "leak_rate": a, "learning_rate": 2e-3, "dropout": 0.2} for a in (0.5, 0.1)],
+}
+ONE_NETWORK_ABOVE = 250_000  # letters
+SUITED = 0.5  # MiniLM's coverage is over 0.8 on English corpora, and 0.33 at most in seventeen other languages
+_LOSS = attrgetter("readout_.held_out_loss")
+
+
+class TableWarning(UserWarning):
+    """The embedding table does not suit the texts."""
+
+
+def quick_fit(
+    table: pd.DataFrame,
+    model: str = "esn",
+    *,
+    balanced: bool = False,
+    embeddings: str | os.PathLike = "minilm",
+    device: str = "cpu",
+    seed: int = 0,
+) -> Any:
+    """A classifier fitted on each distinct row of a table, with settings that were chosen on rows held out from it.
+
+    Parameters
+    ----------
+    table : DataFrame
+        With the columns text and label, or premise, hypothesis and label, as `read_labelled` gives.
+    model : {"esn", "auto", "tfidf", "characters", "mean", "attention", "gru", "pretrained"}
+        "auto" chooses a mix of frozen encoders. "pretrained" is a logistic regression on a sentence transformer:
+        the one that `embeddings` names after "contextual:", or else MiniLM, multilingual if `embeddings` is.
+    balanced : bool
+        Let every class count the same, however rare.
+    """
+    check_choice("model", model, LABELS)
+    check_count("seed", seed, least=0)
+    rows = distinct(checked(table))
+    if model not in (*COUNTING, "pretrained") and (mismatch := table_mismatch(rows, embeddings)):
+        warnings.warn(mismatch, TableWarning, stacklevel=2)
+    fitted = _search(rows, model, _balance(rows.label) if balanced else None, embeddings, device, seed)
+    fitted.columns_ = headings(table)["text"]
+    return fitted
+
+
+def table_mismatch(table: pd.DataFrame, embeddings: str | os.PathLike) -> str:
+    """What to tell the user if the embeddings do not know the language of a table's texts; otherwise nothing."""
+    sample = table.drop(columns="label").iloc[:: 1 + len(table) // 500].to_numpy().ravel()
+    coverage = load_embeddings(embeddings).coverage([str(text)[:1000] for text in sample])
+    if coverage >= SUITED:
+        return ""
+    other = "a file of vectors" if embeddings == "multilingual" else "the embeddings 'multilingual'"
+    return (
+        f"The {Path(embeddings).name} embeddings know the words of only {coverage:.0%} of this text, "
+        f"so it may be in another language, or jargon. Try {other}, or character TF-IDF."
+    )
+
+
+def transformer_for(embeddings: str | os.PathLike) -> str:
+    """The embeddings of the model "pretrained"."""
+    if str(embeddings).startswith(CONTEXTUAL):
+        return str(embeddings)
+    return CONTEXTUAL + (MULTILINGUAL if embeddings == "multilingual" else MINILM)[0]
+
+
+def _balance(labels: pd.Series) -> dict[Any, float] | str:
+    """A stray label is not made to count as much as a whole class."""
+    sizes = labels.value_counts()
+    proper = sizes[sizes >= RARE]
+    if len(proper) == len(sizes):
+        return "balanced"
+    return (proper.mean() / proper).reindex(sizes.index).fillna(1).to_dict()
+
+
+def _search(table: pd.DataFrame, model: str, weight: Any, embeddings: Any, device: str, seed: int) -> Any:
+    if model == "pretrained":
+        mean = partial(MODELS["Mean embedding"].build, readout="logistic", pair_product="premise" in table)
+        return fit_on(mean(class_weight=weight, embeddings=transformer_for(embeddings)), table)
+    build = partial(MODELS[LABELS[model]].build, class_weight=weight)
+    if model in COUNTING:
+        return fit_on(build(), table)
+    build = partial(build, embeddings=embeddings, device=device)
+    if model == "mean":
+        return fit_on(build(pair_product="premise" in table), table)
+    if model == "auto":
+        return fit_on(build(random_state=seed), table)
+    if model == "esn":
+        return _reservoir(build(pair_product="premise" in table, random_state=seed), table)
+    return _network([build(**settings, random_state=seed) for settings in NETWORKS[model]], table)
+
+
+def _reservoir(base: Any, table: pd.DataFrame) -> Any:
+    """Small reservoirs are judged by their leave-one-out log loss, which is steadier than accuracy."""
+    share = min(SEARCH_ROWS / max(1, len(table)), SEARCH_LETTERS / _letters(table))
+    sample = table.sample(frac=1, random_state=0)
+    by_class = sample.groupby("label", sort=False).label
+    sample = sample[by_class.cumcount() < share * by_class.transform("size")]
+    units = {stage: count // (8 if base.pair_product else 2) for stage, count in FEATURES.items()}
+
+    def fitted(start: Any, changes: list[dict[str, Any]], label: str) -> list[Any]:
+        return [fit_on(_like(start, hidden_size=units["search"], **change), sample) for change in track(changes, label)]
+
+    leaks = [{"leak_rate": leak, "pooling": pooling} for pooling, rates in LEAKS.items() for leak in rates]
+    found = min(fitted(base, leaks, "Leak rates"), key=_LOSS)
+    found = min([found, *fitted(found, [{"input_scaling": s} for s in SCALINGS], "Input scalings")], key=_LOSS)
+    # The penalty keeps its ratio to the number of features. Searching for it again would treble the time.
+    ridge = float(f"{found.ridge_ * units['final'] / units['search']:.3g}")
+    return fit_on(_like(found, hidden_size=units["final"], ridge=ridge), table)
+
+
+def _network(candidates: list[Any], table: pd.DataFrame) -> Any:
+    """A held-out fifth picks the candidate and its epochs. A large table pays for only the first candidate."""
+    fitted, held = hold_out(table, candidates[0].random_state)
+    if held.empty or fitted.label.nunique() < 2:
+        raise ValueError(f"{len(table):,} rows are too few to train a network. Add more, or choose another model.")
+    stopping = {"batch_size": int(np.clip(len(table) // 25, 16, 64)), "patience": 3, "max_epochs": 25}
+    trials = [
+        fit_on(candidate.set_params(**stopping), fitted, validation=(texts_of(held), held.label))
+        for candidate in candidates[: 1 if _letters(table) > ONE_NETWORK_ABOVE else None]
+    ]
+    found = max(trials, key=lambda trial: trial.history_.accuracy.max())
+    return fit_on(_like(found, max_epochs=found.epochs_, patience=None), table)
+
+
+def _like(model: Any, **changes: Any) -> Any:
+    return clone(model).set_params(**changes)
+
+
+def _letters(table: pd.DataFrame) -> int:
+    return max(1, int(table.drop(columns="label").map(lambda text: len(str(text))).to_numpy().sum()))

@@ -1,0 +1,1 @@
+"""Plumbing: files, storage, downloads and refusals."""

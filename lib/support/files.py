@@ -1,0 +1,216 @@
+"""Where files live, and how they get there whole: the cache, atomic writes and checked downloads."""
+
+import filecmp
+import hashlib
+import os
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import platformdirs
+
+from lib.progress import report
+
+PACKAGED = Path(__file__).parents[1] / "study"  # where a wheel has the notebooks, records and checkpoints
+
+
+class Unavailable(OSError):
+    """A corpus or an embedding table is not on this machine and could not be downloaded."""
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("UNTRAINED_CACHE") or platformdirs.user_cache_dir("untrained-encoders"))
+
+
+def search_folders(name: str) -> list[Path]:
+    """The folders that may hold a corpus or table, in the order they are tried."""
+    own = os.environ.get("UNTRAINED_DATA")
+    return ([Path(own).expanduser() / name] if own else []) + [cache_folder() / name]
+
+
+def shipped_study() -> Path:
+    """The notebooks and `data` that came with this package: inside it if it is installed, else in its checkout."""
+    return PACKAGED if PACKAGED.is_dir() else Path(__file__).parents[2]
+
+
+def study_folder() -> Path:
+    """The nearest study at or above the working folder, or else the shipped one."""
+    places = (place for place in (Path.cwd(), *Path.cwd().parents) if any(place.glob("notebooks/00_start_here.ipynb")))
+    return next((place for place in places if (place / "data" / "results").is_dir()), shipped_study())
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def locked(path: Path, wait: bool = True) -> Iterator[None]:
+    """Keep out other processes and threads that lock `path`. The system frees the lock of one that is killed.
+
+    If another has it, wait in a way that can be stopped, or else raise TimeoutError.
+    """
+    from filelock import FileLock, Timeout  # slow to import, and reading needs none
+
+    marker = path.with_name(f"{path.name}.lock")
+    lock = FileLock(marker, timeout=0.2 if wait else 0)
+    while not lock.is_locked:
+        try:
+            lock.acquire()
+        except Timeout:
+            if not wait:
+                raise
+            report(f"Waiting for {path.name}", 0)
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows cannot delete it while it is held
+            marker.unlink()
+        lock.release()
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Make an error name `path`. A full disk names no file, and the name of a scratch file means nothing to a user."""
+    try:
+        yield
+    except OSError as error:
+        about = str(error.filename2 or error.filename or path)
+        if not error.strerror or not Path(about).name.startswith(path.name):
+            raise  # it is already explained, or concerns another file
+        named = type(error)(f"{path} could not be written: {error.strerror}.")
+        named.errno = error.errno
+        raise named from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    _clear_abandoned(path.parent)
+    scratch = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.part")
+    with writing(path), locked(scratch):
+        try:
+            yield scratch
+            _move(scratch, path)
+        finally:
+            scratch.unlink(missing_ok=True)
+
+
+def _clear_abandoned(folder: Path) -> None:
+    """A scratch file is ours if it has a lock beside it, and its writer is dead if that lock is free."""
+    for marker in folder.glob(f"*.{'[0-9a-f]' * 8}.part.lock"):
+        with suppress(OSError), locked(scratch := marker.with_suffix(""), wait=False):
+            scratch.unlink()
+
+
+def _move(scratch: Path, path: Path) -> None:
+    with scratch.open("rb+") as file:
+        os.fsync(file.fileno())  # some disks say only now that they are full
+    # Windows cannot replace a file that is open. A reader soon closes it, but a memory map stays.
+    for pause in (0.01, 0.05, 0.2, 0.5, 1):
+        try:
+            scratch.replace(path)
+            return
+        except PermissionError:
+            if path.is_file() and filecmp.cmp(scratch, path, shallow=False):
+                return  # as when two processes fill one cache
+            time.sleep(pause)
+    raise PermissionError(f"{path} could not be replaced. If it is open in another program, close it.")
+
+
+def check_writable(folder: Path) -> None:
+    """For before a slow job, whose result would otherwise be lost."""
+    nearest = next(place for place in (folder, *folder.parents) if place.is_symlink() or place.exists())
+    probe = nearest / f".{uuid.uuid4().hex}"  # not `tempfile`, which on Windows may take a refusal as a cue to retry
+    try:
+        probe.touch(exist_ok=False)
+        probe.unlink()
+    except OSError as error:
+        raise OSError(f"Nothing can be written in {nearest}: {error.strerror}.") from None
+
+
+def hub_url(repository: str, revision: str, path: str) -> str:
+    return f"{_hub()}{repository}/resolve/{revision}/{path}"
+
+
+def _hub() -> str:
+    return (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/") + "/"
+
+
+@dataclass(frozen=True)
+class Remote:
+    """A published file, under the name it has on this machine."""
+
+    name: str
+    url: str
+    sha256: str | None = None
+    magic: bytes = b""  # how the file begins; without a hash, this tells it from a Wi-Fi login page
+
+    def fault(self, path: Path) -> str | None:
+        if self.sha256 and sha256(path) != self.sha256:
+            return "its checksum is not that of the published file"
+        with path.open("rb") as file:
+            return None if file.read(len(self.magic)) == self.magic else "it is another kind of file"
+
+    def download(self, path: Path) -> None:
+        """What has arrived is kept beside `path`, for the next try to go on from."""
+        from lib.support.downloads import fetch  # slow to import
+
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with writing(path), locked(partial := path.with_name(f"{path.name}.part")):
+            if _is_sound(self, path, True):  # another process fetched it while this one waited
+                return
+            fetch(self.url, partial, self.magic, on_hub=self.url.startswith(_hub()))
+            if fault := self.fault(partial):
+                partial.unlink()
+                raise OSError(fault)
+            _move(partial, path)
+
+
+def find(name: str, *sources: list[Remote]) -> list[Path]:
+    """The files of the first source that is on this machine; empty if none is."""
+    *_, cache = folders = search_folders(name)
+    for folder in folders:
+        for source in sources:
+            if all(_is_sound(remote, folder / remote.name, folder == cache) for remote in source):
+                return [folder / remote.name for remote in source]
+    return []
+
+
+def obtain(name: str, *sources: list[Remote]) -> list[Path]:
+    """Return the files of the first source that is on this machine, or else that can be downloaded.
+
+    A source is a complete set of files; later sources are mirrors of the first.
+    """
+    if found := find(name, *sources):
+        return found
+    *_, cache = folders = search_folders(name)
+    failures = []
+    for source in sources:
+        try:
+            for remote in source:
+                if not _is_sound(remote, cache / remote.name, True):
+                    remote.download(cache / remote.name)
+            return [cache / remote.name for remote in source]
+        except OSError as error:
+            failures.append(f"{urlsplit(remote.url).netloc}: {error}")
+    wanted = " and ".join(remote.url for remote in sources[0])
+    raise Unavailable(
+        f"{name} is not on this machine and could not be downloaded ({'; '.join(failures)}). "
+        f"Put {wanted} in {folders[0]}, as {' and '.join(remote.name for remote in sources[0])}."
+    )
+
+
+def _is_sound(remote: Remote, path: Path, ours: bool) -> bool:
+    """A damaged file in our cache is fetched again; one in the user's own folder is an error."""
+    if not path.is_file():
+        return False
+    fault = remote.fault(path)
+    if fault and not ours:
+        raise ValueError(f"{path} cannot be used: {fault}. Remove it, or replace it with {remote.url}.")
+    return not fault

@@ -1,0 +1,303 @@
+import base64
+import io
+import json
+import re
+import threading
+from functools import partial
+
+import pandas as pd
+import pytest
+
+import lib
+from lib.experiments.live import live_table
+from lib.own_data import comparison
+from lib.own_data.panels import user_data
+from lib.own_data.panels.file_controls import FileChooser
+from lib.own_data.summaries import PausableTrial
+from lib.progress import report
+from lib.support.files import shipped_study
+from lib.widgets import AttentionPanel, ComparisonPanel, ModelTester, SummariserPanel
+
+TICKETS = shipped_study() / "data" / "examples" / "tickets-model-labelled.csv"
+
+
+def upload(owner, name, text, size=None):
+    """As the browser does it: in parts, each sent once the box is empty."""
+    content = text.encode()
+    for start in range(0, len(content) or 1, 1000):
+        assert owner.file.inbox.value == ""
+        data = base64.b64encode(content[start : start + 1000]).decode()
+        owner.file.inbox.value = json.dumps({"name": name, "size": size or len(content), "start": start, "data": data})
+    owner.wait(60)
+
+
+def choose(owner, control, value):
+    control.value = value
+    owner.wait(60)
+
+
+def press(owner, button):
+    button.click()
+    owner.wait(60)
+
+
+def save(panel, folder):
+    panel.saver.folder.value = str(folder)
+    press(panel.saver, panel.saver.button)
+    return panel.saver.status.value
+
+
+@pytest.fixture
+def comparing(monkeypatch):
+    """A panel on the example, with one quick model."""
+    for module in (comparison, user_data):
+        monkeypatch.setattr(module, "quick_fit", lambda t, *_, **__: lib.TfidfClassifier(C=1).fit(t.text, t.label))
+    monkeypatch.setattr(user_data, "Comparison", partial(lib.Comparison, models=["tfidf"]))
+    return ComparisonPanel(TICKETS, "random")
+
+
+@pytest.fixture
+def summarising(tmp_path):
+    pd.read_csv(TICKETS)[::4].to_csv(tmp_path / "few.csv", index=False)
+    return SummariserPanel(tmp_path / "few.csv", text="message", summary="gist")
+
+
+def test_the_choosers_value_is_what_its_form_shows(toy):
+    chooser = FileChooser(TICKETS, "label", "Go")
+    assert [menu.value for menu in chooser.menus] == ["message", None, "category"]
+    rows = toy.assign(text="<b>" + toy.text, size=["big", "small"] * 90).rename(columns={"label": "kind"})
+    upload(chooser, "mine.csv", rows.to_csv(index=False))
+    assert chooser.button.disabled and "Not read" in chooser.report.value
+    chooser.menus[0].value, chooser.menus[2].value = "text", "size"
+    chooser.wait(60)
+    assert "&lt;b&gt;" in chooser.report.value
+    assert chooser.value.name == "mine.csv" and set(chooser.value.table.label) == {"big", "small"}
+    chooser.path.value = "nowhere.csv"
+    chooser.wait(60)
+    assert chooser.button.disabled and "There is no file" in chooser.report.value and chooser.value is None
+
+
+def test_corrected_columns_options_and_uploads_survive_the_other_controls(toy):
+    chooser = FileChooser(TICKETS, "label", "Go")
+    upload(chooser, "mine.csv", toy.assign(size=["big", "small"] * 90).to_csv(index=False))
+    choose(chooser, chooser.menus[2], "size")
+    for encoding in ("no such", "utf-8"):
+        choose(chooser, chooser.options["encoding"], encoding)
+    assert chooser.value.columns == ("text", "size")
+    upload(chooser, "other.csv", toy.to_csv(index=False))
+    assert chooser.value.columns == ("text", "label") and chooser.options["encoding"].value == "utf-8"
+    choose(chooser, chooser.path, "(uploaded) mine.csv")
+    assert [menu.value for menu in chooser.menus] == ["text", None, "size"]
+
+
+def test_columns_picked_by_their_place_do_not_carry_over_to_another_file(toy):
+    chooser = FileChooser(TICKETS, "label", "Go")
+    upload(chooser, "mine.csv", toy.assign(more=toy.text).to_csv(index=False, header=False))
+    choose(chooser, chooser.menus[0], "column 3")
+    choose(chooser, chooser.menus[1], None)
+    choose(chooser, chooser.menus[2], "column 2")
+    assert chooser.value.columns == ("column 3", "column 2")
+    upload(chooser, "other.csv", toy.assign(id=range(180))[["label", "text", "id"]].to_csv(index=False, header=False))
+    assert chooser.value.columns == ("column 2", "column 1")
+
+
+def test_a_file_too_large_to_upload_is_named_and_upload_lives_on(toy):
+    chooser = FileChooser(TICKETS, "label", "Go")
+    upload(chooser, "mine.csv", "", size=10**9)
+    assert "Type its path" in chooser.report.value and chooser.value is None
+    upload(chooser, "mine.csv", toy.to_csv(index=False))
+    assert chooser.value.table.equals(toy)
+
+
+@pytest.mark.parametrize("typed", ["2023", "'2023'", ' "2023" '])
+def test_a_message_unfolds_the_option_it_names_and_its_value_can_be_copied(toy, tmp_path, typed):
+    with pd.ExcelWriter(tmp_path / "two.xlsx") as book:
+        toy.to_excel(book, sheet_name="Winter", index=False)
+        toy[:30].to_excel(book, sheet_name="2023", index=False)
+    chooser = FileChooser(TICKETS, "label", "Go")
+    folded = chooser.children[2]
+    assert folded.selected_index is None
+    chooser.path.value = str(tmp_path / "two.xlsx")
+    chooser.wait(60)
+    assert chooser.button.disabled and folded.selected_index == 0
+    chooser.options["sheet"].value = typed
+    chooser.wait(60)
+    assert "30 rows" in chooser.report.value and not chooser.button.disabled
+
+
+@pytest.mark.parametrize(("separator", "typed"), [("\t", "tab"), ("\t", r"\t"), ("\t", r"'\t'"), ("~", "'~'")])
+def test_a_separator_can_be_typed_as_the_messages_spell_it(toy, separator, typed):
+    chooser = FileChooser(TICKETS, "label", "Go")
+    upload(chooser, "mine.txt", "An export\n" + toy.to_csv(index=False, sep=separator))
+    chooser.options["separator"].value, chooser.options["header"].value = typed, "2"
+    chooser.wait(60)
+    assert chooser.value.table.equals(toy)
+
+
+def test_a_result_for_another_form_is_marked_and_not_saved(comparing, tmp_path):
+    panel, chooser = comparing, comparing.chooser
+    choose(panel, chooser.menus[0], "gist")
+    assert "out of date" in panel.caution.value and "Press Compare" in save(panel, tmp_path / "kept")
+    choose(panel, chooser.menus[0], "message")
+    assert panel.caution.value == "" and not (tmp_path / "kept").exists()
+
+
+def test_a_setting_and_the_button_act_on_the_file_as_it_is_now(comparing, toy, tmp_path):
+    panel = comparing
+    toy.to_csv(path := tmp_path / "toy.csv", index=False)
+    panel.model.value = "gru"
+    choose(panel, panel.chooser.path, str(path))
+    choose(panel, panel.settings["balanced"], True)
+    assert panel.table.equals(toy) and "Balanced" in panel.summary.value and panel.caution.value == ""
+    toy[:90].to_csv(path, index=False)
+    press(panel, panel.chooser.button)
+    assert len(panel.table) == 90 and panel.model.value == "gru"
+
+
+def test_the_review_is_of_the_chosen_model_and_quotes_texts_as_text(comparing, toy):
+    upload(comparing.chooser, "toy.csv", toy.to_csv(index=False) + "<b>old</b> zinc,weather\n")
+    press(comparing, comparing.chooser.button)
+    assert "The worst mistakes (TF-IDF + SVM)" in comparing.details.value
+    assert "&lt;b&gt;old" in comparing.details.value and "<b>old" not in comparing.details.value
+    choose(comparing, comparing.queries["reviewed"], "gru")
+    assert "has not been compared" in comparing.details.value
+
+
+def test_a_double_click_saves_once_and_another_model_needs_replace(comparing, tmp_path):
+    assert all("Saved." in save(comparing, tmp_path / "kept") for _ in range(2))
+    comparing.model.value = "mean"
+    assert "tick Replace" in save(comparing, tmp_path / "kept")
+    comparing.saver.replace.value = True
+    assert "Mean embedding, fitted to" in save(comparing, tmp_path / "kept")
+
+
+def test_stop_keeps_finished_models_and_saving_overwrites_nothing(toy, tmp_path, monkeypatch):
+    hold, held = threading.Event(), threading.Event()
+
+    def fit(table, model, **_):
+        while model == "gru" and hold.is_set():
+            held.set()
+            report("Epoch", 0)
+        return lib.TfidfClassifier(C=1).fit(table.text, table.label)
+
+    monkeypatch.setattr(comparison, "quick_fit", fit)
+    panel = ComparisonPanel(TICKETS, "random")
+    assert "Bi-GRU" in panel.summary.value and panel.model.value == "tfidf"
+    hold.set()
+    upload(panel.chooser, "toy.csv", toy.to_csv(index=False))
+    panel.chooser.button.click()
+    assert held.wait(60)
+    panel.stop_button.click()
+    panel.wait(60)
+    assert (
+        all(words in panel.summary.value for words in ("Stopped", ">Bi-ESN<")) and ">Bi-GRU<" not in panel.summary.value
+    )
+    hold.clear()
+    panel.chooser.button.click()
+    panel.chooser.wait(60)
+    panel.wait(60)
+    assert "Stopped" not in panel.summary.value and ">Bi-GRU<" in panel.summary.value
+    toy[:10].to_csv(tmp_path / "few.csv", index=False)
+    panel.chooser.path.value = str(tmp_path / "few.csv")
+    panel.chooser.wait(60)
+    panel.chooser.button.click()
+    panel.chooser.wait(60)
+    panel.wait(60)
+    assert "needs 20 different texts" in panel.status.value and len(panel.table) == len(toy)
+    assert "Not saved" in save(panel, tmp_path / "kept")
+    choose(panel, panel.chooser.path, "(uploaded) toy.csv")
+    assert "fitted to toy.csv" in save(panel, tmp_path / "kept")
+    assert lib.load_model(tmp_path / "kept").predict(["old zinc"]) == ["metal"]
+
+
+@pytest.mark.parametrize("kind", ["comparing", "summarising"])
+def test_the_last_file_is_not_saved_in_place_of_the_one_in_the_form(kind, request, tmp_path, monkeypatch):
+    panel, go = request.getfixturevalue(kind), threading.Event()
+    compute = panel.compute
+    monkeypatch.setattr(panel, "compute", lambda **settings: go.wait(60) and compute(**settings))
+    pd.read_csv(TICKETS)[1::4].to_csv(path := tmp_path / "second.csv", index=False)
+    panel.chooser.path.value = str(path)
+    assert "no result yet" in save(panel, tmp_path / "kept")
+    panel.chooser.button.click()
+    refusal = save(panel, tmp_path / "kept")
+    go.set()
+    assert "still working" in refusal and not (tmp_path / "kept").exists()
+    panel.wait(60)
+    assert "second.csv" in save(panel, tmp_path / "kept") and (tmp_path / "kept").exists()
+
+
+def test_attention_on_a_table_of_long_texts_and_many_classes(toy):
+    table = toy.assign(text=toy.text + " here" * 110, label=toy.label + (toy.index % 5).astype(str))
+    panel = AttentionPanel(live_table(table, "random"))
+    assert panel.status.value == "" and "Attention, head 2" in panel.details.value
+
+
+def test_the_summariser_trains_on_a_file_and_is_saved(summarising, tmp_path):
+    panel, typed = summarising, "My <i>bell</i> costs $5 and is broken."
+    assert "copying the start" in panel.summary.value and "Held-out documents" in panel.details.value
+    panel.queries["document"].value = typed
+    panel.wait(60)
+    assert "&lt;i&gt;bell" in panel.details.value
+    panel.saver.folder.value = str(tmp_path / "brief")
+    panel.saver.button.click()
+    panel.saver.wait(60)
+    assert lib.load_model(tmp_path / "brief").summarize(typed) == panel.trial.model.summarize(typed)
+    tester = ModelTester(tmp_path / "brief")
+    tester.settings["text"].value = typed
+    upload(tester, "new.csv", f"id,message\n1,{typed}\n2,\n")
+    tester.settings["column"].value = "message"
+    press(tester, tester.try_button)
+    assert "Summary:" in tester.summary.value
+    assert downloaded(tester).summary.tolist() == [*panel.trial.model.summarize(typed), ""]
+
+
+def test_a_stopped_summariser_can_be_scored_and_saved_and_goes_on_as_if_unbroken(summarising, tmp_path, monkeypatch):
+    panel, step, steps = summarising, PausableTrial.step, []
+
+    def step_and_stop(trial):
+        step(trial)
+        steps.append(trial.articles)
+        if trial.articles == len(trial.train):
+            panel.stop()
+
+    def weights(epochs):
+        alone = lib.Summarizer(epochs=epochs).fit(panel.trial.train.article, panel.trial.train.summary)
+        return pytest.approx(alone.network_.embeddings.detach().numpy())
+
+    monkeypatch.setattr(PausableTrial, "step", step_and_stop)
+    choose(panel, panel.settings["epochs"], 2)
+    assert "40 of 80 documents" in panel.summary.value and "takes roughly" in panel.summary.value
+    assert "Score so far" in save(panel, tmp_path / "half")
+    press(panel, panel.score_button)
+    assert "ROUGE-1" in panel.summary.value and "1 of 2 passes" in save(panel, tmp_path / "half")
+    assert lib.load_model(tmp_path / "half").network_.embeddings.detach().numpy() == weights(1)
+    press(panel, panel.chooser.button)
+    assert steps == sorted(steps) and panel.trial.model.network_.embeddings.detach().numpy() == weights(2)
+
+
+def downloaded(tester):
+    content = base64.b64decode(re.search(r'href="[^,]*,([^"]*)', tester.details.value)[1])
+    return pd.read_csv(io.BytesIO(content), keep_default_na=False)
+
+
+def test_a_saved_classifier_is_tried_on_a_text_and_on_its_own_column_of_a_file(toy, tmp_path):
+    tester = ModelTester(tmp_path / "kept")
+    tester.settings["text"].value = "old zinc"
+    press(tester, tester.try_button)
+    assert "kept" in tester.status.value
+    model = lib.TfidfClassifier(C=1).fit(toy.text, toy.label)
+    model.columns_ = ["said"]
+    model.save(tmp_path / "kept")
+    upload(tester, "new.csv", "said,text\n=<b>pear,some iron is here\n,some iron\nrain,the old zinc\n")
+    press(tester, tester.try_button)
+    assert "Probability lost without it" in tester.summary.value
+    assert "Answer: metal" in tester.summary.value and "&lt;b&gt;pear" in tester.details.value
+    rows = downloaded(tester)
+    assert rows.prediction.tolist() == ["fruit", "", "weather"] and rows.said[0] == "'=<b>pear"
+    choose(tester, tester.settings["text"], "snow")
+    assert "Answer" not in tester.summary.value and tester.details.value == ""
+    tester.settings["text"].value, tester.settings["abstain"].value = "kartu saya hilang", 0.0
+    upload(tester, "new.csv", "id,said\n1,old pear\n2,我的卡丢了\n")
+    press(tester, tester.try_button)
+    assert "Unfamiliar" in tester.summary.value and "is a guess: 1 row" in tester.details.value
+    assert downloaded(tester).abstained.tolist() == ["", "unfamiliar"]

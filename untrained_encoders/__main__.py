@@ -1,0 +1,5 @@
+import sys
+
+from untrained_encoders import main
+
+sys.exit(main())

@@ -1,0 +1,95 @@
+"""`untrained compare`"""
+
+import textwrap
+from argparse import Namespace
+from itertools import combinations
+
+import pandas as pd
+
+from lib.corpora.reading import read_labelled
+from lib.evaluation.models import LABELS
+from lib.evaluation.splits import headings
+from lib.own_data.comparison import Comparison
+from lib.own_data.review import SHOWN, Review
+from lib.support.checks import check_choice
+from untrained_encoders.cli import command_line
+from untrained_encoders.cli.common import READING, answer, given, note, reading
+
+ROW = "{:<20}{:<24}{:<14}{:<27}{:>7}"
+PARTS = ("classes", "confusions", "mistakes", "thresholds")
+
+
+def main(arguments: Namespace) -> None:
+    table = read_labelled(arguments.file, prefer="label", **given(arguments, *READING))
+    if "summary" in table:
+        raise ValueError(f"{arguments.file} was read as summaries. Name its --label, or use `untrained fit`.")
+    test = _test(arguments, table) if arguments.test else None
+    options = given(arguments, "models", "balanced", "embeddings", "device", "seed")
+    found = Comparison(table, test, pretrained=arguments.transformer or arguments.pretrained, **options)
+    if arguments.review:
+        check_choice("--review", arguments.review, found.models)
+    show = note if arguments.json else lambda line: print(line, flush=True)
+    show(f"\n{found.protocol}\n")
+    try:
+        for _ in found.running():
+            if len(shown := found.described()) == 1:
+                show(ROW.format(*shown.columns))
+            show(ROW.format(*shown.iloc[-1]))
+    finally:  # the finished models still count if another fails, or the user tires of it
+        if len(found.scores) > 1 or len(found.scores) == len(found.names):
+            _conclude(arguments, found, table)
+
+
+def _test(arguments: Namespace, table: pd.DataFrame) -> pd.DataFrame:
+    options = reading(arguments, arguments.test, headings(table))
+    return read_labelled(arguments.test, prefer="label", train=table, **options)
+
+
+def _conclude(arguments: Namespace, found: Comparison, table: pd.DataFrame) -> None:
+    scores = found.scores
+    facts = {
+        "reading": table.attrs["reading"],
+        "protocol": found.protocol,
+        "balanced": found.balanced,
+        "models": scores.to_dict("index"),
+        "unfinished": found.names[len(scores) :],
+        "gaps": [{"of": b, "over": a, **found.gap(b, a)._asdict()} for a, b in combinations(scores.index, 2)],
+        "recommended": found.recommended,
+        "conclusion": found.conclusion,
+    }
+    lines = [*found.conclusion.splitlines(), found.CAVEAT]
+    text = "".join(f"\n{textwrap.fill(line, 100, break_on_hyphens=False)}" for line in lines)
+    if len(scores) > 1:
+        review = found.review(arguments.review if LABELS.get(arguments.review) in scores.index else None)
+        facts["review"] = {"model": review.name} | {part: getattr(review, part).to_dict("records") for part in PARTS}
+        text = _reviewed(review) + text
+    if model := found.recommended:
+        text += f"\n\nTo save it: {_fit(arguments, model, str(found.embeddings_of(model)))}"
+    answer(arguments, facts, text)
+
+
+def _reviewed(review: Review) -> str:
+    text = ""
+    for title, table in review.described().items():
+        rows = [list(table), *table[:SHOWN].map(_cell).to_numpy()]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        more = [f"and {len(table) - SHOWN:,} more, which --json lists"] if len(table) > SHOWN else []
+        text += f"\n{title} ({review.name})\n" + "".join(f"  {line}\n" for line in lines + more)
+    return text + "  To abstain, give `untrained predict` the option --abstain-below THRESHOLD.\n"
+
+
+def _cell(text: str) -> str:
+    """On one line, and with nothing that a terminal would obey."""
+    plain = "".join(filter(str.isprintable, " ".join(text.split())))
+    return plain if len(plain) <= 50 else f"{plain[:49]}…"
+
+
+def _fit(arguments: Namespace, model: str, embeddings: str) -> str:
+    words = ["untrained", "fit", str(arguments.file), "--model", model, "--out", "MODEL"]
+    words += ["--balanced"] * arguments.balanced
+    usual = {"embeddings": "minilm", "seed": 0, "device": "cpu"}
+    for name, value in (given(arguments, *READING, *usual) | {"embeddings": embeddings}).items():
+        for one in value if name == "text" else [] if name in usual and value == usual[name] else [value]:
+            words += [f"--{name}", "tab" if one == "\t" else str(one)]
+    return command_line(words)

@@ -1,0 +1,63 @@
+"""`untrained fit`"""
+
+from argparse import Namespace
+from typing import Any
+
+import pandas as pd
+
+from lib.corpora.reading import read_labelled
+from lib.support.storage import check_target
+from untrained_encoders.cli.common import READING, answer, given
+
+SUMMARISER = ("encoder", "continuation", "epochs", "checkpoint")  # its own options
+
+
+def main(arguments: Namespace) -> None:
+    check_target(arguments.out, "add --force" if not arguments.force else None)
+    table = read_labelled(arguments.file, prefer=_wanted(arguments), **given(arguments, *READING))
+    model, facts, text = (_summariser if "summary" in table else _classifier)(table, arguments)
+    model.save(arguments.out)
+    described = " ".join(repr(model).split())
+    facts = {"out": arguments.out, "model": described, "reading": table.attrs["reading"]} | facts
+    answer(arguments, facts, f"Saved {described} in {arguments.out}.\n{text}")
+
+
+def _wanted(arguments: Namespace) -> str | None:
+    """What the options show to be meant, for a file that has both labels and summaries."""
+    if given(arguments, *SUMMARISER):
+        return "summary"
+    return "label" if arguments.model or arguments.balanced else None
+
+
+def _classifier(table: pd.DataFrame, arguments: Namespace) -> tuple[Any, dict[str, Any], str]:
+    from lib.own_data.quick import quick_fit
+
+    if wrong := given(arguments, *SUMMARISER):
+        raise ValueError(f"--{next(iter(wrong))} is for a summariser, and this file was read as labels. See --summary.")
+    model = quick_fit(table, **given(arguments, "model", "balanced", "embeddings", "device", "seed"))
+    facts = {"choice": model.choice_} if arguments.model == "auto" else {}
+    lines = [
+        *facts.values(),
+        "It has seen every text of the file. For its accuracy on unseen ones, use `untrained compare`.",
+    ]
+    if arguments.model is None:
+        lines.append("`--model auto` chooses a mix of frozen encoders to suit the file, and usually scores higher.")
+    return model, facts, "\n".join(lines)
+
+
+def _summariser(table: pd.DataFrame, arguments: Namespace) -> tuple[Any, dict[str, Any], str]:
+    from lib.own_data.summaries import SummaryTrial
+
+    if arguments.model or arguments.balanced or arguments.embeddings != "minilm":
+        raise ValueError("--model, --balanced and --embeddings are for classifiers; this file was read as summaries.")
+    trial = SummaryTrial(table, **given(arguments, "seed", "encoder", "continuation", "epochs", "device"))
+    for _ in trial.fitting(arguments.checkpoint):
+        pass
+    scores = {name: {kind: own._asdict() for kind, own in row.items()} for name, row in trial.scores().items()}
+    facts = {"protocol": trial.protocol, "rouge": scores, "conclusion": trial.conclusion}
+    lines = [trial.protocol, trial.described().to_string(index=False), trial.conclusion]
+    if not arguments.continuation:
+        lines.append(
+            "`--encoder delay --continuation` has the two parts of best-frozen, and on news is the better choice."
+        )
+    return trial.model, facts, "\n".join(lines)

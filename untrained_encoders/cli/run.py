@@ -1,0 +1,29 @@
+"""`untrained run`"""
+
+from argparse import Namespace
+
+from lib.experiments.catalogue import EXPERIMENTS, run_experiment
+from lib.support.checks import check_choice
+from lib.support.devices import check_device
+from lib.support.files import PACKAGED, cache_folder, study_folder
+from untrained_encoders.cli.common import answer, note
+
+
+def main(arguments: Namespace) -> None:
+    if not arguments.names:
+        listed = {name: experiment.__doc__ for name, experiment in EXPERIMENTS.items()}
+        return answer(arguments, listed, "\n".join(f"{name:24}{about}" for name, about in listed.items()))
+    check_device(arguments.device)
+    for name in arguments.names:
+        check_choice("The experiment", name, EXPERIMENTS)
+    if arguments.out is None and study_folder() == PACKAGED:
+        raise ValueError("Say where the records go with --out, or run this in a folder made by `untrained init`.")
+    paths = {}
+    for name in arguments.names:
+        sharing = {"jobs": arguments.jobs, "scheduler": arguments.scheduler}
+        paths[name] = run_experiment(name, arguments.out, arguments.device, **sharing)
+        models = f", and delete {cache_folder() / 'summarizers'}" if name.startswith("news-") else ""
+        done = f"{name} is complete in {paths[name]}. To redo it, give a new folder with --out{models}."
+        note(done) if arguments.json else print(done)
+    if arguments.json:
+        answer(arguments, paths, "")

@@ -1,0 +1,113 @@
+"""A page for each saved notebook and each doc, at the same place in the folder, so that their links still work."""
+
+import base64
+import re
+import shutil
+from html import escape, unescape
+from pathlib import Path
+from string import Template
+from typing import Any
+
+import nbformat
+from latex2mathml.converter import convert
+from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+from pygments.formatters import HtmlFormatter
+
+from lib.plots import html
+from lib.progress import track
+from lib.support.files import shipped_study
+from untrained_encoders.site import recorded
+
+HERE = Path(__file__).parent
+READING_ORDER = ("00", "01", "02", "03", "04", "05", "06", "12", "07", "08", "09", "13", "10", "11")
+_LOCAL_LINK = re.compile(r'(href="[^":#]+)\.(?:ipynb|md)(?=[#"])')
+
+
+class _Renderer(IPythonRenderer):
+    """Equations become MathML, which browsers draw by themselves. Headings get the names that GitHub gives them."""
+
+    def inline_math(self, body: str) -> str:
+        return _mathml(body, "inline")
+
+    def block_math(self, body: str) -> str:
+        return f'<span class="equation">{_mathml(body, "block")}</span>'
+
+    def heading(self, text: str, level: int, **_: Any) -> str:
+        name = re.sub(r"<[^>]*>|[^\w\- ]", "", unescape(text).lower()).replace(" ", "-")
+        return f'<h{level} id="{name}">{text}</h{level}>'
+
+
+def _mathml(latex: str, display: str) -> str:
+    """A function's name gets room around it, or "a tanh" would read as "atanh"."""
+    return re.sub(r"<mi>(?=[a-z]{3})", '<mi class="function">', convert(latex, display=display))
+
+
+def build(folder: Path) -> list[Path]:
+    """Write the site into a folder, and return its pages."""
+    study = shipped_study()
+    notebooks = [path for number in READING_ORDER for path in study.glob(f"notebooks/{number}_*.ipynb")]
+    docs = [*sorted(study.glob("docs/*.md")), study / "data" / "README.md"]
+    for name in ("notebooks", "docs", "data", "pictures"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    shutil.copy(HERE / "site.js", folder)
+    colours = HtmlFormatter().get_style_defs(".highlight")
+    (folder / "site.css").write_text(colours + (HERE / "site.css").read_text("utf-8"), "utf-8")
+    stand_ins, pages = recorded.StandIns(folder), []
+    for path in track([*notebooks, *docs], "Writing pages"):
+        body = _notebook(path, stand_ins) if path in notebooks else _markdown(path.read_text("utf-8"))
+        pages.append(folder / path.relative_to(study).with_suffix(".html"))
+        pages[-1].write_text(_page(path, body, notebooks, docs), "utf-8")
+    first = f"notebooks/{notebooks[0].stem}.html"
+    start = f'<!doctype html><meta http-equiv="refresh" content="0;url={first}"><a href="{first}">Start here</a>'
+    (folder / "index.html").write_text(start, "utf-8")
+    return pages
+
+
+def _page(path: Path, body: str, notebooks: list[Path], docs: list[Path]) -> str:
+    def link(to: Path, before: str = "") -> str:
+        here = ' aria-current="page"' * (to == path)
+        return f'<a href="../{to.parent.name}/{to.stem}.html"{here}>{before}{escape(_name(to))}</a>'
+
+    steps = []
+    if path in notebooks:
+        place = notebooks.index(path)
+        steps += [link(before, "Back: ") for before in notebooks[:place][-1:]]
+        steps += [link(after, "Next: ") for after in notebooks[place + 1 :][:1]]
+    return Template((HERE / "page.html").read_text("utf-8")).substitute(
+        title=escape(_name(path)),
+        lessons="".join(map(link, notebooks)),
+        manual="".join(map(link, docs)),
+        body=_LOCAL_LINK.sub(r"\1.html", body),
+        steps="".join(steps),
+    )
+
+
+def _name(path: Path) -> str:
+    if path.suffix == ".md":
+        return path.read_text("utf-8").partition("\n")[0].removeprefix("# ")
+    number, _, words = path.stem.partition("_")
+    return f"{number} {words.replace('_', ' ').capitalize().replace('Bi esn', 'Bi-ESN')}"
+
+
+def _notebook(path: Path, stand_ins: recorded.StandIns) -> str:
+    parts = []
+    for cell in nbformat.read(path, as_version=4).cells:
+        if cell.cell_type == "markdown":
+            parts.append(_markdown(cell.source))
+        elif cell.outputs or not cell.source.startswith("#"):  # a cell to try things in is of no use here
+            shown = stand_ins.of(cell.source) or "".join(map(_output, cell.outputs))
+            parts.append(_markdown(f"```python\n{cell.source}\n```") + f'<div class="output">{shown}</div>')
+    return "\n".join(parts)
+
+
+def _output(output: Any) -> str:
+    data = output.get("data", {"text/plain": output.get("text", "")})
+    if "image/png" in data:
+        return html.image(base64.b64decode(data["image/png"]), data["text/plain"])
+    if "text/html" in data:
+        return data["text/html"].replace("Run its cell to use it.", "Its controls work in JupyterLab.")
+    return f"<pre>{escape(data['text/plain'])}</pre>"
+
+
+def _markdown(text: str) -> str:
+    return MarkdownWithMath(renderer=_Renderer(escape=False)).render(text)
