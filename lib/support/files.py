@@ -3,6 +3,7 @@
 import filecmp
 import hashlib
 import os
+import shutil
 import time
 import uuid
 from collections.abc import Iterator
@@ -88,14 +89,24 @@ def writing(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` only if the block succeeds."""
+def replacing(path: Path, like: Path | None = None) -> Iterator[Path]:
+    """Yield an empty scratch file that takes the place of `path` only if the block succeeds.
+
+    It gets the permissions of `like`, or else of the file that it replaces, and until then only its owner can open it.
+    If there is no such file, it has the usual permissions of a new one.
+    """
+    like = like or path
     path.parent.mkdir(parents=True, exist_ok=True)
     _clear_abandoned(path.parent)
     scratch = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.part")
     with writing(path), locked(scratch):
         try:
+            scratch.touch(0o600 if like.exists() else 0o666)
             yield scratch
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())  # some disks say only now that they are full
+            with suppress(FileNotFoundError):
+                shutil.copymode(like, scratch)
             _move(scratch, path)
         finally:
             scratch.unlink(missing_ok=True)
@@ -109,8 +120,6 @@ def _clear_abandoned(folder: Path) -> None:
 
 
 def _move(scratch: Path, path: Path) -> None:
-    with scratch.open("rb+") as file:
-        os.fsync(file.fileno())  # some disks say only now that they are full
     # Windows cannot replace a file that is open. A reader soon closes it, but a memory map stays.
     for pause in (0.01, 0.05, 0.2, 0.5, 1):
         try:

@@ -44,6 +44,24 @@ def test_two_writes_of_one_process_leave_each_other_alone(tmp_path):
     assert (tmp_path / "file").read_text() == "outer" and names(tmp_path) == ["file"]
 
 
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o666, 0o400], ids=oct)
+@pytest.mark.parametrize("name", ["old", "new"])
+def test_a_replaced_file_keeps_its_mode_and_nobody_else_can_read_the_scratch_file(tmp_path, mode, name):
+    write(old := tmp_path / "old", "private")
+    old.chmod(mode)
+    with files.replacing(tmp_path / name, like=old if name == "new" else None) as scratch:
+        scratch.write_text("still private")
+        assert scratch.stat().st_mode & 0o777 == 0o600
+    assert (tmp_path / name).stat().st_mode & 0o777 == mode
+
+
+def test_a_new_file_has_the_usual_mode(tmp_path):
+    (tmp_path / "usual").write_text("")
+    with files.replacing(tmp_path / "new", like=tmp_path / "missing"):
+        pass
+    assert (tmp_path / "new").stat().st_mode == (tmp_path / "usual").stat().st_mode
+
+
 def test_a_wait_for_a_lock_can_be_stopped(tmp_path):
     def stop(*_):
         raise progress.Stopped
