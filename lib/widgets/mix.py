@@ -12,7 +12,6 @@ from lib.classifiers.frozen import READOUTS
 from lib.corpora import load_dataset
 from lib.encoders import AlignmentEncoder
 from lib.evaluation.intervals import GAP, Estimate, interval
-from lib.experiments.beyond.ladder import TASKS
 from lib.experiments.live import Live
 from lib.experiments.live_mix import LiveMix
 from lib.plots import Picture, html
@@ -21,6 +20,17 @@ from lib.text import load_embeddings
 from lib.widgets import controls
 from lib.widgets.panel import Panel, Values
 
+TASKS = {
+    "trec": "TREC",
+    "trec-fine": "TREC, 50 classes",
+    "sms": "SMS",
+    "mr": "MR",
+    "subj": "SUBJ",
+    "banking77": "Banking77",
+    "r8": "R8",
+    "sick": "SICK",
+    "snli": "SNLI",
+}
 SWITCHES = {"reservoir": "Reservoir", "mean": "Mean vector", "ngrams": "N-grams", "maximum": "Maximum"}
 SWITCHES |= {"alignment": "Alignment"}
 MOST_TOKENS = 30

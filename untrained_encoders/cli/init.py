@@ -1,56 +1,67 @@
 """`untrained init`"""
 
-import json
 import re
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 from lib.support.checks import counted
 from lib.support.files import replacing, shipped_study
 from untrained_encoders.cli import command_line
 from untrained_encoders.cli.common import answer
+from untrained_encoders.notebooks import as_bytes, public_copy
 
 PARTS = (
     "notebooks/[0-9]*.ipynb",
     "docs/*.*",
     "data/README.md",
-    "data/examples/*.*",
-    "data/results/*.jsonl",
+    "data/*.toml",
     "data/checkpoints/*/*.*",
+    "data/diagrams/*.svg",
+    "data/examples/*.*",
+    "data/experiments/*.toml",
+    "data/papers/*.csv",
+    "data/results/*.jsonl",
 )
 TEACHERS_PAGE = "teaching.md"
 
 
 def main(arguments: Namespace) -> None:
-    source, folder, written, kept = shipped_study(), arguments.folder, list[Path](), list[Path]()
+    study, folder = shipped_study(), arguments.folder
     if folder.is_file():
         raise FileExistsError(f"{folder} is a file. Name a folder.")
-    for path in sorted(path for part in PARTS for path in source.glob(part)):
-        target, content = folder / path.relative_to(source), path.read_bytes()
+    written, differing = [], []
+    for path in sorted(path for part in PARTS for path in study.glob(part)):
         if arguments.students and path.name == TEACHERS_PAGE:
             continue
-        if arguments.students and path.suffix == ".ipynb":
-            content = _for_students(content)
+        target, content = folder / path.relative_to(study), _content(path, arguments.students)
         if target.exists() and target.read_bytes() == content:
             continue
         if target.exists() and not arguments.force:
-            kept.append(target)
+            differing.append(target)
             continue
         with replacing(target) as scratch:
             scratch.write_bytes(content)
         written.append(target)
-    lines = [f"Kept {path}, which differs; --force replaces it." for path in kept]
-    go_there = command_line(["cd", str(folder)])
-    lines += [f"Wrote {counted(len(written), 'file')}. To start: {go_there}, then jupyter lab notebooks"]
-    answer(arguments, {"written": written, "kept": kept}, "\n".join(lines))
+    notices = "".join(f"Kept {path}, which differs; --force replaces it.\n" for path in differing)
+    start = f"To start: {command_line(['cd', str(folder)])}, then jupyter lab notebooks"
+    answer(
+        arguments, {"written": written, "kept": differing}, f"{notices}Wrote {counted(len(written), 'file')}. {start}"
+    )
 
 
-def _for_students(notebook: bytes) -> bytes:
+def _content(path: Path, is_for_students: bool) -> bytes:
+    if path.suffix != ".ipynb":
+        return path.read_bytes()
+    notebook = public_copy(path)
+    return as_bytes(_for_students(notebook) if is_for_students else notebook)
+
+
+def _for_students(notebook: dict[str, Any]) -> dict[str, Any]:
     """Without outputs, the solutions that are folded away, and the cells that point to the teacher's page."""
-    book = json.loads(notebook)
-    for cell in book["cells"]:
+    for cell in notebook["cells"]:
         cell["source"] = re.sub(r"<details>.*?</details>", "", "".join(cell["source"]), flags=re.S).strip()
         if cell["cell_type"] == "code":
-            cell |= {"outputs": [], "execution_count": None}
-    book["cells"] = [cell for cell in book["cells"] if cell["source"] and TEACHERS_PAGE not in cell["source"]]
-    return json.dumps(book, indent=1, ensure_ascii=False).encode()
+            cell.update(outputs=[], execution_count=None)
+    notebook["cells"] = [cell for cell in notebook["cells"] if cell["source"] and TEACHERS_PAGE not in cell["source"]]
+    return notebook

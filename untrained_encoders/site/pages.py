@@ -16,6 +16,7 @@ from pygments.formatters import HtmlFormatter
 from lib.plots import html
 from lib.progress import track
 from lib.support.files import shipped_study
+from untrained_encoders.notebooks import as_bytes, public_copy
 from untrained_encoders.site import recorded
 
 HERE = Path(__file__).parent
@@ -91,7 +92,7 @@ def _name(path: Path) -> str:
 
 def _notebook(path: Path, stand_ins: recorded.StandIns) -> str:
     parts = []
-    for cell in nbformat.read(path, as_version=4).cells:
+    for cell in nbformat.reads(as_bytes(public_copy(path)), as_version=4).cells:
         if cell.cell_type == "markdown":
             parts.append(_markdown(cell.source))
         elif cell.outputs or not cell.source.startswith("#"):  # a cell to try things in is of no use here

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from lib import plots
-from lib.experiments.di_sarli.bi_esn import SLIDERS
+from lib.experiments import load_results
 from lib.experiments.live_summaries import example_articles, shipped_models
-from lib.experiments.records import load_results
 from lib.hred.settings import ENCODERS
 from lib.plots import html
 from lib.plots.explorer import explorer
@@ -20,6 +19,11 @@ from lib.progress import track
 from lib.support.checks import spelled
 from lib.widgets import DynamicsPanel
 
+SLIDERS = {
+    "spectral_radius": (0.0, 0.5, 0.9, 1.5, 3.0, 5.0),
+    "input_scaling": (0.1, 0.3, 1.0, 3.0, 10.0, 30.0),
+    "hidden_size": (16, 64, 256, 1000),
+}
 OPENING = {"spectral_radius": 0.9, "input_scaling": 1.0, "hidden_size": 256}
 
 
