@@ -1,5 +1,7 @@
-"""The recorded studies: what to run, and what can be concluded from it. A folder for each paper, and one beyond."""
+"""The recorded studies: their records as tables, and what can be concluded from them."""
 
-from lib.experiments.records import compare, load_results, score_table, summarise
+from lib.experiments.claims import verdicts
+from lib.experiments.records import load_paper, load_results, score_table, unfold
+from lib.experiments.scores import compare, gaps, summarise
 
-__all__ = ["compare", "load_results", "score_table", "summarise"]
+__all__ = ["compare", "gaps", "load_paper", "load_results", "score_table", "summarise", "unfold", "verdicts"]

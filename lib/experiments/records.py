@@ -2,31 +2,65 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lib.evaluation.fits import unpack
 from lib.evaluation.intervals import Estimate, bootstrap
-from lib.evaluation.store import read_records
-from lib.support.files import study_folder
+from lib.evaluation.store import Record, read_records
+from lib.support.files import shipped_study, study_folder
+
+_FLATTENED = ("decoding", "removed", "attention_share", "even_share")  # each of their entries gets a column too
 
 
 def results_folder() -> Path:
     return study_folder() / "data" / "results"
 
 
-def load_results(name: str, folder: str | os.PathLike | None = None) -> pd.DataFrame:
-    """One row for each run: its label, seed and settings, its scores (0 to 100; MCC -1 to 1), and its data."""
+def data_path(name: str) -> Path:
+    """A file or folder in the study's `data`. A study that has no copy of its own uses the shipped one."""
+    path = study_folder() / "data" / name
+    return path if path.exists() else shipped_study() / "data" / name
+
+
+def load_results(name: str | list[str], folder: str | os.PathLike | None = None) -> pd.DataFrame:
+    """One row for each run of an experiment, or of a list of them.
+
+    The columns are the run's label, seed and settings, its scores (0 to 100; MCC -1 to 1), its data and its machine.
+    """
+    if not isinstance(name, str):
+        return pd.concat([load_results(one, folder) for one in name], ignore_index=True)
     path = Path(folder or results_folder()) / f"{name}.jsonl"
-    records = read_records(path)
-    if not records:
+    runs = pd.DataFrame(_row(record) for record in read_records(path))
+    if runs.empty:
         raise FileNotFoundError(f"There are no records in {path}. Make them with `untrained run {name}`.")
-    if {"tfidf_svm", "TfidfClassifier"} <= {record["run"].get("model") for record in records}:
-        for record in records:  # an earlier release's baseline, which must not share a label with today's
-            record["run"]["label"] += ", scikit-learn's" if record["run"]["model"] == "tfidf_svm" else ""
-    rows = [{**r["run"], **r["run"]["settings"], **r["results"], **r["data"], **r["machine"]} for r in records]
-    return pd.DataFrame(rows)
+    # Stored records may be of scikit-learn's own TF-IDF pipeline, which must not share a label with our classifier.
+    if {"tfidf_svm", "TfidfClassifier"} <= set(runs.get("model", ())):
+        runs.loc[runs.model == "tfidf_svm", "label"] += ", scikit-learn's"
+    return runs.assign(experiment=name)
+
+
+def _row(record: Record) -> dict[str, Any]:
+    row = record["run"] | record["run"]["settings"] | record["results"] | record["data"] | record["machine"]
+    for column in _FLATTENED:
+        row |= {f"{column}_{name}": value for name, value in (row.get(column) or {}).items()}
+    return row
+
+
+def unfold(runs: pd.DataFrame, column: str) -> pd.DataFrame:
+    """A row for each entry of a nested column ("history", "histograms" or "curve"), beside the columns of its run."""
+    runs = runs.dropna(subset=column).reset_index(drop=True)
+    names = ["seconds", "accuracy"] if column == "curve" else None
+    entries = pd.concat({row: pd.DataFrame(nested, columns=names) for row, nested in runs[column].items()})
+    entries = entries.droplevel(1)
+    return runs.drop(columns=entries.columns, errors="ignore").join(entries).reset_index(drop=True)
+
+
+def load_paper(name: str) -> pd.DataFrame:
+    """A table of published figures, from data/papers."""
+    return pd.read_csv(data_path(f"papers/{name}.csv"))
 
 
 def correctness(runs: pd.DataFrame) -> np.ndarray:

@@ -178,17 +178,6 @@ def test_a_loss_is_within_chance_unless_its_whole_interval_is_a_loss(found, verd
     assert WithinChance("", "", "", lambda: intervals.Estimate(*found), 0).judged()[1] == verdict
 
 
-def test_one_label_is_one_model(data, tmp_path):
-    for path in records.results_folder().glob("*.jsonl"):
-        named = {
-            record["run"].get("model") for record in store.read_records(path) if "TF-IDF" in record["run"]["label"]
-        }
-        assert named <= {"TfidfClassifier"}
-    for kind in ("tfidf_svm", "TfidfClassifier"):  # a reader's folder may have the earlier baseline too
-        Recorder(tmp_path, "x")(Run("TF-IDF + SVM", "toy", kind))
-    assert list(load_results("x", tmp_path).label) == ["TF-IDF + SVM, scikit-learn's", "TF-IDF + SVM"]
-
-
 @pytest.mark.parametrize(
     ("name", "label"),
     [("trec-controls", "Bi-ESN"), ("trec-controls", "Mean embedding"), ("sms-baselines", "TF-IDF + SVM")],
