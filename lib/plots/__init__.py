@@ -1,11 +1,14 @@
 """Data in; a Figure or escaped HTML out. No pyplot and no global style, so worker threads can draw too."""
 
 from lib.plots import diagrams, html, summaries
-from lib.plots.grids import ablation, radius_maps
+from lib.plots.chart import source_of
+from lib.plots.general import heat_map, lines, matrices, points, scatter
+from lib.plots.grids import ablation
 from lib.plots.mix import alignment, ladders, mix_tries
-from lib.plots.panels import Dynamics, FitSummary, attention_summary, dynamics, score_histogram
+from lib.plots.old_maps import radius_maps
+from lib.plots.panels import Dynamics, FitSummary, attention_summary, score_histogram
 from lib.plots.probes import line_charts
-from lib.plots.results import accuracy_by_size, attention_shares, frontier, heat_maps, intervals, source_of
+from lib.plots.results import accuracy_by_size, attention_shares, frontier, heat_maps, intervals
 from lib.plots.states import corpus_map, state_map
 from lib.plots.style import Picture
 
@@ -20,15 +23,19 @@ __all__ = [
     "attention_summary",
     "corpus_map",
     "diagrams",
-    "dynamics",
     "frontier",
+    "heat_map",
     "heat_maps",
     "html",
     "intervals",
     "ladders",
     "line_charts",
+    "lines",
+    "matrices",
     "mix_tries",
+    "points",
     "radius_maps",
+    "scatter",
     "score_histogram",
     "source_of",
     "state_map",

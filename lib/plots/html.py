@@ -3,8 +3,11 @@
 import base64
 from collections.abc import Iterable, Sequence
 from html import escape as _escape
+from xml.etree import ElementTree
 
 import pandas as pd
+
+from lib.support.files import shipped_study
 
 _WRAP = "overflow-wrap:anywhere;white-space:pre-wrap;line-height:1.5"
 PICTURE = "jp-needs-light-background"  # JupyterLab's own class for an image that was drawn for a white page
@@ -45,9 +48,16 @@ def code(text: str) -> Html:
     return Html(f'<pre style="{_WRAP};margin:6px 0;font-family:monospace">{escape(text)}</pre>')
 
 
-def image(png: bytes, description: str) -> Html:
-    address = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+def image(content: bytes, description: str, kind: str = "png") -> Html:
+    address = f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
     return Html(f'<img class="{PICTURE}" width="900" alt="{_escape(description)}" src="{address}">')
+
+
+def diagram(name: str) -> Html:
+    """A file of data/diagrams. Its title is the caption, and its description is for a reader who cannot see it."""
+    svg = (shipped_study() / "data" / "diagrams" / f"{name}.svg").read_bytes()
+    title, description = (ElementTree.XML(svg).findtext("{*}" + tag, "") for tag in ("title", "desc"))
+    return join(image(svg, description, "svg+xml"), note(title))
 
 
 def download(name: str, content: bytes) -> Html:

@@ -8,25 +8,6 @@ import pandas as pd
 from lib.plots.style import GREY, Picture, colour, legend_label, name_axes, plain_numbers
 
 
-def source_of(runs: pd.DataFrame) -> str:
-    """The corpus, its scale and the embeddings behind some records, for a caption."""
-    parts = []
-    for (title, split), group in runs.groupby(["title", "scored_on"], sort=False):
-        fitted, scored, shortfall = group.fitted_rows.max(), group.scored_rows.max(), group.shortfall.iloc[0]
-        parts.append(f"{title}: fitted on {fitted:,}, scored on {scored:,} ({split})")
-        parts += [shortfall] if shortfall else []
-    if "embeddings" not in runs:  # a summariser learns its own
-        seen = (
-            ""
-            if "articles" not in runs
-            else " to ".join(dict.fromkeys(f"{n:,.0f}" for n in runs.articles.agg(["min", "max"])))
-        )
-        return "; ".join(parts) + "." + (f" Articles seen in training: {seen}." if seen else "")
-    tables = runs.embeddings.dropna().str.split("/").str[-1].unique()
-    seeds = "One seed" if runs.seed.nunique() == 1 else f"Up to {runs.seed.nunique()} seeds"
-    return f"{'; '.join(parts)}. Embeddings: {', '.join(tables)}. {seeds}."
-
-
 def intervals(
     summaries: pd.DataFrame | Mapping[str, pd.DataFrame],
     caption: str,

@@ -5,7 +5,7 @@ import textwrap
 import threading
 import zlib
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib import font_manager, ticker
@@ -21,6 +21,7 @@ from lib.support.checks import spelled
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, SKY, GREEN, ORANGE, RED, PINK, GREY = "#0072B2", "#56B4E9", "#009E73", "#E69F00", "#D55E00", "#CC79A7", "#6E6E6E"
 NAVY = "#332288"  # from Tol's, since the study has more models than that palette has colours
+PALETTE = BLUE, ORANGE, GREEN, RED, PINK, SKY, NAVY
 COLOURS = {
     "Bi-ESN": BLUE,
     "Bi-ESN on BERT": BLUE,
@@ -39,26 +40,41 @@ COLOURS = {
     "best-frozen": NAVY,
 }
 WIDTH, DPI = 9, 125  # inches; shown at 100 pixels an inch
+NARROW = 5  # inches, under which a picture is lettered for a paper's column
 _drawing = threading.Lock()  # matplotlib shares caches between figures
 
 
-def colour(label: str) -> str:
+def colour(label: object) -> str:
     """A model's colour, also under a label such as "Bi-ESN, 10,000 units". Controls are grey."""
-    return COLOURS.get(label.split(",")[0].removesuffix(" + coverage").removesuffix(" + continuation"), GREY)
+    return COLOURS.get(str(label).split(",")[0].removesuffix(" + coverage").removesuffix(" + continuation"), GREY)
 
 
 class Picture(Figure):
     """A Figure that shows itself in a notebook without pyplot."""
 
     def __init__(self, height: float, caption: str, width: float = WIDTH, **options: Any) -> None:
-        super().__init__((width, height), DPI if width > 5 else 2 * DPI, facecolor="white", **options)
+        self.is_narrow = width < NARROW
+        self.lettering = 7 if self.is_narrow else 9  # in points
+        super().__init__((width, height), 2 * DPI if self.is_narrow else DPI, facecolor="white", **options)
         FigureCanvasAgg(self)
-        self._label = self.supxlabel("", x=0.008, ha="left", color="#444444", parse_math=False)
+        self._label = self.supxlabel("", x=0.008, ha="left", size=self.lettering - 1, color="#444444", parse_math=False)
         self.set_caption(caption)
 
     def set_caption(self, caption: str) -> None:
-        self._caption = printable(caption)
+        """Each line of it starts a new line under the picture."""
+        self._paragraphs = [printable(line) for line in caption.splitlines() if line]
+        self._caption = " ".join(self._paragraphs)
         self._wrap_caption()
+
+    def set_size_inches(self, *size: Any, **options: Any) -> None:
+        super().set_size_inches(*size, **options)
+        self._wrap_caption()
+
+    def _wrap_caption(self) -> None:
+        letters = max(10, int(130 * self.get_figwidth() / (self.lettering - 1)))
+        lines = [line for paragraph in self._paragraphs for line in textwrap.wrap(paragraph, letters)]
+        self.caption_height = len(lines) * self.lettering / 66  # in inches
+        self._label.set_text("\n".join(lines))
 
     @property
     def description(self) -> str:
@@ -71,21 +87,11 @@ class Picture(Figure):
     def __repr__(self) -> str:
         return self.description
 
-    def set_size_inches(self, *size: Any, **options: Any) -> None:
-        super().set_size_inches(*size, **options)
-        if hasattr(self, "_label"):
-            self._wrap_caption()
-
-    def _wrap_caption(self) -> None:
-        points = 8 if self.get_figwidth() > 5 else 6
-        letters = max(10, int(self.get_figwidth() / WIDTH * 150 * 8 / points) - 3 * (points < 8))
-        self._label.set(text=textwrap.fill(self._caption, letters), fontsize=points)
-
     def grid(self, rows: int = 1, columns: int = 1, **options: Any) -> list[Axes]:
         axes = list(self.subplots(rows, columns, squeeze=False, **options).flat)
         for ax in axes:
             ax.spines[["top", "right"]].set_visible(False)
-            ax.tick_params(labelsize=9)
+            ax.tick_params(labelsize=self.lettering)
         return axes
 
     def png(self) -> bytes:
@@ -101,8 +107,8 @@ class Picture(Figure):
         return buffer.getvalue()
 
     def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
-        width = round(100 * self.get_figwidth() * (1 if self.get_figwidth() > 5 else 1.5))
-        return self.png(), {"width": width}
+        pixels_an_inch = 150 if self.is_narrow else 100
+        return self.png(), {"width": round(pixels_an_inch * self.get_figwidth())}
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, str]]:
         return {}, {"needs_background": "light"}
@@ -147,9 +153,10 @@ def _described(ax: Axes) -> str:
 
 
 def name_axes(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
-    ax.set_title(title, loc="left", fontsize=10, fontweight="bold", y=1, parse_math=False)
-    ax.set_xlabel(x, fontsize=9, parse_math=False)
-    ax.set_ylabel(y, fontsize=9, parse_math=False)
+    size = cast(Picture, ax.figure).lettering
+    ax.set_title(title, loc="left", fontsize=size + 1, fontweight="bold", y=1, parse_math=False)
+    ax.set_xlabel(x, fontsize=size, parse_math=False)
+    ax.set_ylabel(y, fontsize=size, parse_math=False)
 
 
 def legend_label(name: object) -> str:
@@ -160,7 +167,7 @@ def legend_label(name: object) -> str:
 
 def plain_numbers(axis: Axis) -> None:
     """1,000 in place of 10³ on a log axis."""
-    axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: spelled(value)))
+    axis.set_major_formatter(lambda value, _: spelled(value))
     axis.set_minor_locator(ticker.NullLocator())
 
 

@@ -127,7 +127,7 @@ def test_summarisers_are_scored_by_perplexity_and_by_rouge_on_request(toy, monke
     study = lib.Ablation(data, lib.Summarizer(**tiny), {"encoder": ["random", "trained"]}, [3], rouge=True).run()
     expected = lib.rouge(model.summarize(held.article), held.summary)["rouge1"]
     assert study.table.rouge1[1] == pytest.approx(expected, abs=0.1) and "ROUGE-Lsum" in study.to_latex()
-    assert study.plot(score="rouge1").axes[0].get_ylabel() == "Validation ROUGE-1"
+    assert study.plot(score="rouge1").axes[0].get_xlabel() == "Validation ROUGE-1"
 
 
 def test_the_exported_script_runs_by_itself_and_prints_it_all(study, tmp_path, monkeypatch, capsys):

@@ -1,0 +1,184 @@
+"""The general plots. Each takes a tidy table, which has a row for each mark, and the names of its columns.
+
+A named index counts as columns, and `low` and `high`, where a table has them, are intervals. `panels` gives a plot
+for each value of a column, and `Chart` lists the other options. A row with no value yet keeps its place.
+"""
+
+from collections.abc import Mapping
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.colors import CenteredNorm, Normalize
+
+from lib.plots.chart import Chart, axis_name
+from lib.plots.style import GREY, PALETTE, Picture, colour, legend_label, printable
+
+MARKERS, DASHES = "os^DvP", ("--", ":", "-.")
+FEW = 12  # values along a line, which then get large markers and ticks of their own
+TURNED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+
+
+def lines(
+    table: pd.DataFrame,
+    x: str,
+    y: str,
+    by: str | None = None,
+    *,
+    panels: str | None = None,
+    reference: Mapping[str, float] | pd.Series | None = None,
+    **options: Any,
+) -> Picture:
+    """`y` against the number `x`, with a line for each value of `by`. Each `reference` is a named, level line."""
+    table = _tidy(table, x, by, panels)
+    chart, styles = Chart(_groups(table, panels), x, y, 2.4, **options), _styles(table, by)
+    stops = np.unique(table[x]).astype(float)
+    for ax, rows in chart.panels:
+        for name, line in _groups(rows.dropna(subset=y), by).items():
+            line, (hue, marker) = line.sort_values(x), styles[name]
+            size = 5 if len(line) <= FEW else 2.5
+            ax.plot(line[x], line[y], color=hue, marker=marker, markersize=size, label=legend_label(chart.shown(name)))
+            ax.vlines(line[x], line.low, line.high, color=hue, alpha=0.6)
+        for (name, level), dashes in zip(pd.Series(reference).items(), cycle(DASHES)):
+            ax.axhline(level, color=colour(name), linestyle=dashes, label=legend_label(name))
+        ax.update_datalim(np.c_[stops, stops], updatey=False)
+        ax.autoscale_view()
+        ax.grid(alpha=0.3)
+        if 1 < len(stops) <= FEW:
+            gaps = np.diff(ax.xaxis.get_transform().transform(stops))
+            if chart.letters_across(ax.bbox.width * gaps.min() / gaps.sum()) > len(chart.shown(stops[-1])):
+                ax.set_xticks(stops)
+    chart.add_legend()
+    return chart
+
+
+def points(
+    table: pd.DataFrame,
+    x: str,
+    y: str = "label",
+    by: str | None = None,
+    *,
+    panels: str | None = None,
+    zero: bool = False,
+    **options: Any,
+) -> Picture:
+    """A row for each value of `y`, with a dot at `x`, or one for each value of `by`. `zero` draws a line at 0."""
+    table = _tidy(table, y, by, panels)
+    names, styles = list(_groups(table, y)), _styles(table, by)
+    chart = Chart(_groups(table, panels), x, "", 0.4 + len(names) * (0.08 + 0.14 * len(styles)), **options)
+    for ax, rows in chart.panels:
+        for name, dots in _groups(rows.dropna(subset=x), by).items():
+            # The dots of one row stand a little apart, so that their intervals do not hide each other.
+            apart = 0.7 * ((list(styles).index(name) + 0.5) / len(styles) - 0.5)
+            places, (hue, marker) = [names.index(label) + apart for label in dots[y]], styles[name]
+            hues = [hue if by else colour(label) for label in dots[y]]
+            ax.hlines(places, dots.low, dots.high, colors=hues)
+            ax.scatter(dots[x], places, s=24, c=hues, marker=marker, label=legend_label(chart.shown(name)), zorder=3)
+            for value, end, place in zip(dots[x], np.fmax(dots.high, dots[x]), places, strict=True):
+                ax.text(end, place, f"  {value:z.1f}", va="center", size=chart.lettering)
+        if zero:
+            ax.axvline(0, color=GREY, linewidth=1)
+        ax.set_yticks(range(len(names)), map(chart.shown, names), parse_math=False)
+        ax.set_ylim(len(names) - 0.5, -0.5)
+        ax.margins(x=9 / chart.letters_across(ax.bbox.width))  # room for the numbers
+        ax.grid(axis="x", alpha=0.3)
+    chart.add_legend()
+    return chart
+
+
+def heat_map(
+    table: pd.DataFrame,
+    x: str,
+    y: str,
+    value: str,
+    *,
+    panels: str | None = None,
+    text: str | None = None,
+    scale: str | None = None,
+    centred: bool = False,
+    **options: Any,
+) -> Picture:
+    """A cell for each `x` and `y`, in the table's order, which is coloured by `value` and shows it, or shows `text`.
+
+    `scale` names the colours, which may be `centred` on 0. They span the intervals as well as the values, so that
+    noise does not look like a pattern.
+    """
+    table = _tidy(table, x, y, panels)
+    across, down = list(_groups(table, x)), list(_groups(table, y))
+    chart = Chart(_groups(table, panels), x, y, max(2.1, 0.9 + 0.25 * len(down)), **options)
+    norm, shades = (CenteredNorm(), colormaps["RdBu"]) if centred else (Normalize(), colormaps["viridis"])
+    norm.autoscale(np.ma.masked_invalid(table[[value, "low", "high"]].to_numpy(float)))
+    for ax, rows in chart.panels:
+        grid = rows.pivot(index=y, columns=x, values=value).reindex(index=down, columns=across)
+        image = ax.imshow(grid.astype(float), shades, norm, aspect="auto", interpolation="nearest")
+        room = chart.letters_across(ax.bbox.width) / len(across)
+        for cell in rows.dropna(subset=value).to_dict("records") if room > 3.5 else []:  # else the colour must do
+            is_dark = np.dot(shades(norm(cell[value])), (0.3, 0.6, 0.1, 0)) < 0.5
+            ax.text(
+                across.index(cell[x]),
+                down.index(cell[y]),
+                cell[text] if text else f"{cell[value]:z.1f}",
+                color="white" if is_dark else "black",
+                ha="center",
+                va="center",
+                size=chart.lettering - 1,
+                parse_math=False,
+            )
+        ticks = list(map(chart.shown, across))
+        ax.set_xticks(range(len(across)), ticks, parse_math=False, **TURNED if max(map(len, ticks)) > room else {})
+        ax.set_yticks(range(len(down)), map(chart.shown, down), parse_math=False)
+    chart.add_colour_bar(image, axis_name(value, scale))
+    return chart
+
+
+def scatter(
+    table: pd.DataFrame, x: str, y: str, by: str | None = None, *, panels: str | None = None, **options: Any
+) -> Picture:
+    """A small mark for each row, with a colour and a shape for each value of `by`."""
+    import seaborn  # slow to import, and only needed here
+
+    chart, styles = Chart(_groups(table, panels), x, y, 3.4, **options), _styles(table, by)
+    for ax, rows in chart.panels:
+        for name, dots in _groups(rows, by).items():
+            (hue, marker), label = styles[name], legend_label(chart.shown(name))
+            seaborn.scatterplot(dots, x=x, y=y, color=hue, marker=marker, s=20, label=label, legend=False, ax=ax)
+    chart.add_legend()
+    return chart
+
+
+def matrices(tables: Mapping[str, pd.DataFrame], scale: str, limits: tuple[float, float], **options: Any) -> Picture:
+    """Not of a tidy table, but of whole matrices by title, as images. Rows and columns may be named by tokens."""
+    chart = Chart(tables, "", "", 2.4, share="", **options)
+    for ax, table in chart.panels:
+        # Columns that are narrower than a pixel are blended, or some would be left out.
+        blending = "nearest" if table.shape[1] < ax.bbox.width else None
+        shades = "RdBu_r" if limits[0] < 0 else "Blues"
+        image = ax.imshow(table, shades, Normalize(*limits), aspect="auto", interpolation=blending)
+        for axis, tokens, style in ((ax.xaxis, table.columns, TURNED), (ax.yaxis, table.index, {})):
+            if not isinstance(tokens, pd.RangeIndex):
+                axis.set_ticks(range(len(tokens)), [printable(t, 16) for t in tokens], parse_math=False, **style)
+    chart.add_colour_bar(image, scale)
+    return chart
+
+
+def _tidy(table: pd.DataFrame, *keys: str | None) -> pd.DataFrame:
+    """With its index as columns, and with `low` and `high`. The `keys` must tell the rows apart."""
+    table = table.reset_index([name for name in table.index.names if name and name not in table])
+    named = [key for key in keys if key]
+    if table.duplicated(named).any():
+        raise ValueError(f"Several rows have the same {' and '.join(named)}. Select one of them, or take their mean.")
+    return table if "low" in table else table.assign(low=np.nan, high=np.nan)
+
+
+def _groups(table: pd.DataFrame, column: str | None) -> dict[Any, pd.DataFrame]:
+    """The rows for each value of the column, in the table's order."""
+    return dict(iter(table.groupby(column, sort=False, observed=True))) if column else {"": table}
+
+
+def _styles(table: pd.DataFrame, by: str | None) -> dict[Any, tuple[str, str]]:
+    """A colour and a marker for each value of `by`. The study's models keep their colours; others take those left."""
+    hues = {name: colour(name) for name in _groups(table, by)}
+    spare, markers = cycle([*(hue for hue in PALETTE if hue not in hues.values()), GREY]), cycle(MARKERS)
+    return {name: (next(spare) if hue == GREY else hue, next(markers)) for name, hue in hues.items()}
