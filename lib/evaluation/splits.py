@@ -1,9 +1,10 @@
-"""Holding rows out of a table, so that no text is on both sides."""
+"""Holding rows out of a table, so that no text and no near copy of it is on both sides."""
 
 import numpy as np
 import pandas as pd
 
 from lib.corpora import Dataset
+from lib.text import copies
 
 FOLDS = 5
 RARE = 4  # a class with no more rows than this is missing from some fold
@@ -31,9 +32,29 @@ def text_keys(table: pd.DataFrame) -> pd.Series:
     return pd.util.hash_pandas_object(texts.map(lambda text: " ".join(str(text).casefold().split())), index=False)
 
 
-def distinct(table: pd.DataFrame) -> pd.DataFrame:
-    """Without repeats of a text under the same label, which would flatter any held-out score."""
-    return table[~pd.DataFrame({"text": text_keys(table), "answer": table[columns_in(table)[-1]]}).duplicated()]
+def copy_groups(table: pd.DataFrame) -> np.ndarray:
+    """A number for each row, shared by the rows whose texts are copies or near copies of one another."""
+    return copies.copy_groups([table[name].map(str).tolist() for name in columns_in(table)[:-1]])
+
+
+def count_near_copies(table: pd.DataFrame, groups: np.ndarray) -> int:
+    """How many different texts share their group with another."""
+    sizes = np.bincount(groups[~text_keys(table).duplicated()])
+    return int(sizes[sizes > 1].sum())
+
+
+def distinct(table: pd.DataFrame, by_majority: bool = True) -> pd.DataFrame:
+    """Each text once, since repeats would flatter a score. It keeps its commonest label, or each of them in a tie."""
+    rows = pd.DataFrame({"text": text_keys(table), "answer": table[columns_in(table)[-1]]})
+    votes = rows.groupby(["text", "answer"], sort=False, observed=True).text.transform("size")
+    is_outvoted = votes < votes.groupby(rows.text.to_numpy()).transform("max")
+    return table[~rows.duplicated() & ~(is_outvoted & by_majority)]
+
+
+def in_fixed_order(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows in a random order that depends on what they hold, and not on how the file was sorted."""
+    hashes = pd.util.hash_pandas_object(table[columns_in(table)].map(str), index=False)
+    return table.iloc[np.argsort(hashes.to_numpy(), kind="stable")].sample(frac=1, random_state=0)
 
 
 def headings(table: pd.DataFrame) -> dict[str, list[str]]:
@@ -43,29 +64,38 @@ def headings(table: pd.DataFrame) -> dict[str, list[str]]:
     return {"text": names[:-1], "label": names[-1:]}
 
 
-def fold_numbers(table: pd.DataFrame, seed: int) -> np.ndarray:
-    """A fold for each row. Each class is dealt out evenly, and the copies of a text stay together."""
-    groups, _ = pd.factorize(text_keys(table))
+def fold_numbers(table: pd.DataFrame, seed: int, groups: np.ndarray | None = None) -> np.ndarray:
+    """A fold for each row. Each class is dealt out evenly, and a group of copies stays together."""
+    groups, _ = pd.factorize(copy_groups(table) if groups is None else groups)
     firsts = np.unique(groups, return_index=True)[1]
     classes = pd.factorize(table.label)[0][firsts] if "label" in table else np.zeros(len(firsts))
     order = np.lexsort((np.random.default_rng(seed).random(len(firsts)), classes))
     return (order.argsort() % FOLDS)[groups]
 
 
-def hold_out(table: pd.DataFrame, seed: int = 0, fold: int = FOLDS - 1) -> tuple[pd.DataFrame, pd.DataFrame]:
+def hold_out(table: pd.DataFrame, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows to fit on, and the fifth that is held out."""
-    is_held = fold_numbers(table, seed) == fold
+    is_held = fold_numbers(table, seed) == FOLDS - 1
     return table[~is_held], table[is_held]
 
 
-def as_dataset(table: pd.DataFrame) -> Dataset:
-    """Three fifths to fit, one to validate and one to test. What validates is what `hold_out` holds out."""
-    title, rows = title_of(table), distinct(checked(table, summaries=True))
-    folds = fold_numbers(rows, 0)
-    parts = [rows[part].reset_index(drop=True) for part in (folds < FOLDS - 2, folds == FOLDS - 1, folds == FOLDS - 2)]
-    if any(part.empty for part in parts):
-        raise ValueError(f"{title} needs {FOLDS} different texts to be split, and hundreds to tell settings apart.")
-    return Dataset("own", title, parts[0], parts[1], parts[2])
+def as_dataset(table: pd.DataFrame, near: bool = True) -> Dataset:
+    """Three fifths to fit, one to validate and one to test. `train.attrs["copies"]` counts the near copies.
+
+    Without `near`, it is the split that the grids of store format 1 were run on, which parts near copies.
+    """
+    title, rows = title_of(table), distinct(checked(table, summaries=True), by_majority=near)
+    groups = copy_groups(rows)
+    folds = fold_numbers(rows, 0, groups if near else text_keys(rows).to_numpy())
+    sides = folds < FOLDS - 2, folds == FOLDS - 1, folds == FOLDS - 2
+    train, validation, test = (rows[side].reset_index(drop=True) for side in sides)
+    if validation.empty or test.empty:
+        raise ValueError(
+            f"{title} needs {FOLDS} different texts to be split, and hundreds to tell settings apart. "
+            "Near copies count as one text."
+        )
+    train.attrs["copies"] = count_near_copies(rows, groups)
+    return Dataset("own", title, train, validation, test)
 
 
 def title_of(table: pd.DataFrame) -> str:

@@ -14,7 +14,7 @@ from lib.corpora.reading.report import listed
 from lib.evaluation.fits import Outcome, fit_and_score, label_scores, warm_up
 from lib.evaluation.intervals import GAP, Estimate, interval
 from lib.evaluation.models import COMPARED, COUNTING, LABELS, MAJORITY, MODELS
-from lib.evaluation.splits import FOLDS, RARE, checked, distinct, hold_out, text_keys
+from lib.evaluation.splits import FOLDS, RARE, checked, distinct, fold_numbers, text_keys
 from lib.own_data.conclusion import conclude, recommend
 from lib.own_data.quick import TableWarning, quick_fit, table_mismatch, transformer_for
 from lib.own_data.review import Review
@@ -189,7 +189,8 @@ def _split(
         )
     if test is None:
         count = min(FOLDS, math.ceil(FOLDS * SCORED / (1.1 * len(kept))))
-        splits = [hold_out(kept, seed, fold) for fold in range(count)]
+        folds = fold_numbers(kept, seed)
+        splits = [(kept[folds != fold], kept[folds == fold]) for fold in range(count)]
         splits = [(fitted, held) for fitted, held in splits if len(held)]
     else:
         if list(test) != list(table):

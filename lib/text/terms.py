@@ -17,6 +17,8 @@ Counts = tuple[csr_array, np.ndarray]  # (texts, terms), and the hash of each co
 
 
 def split_words(text: str) -> list[str]:
+    if text.isascii() and text.isalnum():
+        return [text]
     return _WORD.findall(unicodedata.normalize("NFC", text))
 
 

@@ -108,15 +108,16 @@ def _summarize(add: Any, command: argparse.ArgumentParser) -> None:
     """Summarise a document, or each row of a table.
 
     A file is one document, unless --text or its suffix (.csv, .tsv, .xlsx, .json, .jsonl, .parquet) makes it a table.
-    The shipped models are small, know only English news, and can splice true phrases into false sentences.
-    best-frozen does that least and scores highest, so it is the better choice. The other four are the paper's.
+    The shipped models are small and know only English news. With them, the summary is whole sentences of the
+    document, chosen by the decoder's attention. A model of your own gives the words that its decoder writes.
     """
     add("file", type=_path, nargs="?", default=Path("-"), metavar="FILE", help="default: standard input")
     add(
         "--model",
         type=_path,
-        help="a saved folder, or a shipped model: best-frozen, random (the default), trained, identity or esn",
+        help="a saved folder, or a shipped model: best-frozen (the default), random, trained, identity or esn",
     )
+    add("--as-written", action="store_true", help="give the decoder's own words, which can be false to the document")
     _writing(add, "default: standard output")
     for name, meaning in {"beam-size": "", "min-length": ", in tokens", "max-length": ", in tokens"}.items():
         add(f"--{name}", type=int, metavar="N", help=f"default: the model's own{meaning}")
