@@ -18,13 +18,14 @@ from lib.hred.beam import beam_search
 from lib.hred.custom_encoder import CustomEncoder
 from lib.hred.network import HRED
 from lib.hred.settings import MOST, PRESETS, Decoding, Settings, changed
-from lib.hred.trace import Trace, traces
+from lib.hred.trace import Trace, most_attended, traces
 from lib.hred.training import Trainer, perplexity, surprises
 from lib.progress import track
 from lib.support.checks import check_choice, check_memory
 from lib.support.devices import check_device
 from lib.support.parameters import FindClass
 from lib.support.storage import Arrays, save_model
+from lib.text import prose
 from lib.text.tokenised import Tokenised, tokenise
 from lib.text.words import written
 
@@ -149,11 +150,13 @@ class Summarizer:
         recorded = trainer.monitor.rows, trainer.monitor.histograms
         self._adopt(trainer.average, vocabulary, _decoding_for(texts), data, *recorded)
 
-    def summarize(self, articles: Any, **decoding: Any) -> list[str]:
+    def summarize(self, articles: Any, *, whole_sentences: bool = False, **decoding: Any) -> list[str]:
         """A summary of each article, a sentence a line; for a single string, a list of one.
 
         Parameters
         ----------
+        whole_sentences : bool
+            Give the article's own sentences that the decoder attends to most, in place of the words that it writes.
         beam_size : int
         min_length, max_length : int
             In tokens. A summary is never forced to be longer than its article.
@@ -164,6 +167,11 @@ class Summarizer:
         """
         articles, texts = self._to_summarize(articles)
         report_cut(texts, self._network().settings.article_tokens)
+        if whole_sentences:
+            sentences = [prose.whole_sentences(article, self.vocabulary_) for article in articles]
+            most = self.decoding_.adjusted(decoding).max_length
+            traced = self.trace(["\N{PARAGRAPH SEPARATOR}".join(one) for one in sentences], **decoding)
+            return [most_attended(*pair, most) for pair in zip(sentences, traced, strict=True)]
         found = {
             row: "".join(written(own, articles[row]))
             for rows, _, words in self._search(texts, decoding)

@@ -8,7 +8,7 @@ import torch
 from lib.hred.attention import coverage_of
 from lib.hred.batches import Batch
 from lib.hred.network import HRED
-from lib.text.words import as_typed, sentences
+from lib.text.words import as_typed, sentences, spaced
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,3 +89,18 @@ def traces(network: HRED, batch: Batch, words: list[list[str]], articles: list[s
         arrays = {name: part.cpu().numpy().copy() for name, part in parts.items()}
         found.append(Trace(words[row], source, cut=bool(cut[row]), **arrays))
     return found
+
+
+def most_attended(article: list[str], trace: Trace, max_length: int) -> str:
+    """The sentences with the most attention for each token, a line each, in the article's order.
+
+    They are taken until they are as long as the decoder's summary. Only the first may pass `max_length`.
+    """
+    tokens_read = len(trace.source)
+    lengths = np.array([len(spaced(sentence).split()) for sentence in article[:tokens_read]])
+    sentence_of = np.repeat(np.arange(len(lengths)), lengths)[:tokens_read]
+    attention = np.bincount(sentence_of, trace.attention.sum(0) / lengths[sentence_of])
+    ranking = np.argsort(-attention)
+    totals = lengths[ranking].cumsum()
+    count = min(1 + np.sum(totals < len(trace.words)), np.sum(totals <= max_length))
+    return "\n".join(article[number] for number in sorted(ranking[: max(1, count)]))

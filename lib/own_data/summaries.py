@@ -23,6 +23,9 @@ from lib.support.checks import check_number, counted
 from lib.text.words import sentences
 
 MOST_HELD, FEWEST = 300, 10
+HOLDS_WORDS = (
+    "A saved summariser holds the words of its training texts, names included. Share it only as you would them."
+)
 HEADINGS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeLsum": "ROUGE-Lsum"}
 
 

@@ -9,38 +9,45 @@ from lib.corpora.reading.formats import read_document
 from lib.own_data.predictions import predictions
 from lib.support.files import replacing, study_folder
 from lib.support.storage import load_model
-from untrained_encoders.cli.common import READING, TABLES, answer, as_file, check_out, given, note, write_beside
+from lib.text.prose import without_markup
+from untrained_encoders.cli.common import READING, TABLES, answer, as_file, check_out, given, write_beside
 
 
 def main(arguments: Namespace) -> None:
-    options = given(arguments, *READING)
-    is_table = arguments.file.suffix.lower() in TABLES or bool(options.keys() - {"encoding"})
+    options, suffix = given(arguments, *READING), arguments.file.suffix.lower()
+    is_table = suffix in TABLES or bool(options.keys() - {"encoding"})
     check_out(arguments, is_table)
     with as_file(arguments.file) as path:
-        read: Any = read_rows(path, **options) if is_table else read_document(path, arguments.encoding)
-    model = _model(str(arguments.model or "random"))
-    decoding = given(arguments, "beam_size", "min_length", "max_length")
-    if arguments.model is None:
-        note("This is the paper's random encoder. `--model best-frozen` is the better choice.")
+        content: Any = read_rows(path, **options) if is_table else read_document(path, arguments.encoding)
+    model, is_shipped = _open_model(str(arguments.model or "best-frozen"))
     model.device = arguments.device
+    decoding = given(arguments, "beam_size", "min_length", "max_length")
+    decoding["whole_sentences"] = is_shipped and not getattr(arguments, "as_written", False)
     if is_table:
-        if len(read.text) > 1:
+        if len(content.text) > 1:
             raise ValueError("A summariser reads one column. Give --text once.")
-        write_beside(arguments, read.table, predictions(model, read.table.iloc[:, read.text], **decoding))
+        documents = content.table.iloc[:, content.text]
+        if is_shipped:  # a user's own model reads its rows as it did in training
+            documents = documents.map(without_markup)
+        write_beside(arguments, content.table, predictions(model, documents, **decoding))
         return
-    (summary,) = model.summarize(read, **decoding)
+    (summary,) = model.summarize(without_markup(content, suffix), **decoding)
     if arguments.out:
         with replacing(arguments.out) as scratch:
             scratch.write_text(f"{summary}\n", "utf-8")
     answer(arguments, {"summary": summary}, f"Wrote {arguments.out}." if arguments.out else summary)
 
 
-def _model(name: str) -> Any:
-    shipped = {path.parent.name: path.parent for path in (study_folder() / "data" / "checkpoints").glob("*/model.json")}
-    if name not in shipped and not Path(name).exists():
-        others = f" The shipped ones are {', '.join(sorted(shipped))}." if shipped else ""
-        raise FileNotFoundError(f"There is no model {name!r}. Give --model a folder made by `untrained fit`.{others}")
-    model = load_model(name if (Path(name) / "model.json").exists() else shipped.get(name, name))
+def _open_model(name: str) -> tuple[Any, bool]:
+    """The model, and whether it is a shipped one. A folder of the user's wins over a shipped model of its name."""
+    shipped = {path.parent.name: path.parent for path in study_folder().glob("data/checkpoints/*/model.json")}
+    folder = Path(name) if Path(name, "model.json").exists() else shipped.get(name, Path(name))
+    if not folder.exists():
+        raise FileNotFoundError(
+            f"There is no model {name!r}. Give --model a folder made by `untrained fit`, "
+            f"or one of the shipped models: {', '.join(sorted(shipped))}."
+        )
+    model = load_model(folder)
     if not hasattr(model, "summarize"):
         raise ValueError(f"{name} is a classifier. Use `untrained predict`.")
-    return model
+    return model, any(map(folder.samefile, shipped.values()))

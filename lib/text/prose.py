@@ -1,0 +1,82 @@
+"""A document as a person reads it: without its markup, its wrapped lines joined, a whole sentence at a time."""
+
+from collections.abc import Collection
+from itertools import pairwise
+from statistics import median
+
+import mistune
+import nupunkt
+import regex
+import turbohtml
+
+USUAL_WIDTH = 72  # letters in a wrapped line
+# Between two lines: the first ends as no sentence or heading does, or the second starts with a small word.
+LOOSE_END = r"(?:\w-|,|\b(?:[Aa]n?|[Tt]he|[Oo][fnr]|[Ii][ns]|[Tt]o|[Aa]nd|[Ff]or|[Bb]y|[Aa][st]|with|from|that|was))\n"
+SMALL_START = r"[^.!?\n]\n\p{Ll}+\b"
+UNBROKEN_WORD = r"(?<![\w-]|-\n)[\w-]+"
+BULLET = r"[-*•] +"
+FINISHED = r"\p{Sentence_Terminal}[\p{P}\s]*$|…$"
+
+HTML = r"(?i)^\s*<(?:!doctype html|html)|</(?:p|div|li|td|h\d|a|b|i|em|strong|span)>|<br */?>"
+MARKDOWN = r"(?m)^#{1,6} \w|^```|\]\([^\s()]*[./#][^\s()]*\)|\*\*\w[^*\n]*\*\*"
+FRONT_MATTER = r"(?s)^---\n\w+:.*?\n---\n"
+UNREAD_MARKUP = {"RTF": r"^\{\\rtf", "LaTeX": r"\\documentclass|\\begin\{document\}", "XML": r"^<\?xml(?s:(?!.*<html))"}
+
+
+def without_markup(text: str, suffix: str = "") -> str:
+    """The words of HTML or Markdown, which is known by its look or its file's suffix. Plain text stays as it is."""
+    for name, sign in UNREAD_MARKUP.items():
+        if regex.search(sign, text):
+            raise ValueError(f"The text is {name}. Save it as plain text, HTML or Markdown.")
+    if suffix != ".md" and regex.search(HTML, text):
+        page = turbohtml.parse(text)
+        return (page.main_content() or page).to_text()  # a short page has no main part
+    if suffix == ".md" or regex.search(MARKDOWN, text):
+        return turbohtml.parse(str(mistune.html(regex.sub(FRONT_MATTER, "", text)))).to_text()
+    return text
+
+
+def whole_sentences(text: str, vocabulary: Collection[str] = ()) -> list[str]:
+    """Each different sentence, in the text's own words. `vocabulary` helps to tell which hyphens are true.
+
+    Headings and other pieces with no final stop are left out, unless they are most of the text.
+    """
+    lines = regex.split(rf"\n(?:{BULLET})?|(?<=[。！？।])(?!\p{{P}})", "\n" + unwrapped(text, vocabulary))
+    pieces = dict.fromkeys(piece for line in lines for piece in nupunkt.sentences(line))
+    finished = [piece for piece in pieces if regex.search(FINISHED, piece) and any(map(str.isalpha, piece))]
+    if len("".join(finished)) > len("".join(pieces)) / 2:
+        return finished
+    return [piece for piece in pieces if any(map(str.isalnum, piece))]
+
+
+def unwrapped(text: str, vocabulary: Collection[str]) -> str:
+    """A line for each paragraph, heading or item of a list.
+
+    A line is joined to the next if its sentence plainly runs on, or if it is as full as the lines that do.
+    """
+    lines = [" ".join(line.split()) for line in regex.sub("\N{SOFT HYPHEN}\\s*", "", text).splitlines()]
+    signs = LOOSE_END if text.islower() else f"{LOOSE_END}|{SMALL_START}"
+    running_on = {pair for pair in pairwise(lines) if regex.search(signs, "\n".join(pair))}
+    width = median([len(line) for line, _ in running_on] or [USUAL_WIDTH])
+    known = {*vocabulary, *regex.findall(UNBROKEN_WORD, "\n".join(lines).lower())}
+    pieces = []
+    for line, following in pairwise([*lines, ""]):
+        room_needed = len(line) + len(following.partition(" ")[0])
+        is_full = room_needed > 0.8 * width and max(len(line), len(following)) < 1.25 * width
+        is_wrapped = (line, following) in running_on or is_full
+        if not is_wrapped or not line or not following or regex.match(BULLET, following):
+            pieces.append(line + "\n")
+        elif halves := regex.search(r"(\w+)-\n(\w+)", f"{line}\n{following}"):
+            pieces.append(line if _is_true_hyphen(halves[1], halves[2], known) else line[:-1])
+        else:
+            pieces.append(line + " ")
+    return "".join(pieces)
+
+
+def _is_true_hyphen(first: str, second: str, known: set[str]) -> bool:
+    """As in well-known, anti-French and COVID-19, but not in dam-aged or pedes-trians."""
+    if f"{first}-{second}".lower() in known:
+        return True
+    if (first + second).lower() in known:
+        return False
+    return not second.islower() or (first.lower() in known and second in known)

@@ -1,0 +1,87 @@
+import textwrap
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lib.text.prose import whole_sentences, without_markup
+
+STORY = [
+    "The council heard from Mayor Jones, who said that 3 bridges in Leeds would close on Jan. 5.",
+    "Dr. A. B. Smith of the U.S. Navy had found approx. 40 cracks, as Fig. 2 shows.",
+    'She asked: "Why did nobody in Leeds look?"',
+    "Nobody from Leeds City Council knew.",
+]
+
+
+@pytest.mark.parametrize("width", [30, 41, 60, 72, 80, 100, 1000])
+@pytest.mark.parametrize("heading", ["", "Bridges to close\n", "Bridges to close\n\n"])
+def test_wrapping_and_a_heading_change_no_sentence(width, heading):
+    text = heading + textwrap.fill(" ".join(STORY), width)
+    assert whole_sentences(text) == whole_sentences(text.replace("\n", "\r\n")) == STORY
+
+
+def test_paragraphs_on_a_line_each_are_not_glued_to_their_headings():
+    heading = "Council closes three bridges after engineers find dozens more cracks"
+    text = "\n".join([heading, " ".join(STORY[:2]), "iPhone pictures", *STORY[2:], "* * *", STORY[3]])
+    assert whole_sentences(text) == STORY
+
+
+@pytest.mark.parametrize("bullet", ["", "- ", "• "])
+def test_a_list_with_no_stops_gives_its_items(bullet):
+    items = ["Buy milk", "Call the plumber about the sink", "Book a table"]
+    assert whole_sentences("\n".join(bullet + item for item in items)) == items
+
+
+def test_a_script_without_spaces_is_split_at_its_stops():
+    assert whole_sentences("今日は雨です。明日は晴れです。") == ["今日は雨です。", "明日は晴れです。"]
+
+
+@pytest.mark.parametrize(
+    ("broken", "mended"),
+    [
+        ("dam-\naged", "damaged"),  # though both halves are words
+        ("ex-\nplaining", "explaining"),
+        ("pedes\N{SOFT HYPHEN}\ntrians", "pedestrians"),
+        ("well-\nknown", "well-known"),
+        ("anti-\nFrench", "anti-French"),
+        ("COVID-\n19", "COVID-19"),
+        ("co-op co-\nop", "co-op co-op"),
+    ],
+)
+def test_a_hyphen_at_the_end_of_a_line_stays_only_if_it_is_true(broken, mended):
+    vocabulary = ["dam", "aged", "damaged", "ex", "well", "known", "coop"]
+    assert whole_sentences(f"It was {broken} then.", vocabulary) == [f"It was {mended} then."]
+
+
+@given(st.text('aB .\n!"1。<'))
+def test_any_text_gives_pieces_of_itself(text):
+    pieces = whole_sentences(text)
+    assert bool(pieces) == any(map(str.isalnum, text))
+    assert all("".join(piece.split()) in "".join(text.split()) for piece in pieces)
+
+
+@pytest.mark.parametrize(
+    ("text", "suffix"),
+    [
+        ("<p>Tom &amp; Jo <b>won</b>.</p><script>Run this.</script><p>They left.</p>", ""),
+        ("Tom &amp; Jo won.<br>They left.", ".txt"),
+        ("# News\nTom & [Jo](https://example.org) **won**.\n\n- They left.", ""),
+        ("---\ntitle: It is news.\n---\nTom & _Jo_ <b>won</b>.\nThey left.", ".md"),
+    ],
+)
+def test_markup_is_converted(text, suffix):
+    assert whole_sentences(without_markup(text, suffix)) == ["Tom & Jo won.", "They left."]
+
+
+def test_plain_text_is_not_taken_for_markup():
+    text = "If a < b and c > d, write to <jo@example.org>.\n#1 is 2 ** 3, or f[i](x).\n* One\n    <unk>"
+    assert without_markup(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "name"), [(r"{\rtf1 Hi.}", "RTF"), (r"\documentclass{article}", "LaTeX"), ("<?xml?><a>Hi.</a>", "XML")]
+)
+def test_other_markup_is_refused_by_name(text, name):
+    with pytest.raises(ValueError, match=name):
+        without_markup(text)
