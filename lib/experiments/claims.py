@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lib.evaluation.intervals import Estimate, estimate, over_seeds
-from lib.experiments.plans import read_toml
+from lib.experiments.plans import read_plans, read_toml, spell_out
 from lib.experiments.records import data_path, load_results, unfold
 from lib.experiments.scores import compare, matches, perplexity_gap, resampled
 from lib.support.checks import check_choice
@@ -109,19 +109,22 @@ def verdicts(topic: str | None = None) -> pd.DataFrame:
     listed = read_toml(data_path("claims.toml"))
     if topic is not None:
         check_choice("topic", topic, listed["topics"])
-    load, rows = cache(load_finished), []
+    plans, rows = read_plans(), []
+
+    @cache
+    def load(name: str) -> pd.DataFrame:
+        """An experiment that was stopped half way gives no verdicts yet."""
+        runs = load_results(name)
+        if len(runs) < len(spell_out(plans[name])):
+            raise FileNotFoundError(f"{name} is not finished.")
+        return runs
+
     for claim in (Claim(**fields) for fields in listed["claims"] if topic in (None, fields["topic"])):
         place = listed["topics"][claim.topic]
         rows.append((place["paper"], claim.says, claim.reported, *claim.judge(load), place["notebook"]))
     columns = ["Paper", "Claim", "It reports", "We measure", "Mean (95% interval)", "Verdict", "Notebook"]
     table = pd.DataFrame(rows, columns=columns)
     return table.drop(columns=["Paper", "Notebook"]) if topic else table
-
-
-def load_finished(name: str) -> pd.DataFrame:
-    """An experiment that was stopped half way gives no verdicts yet."""
-    runs = load_results(name)
-    return runs
 
 
 def drift(runs: pd.DataFrame) -> float:

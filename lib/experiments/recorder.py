@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from copy import copy
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +20,7 @@ REPORTED = {
 
 
 class Recorder:
-    """Call it with a run to get that run's record, from the file if it is there.
+    """The file of one experiment's records, and the workers that add to it.
 
     `jobs` local processes, or the workers of the Dask cluster at `scheduler`, share the runs given to `each`.
     Only this process writes records.
@@ -30,37 +29,21 @@ class Recorder:
     def __init__(
         self, folder: Path, name: str, device: str = "cpu", jobs: int = 1, scheduler: str | None = None
     ) -> None:
-        self.folder, self.device, self.workers = folder, device, Workers(jobs, scheduler)
-        self.store = Store(folder / f"{name}.jsonl")
+        self.path, self.device = folder / f"{name}.jsonl", device
+        self.store, self.workers = Store(self.path), Workers(jobs, scheduler)
 
-    @property
-    def path(self) -> Path:
-        return self.store.path
-
-    def beside(self, name: str) -> "Recorder":
-        other = copy(self)
-        other.store = Store(self.folder / f"{name}.jsonl")
-        return other
-
-    def records(self, on: str) -> list[Record]:
+    def records(self, corpus_name: str) -> list[Record]:
         """The records so far on one corpus, which must have been made on this machine's copy of it."""
-        found = [record for record in self.store.refresh().values() if record["run"]["corpus"] == on]
-        if {record["data"]["fingerprint"] for record in found} - {corpus(on).fingerprint}:
+        records = [record for record in self.store.refresh().values() if record["run"]["corpus"] == corpus_name]
+        if {record["data"]["fingerprint"] for record in records} - {corpus(corpus_name).fingerprint}:
             raise ValueError(
-                f"The records in {self.path} come from another copy of {on}. "
+                f"The records in {self.path} come from another copy of {corpus_name}. "
                 "Keep the two apart: give a new folder with --out."
             )
-        return found
-
-    def __call__(self, run: Run | SummaryRun, wait: bool = True) -> Record:
-        """Processes share an experiment: one that finds a run under way waits for it, or else raises `Timeout`."""
-        if not wait and run.key not in self.store.refresh():
-            with self.store.claim(run.key):
-                pass
-        return self.each([run])[0]
+        return records
 
     def each(self, runs: Sequence[Run | SummaryRun]) -> list[Record]:
-        """The records of runs that do not depend on each other."""
+        """The record of each run. Only those that the file lacks are carried out."""
         done = {record["key"] for name in {run.corpus for run in runs} for record in self.records(name)}
         tasks = {run.key: self._task(run) for run in runs if run.key not in done}
         if len(tasks) > 1:

@@ -16,6 +16,14 @@ from lib.evaluation.splits import shuffled_words
 from lib.evaluation.store import Record, key_of, machine
 
 QUESTION_WORDS = ("what", "which", "who", "whom", "whose", "when", "where", "why", "how")
+# What a record keeps of a fitted model, and the attribute that holds it in the models that have it.
+LEARNT = {
+    "trained_parameters": "trained_parameters_",
+    "penalty": "ridge_",
+    "epochs": "epochs_",
+    "shares": "shares_",
+    "chosen_readout": "chosen_readout_",
+}
 
 
 @dataclass(frozen=True)
@@ -68,7 +76,9 @@ class Run:
 
 
 def execute(run: Run, device: str = "cpu") -> Record:
-    (fit, held), model = run.tables(), run.build()
+    """Carry out a run, and return its record."""
+    fit, held = run.tables()
+    model = run.build()
     warm_up(model)
     if hasattr(model, "device"):
         model.set_params(device=device)
@@ -82,9 +92,7 @@ def execute(run: Run, device: str = "cpu") -> Record:
         outcome = fit_and_score(model, fit, held, **options)
         results = _scores(fit, held, outcome.answers)
     results["seconds"] = outcome.processor_seconds
-    kept = {"trained_parameters": "trained_parameters_", "penalty": "ridge_", "epochs": "epochs_"}
-    kept |= {"shares": "shares_", "chosen_readout": "chosen_readout_"}
-    results |= {name: getattr(model, attribute) for name, attribute in kept.items() if hasattr(model, attribute)}
+    results |= {name: getattr(model, attribute) for name, attribute in LEARNT.items() if hasattr(model, attribute)}
     if watches:
         results["curve"] = (model.history_[["seconds", "accuracy"]] * [1, 100]).round(3).to_numpy().tolist()
     if hasattr(model, "attention") and run.corpus == "trec":
@@ -98,15 +106,18 @@ def attention_shares(attention: list[pd.DataFrame]) -> dict[str, Any]:
     """The mean share of attention on question words and on each of the first words, and what even attention gives."""
     shares = []
     for scores in (table.mean(axis=1) for table in attention):
-        places = [scores.index.str.lower().isin(QUESTION_WORDS), *np.eye(5, len(scores), dtype=bool)]
+        first_words = np.eye(5, len(scores), dtype=bool)  # a mask for each
+        places = [scores.index.str.lower().isin(QUESTION_WORDS), *first_words]
         shares.append([(scores[place].sum(), place.mean()) for place in places])
     names = ["question words", *(f"word {number}" for number in range(1, 6))]
-    found, even = (100 * np.mean(shares, axis=0)).round(2).T.tolist()
-    return {"attention_share": dict(zip(names, found, strict=True)), "even_share": dict(zip(names, even, strict=True))}
+    means = pd.DataFrame(100 * np.mean(shares, axis=0), index=names, columns=["attention_share", "even_share"])
+    return means.round(2).to_dict()
 
 
 def _scores(fit: pd.DataFrame, held: pd.DataFrame, predicted: np.ndarray) -> dict[str, Any]:
-    truth, counts = held.label.to_numpy(), confusion(held.assign(predicted=predicted))
+    """Of all held-out rows, and again of the unseen ones, whose text is not among the fitted rows."""
+    truth = held.label.to_numpy()
+    counts = confusion(held.assign(predicted=predicted))
     fitted_texts, held_texts = (pd.MultiIndex.from_frame(table.drop(columns="label")) for table in (fit, held))
     unseen = ~held_texts.isin(fitted_texts)
     return {

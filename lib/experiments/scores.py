@@ -69,9 +69,9 @@ def gaps(
     return pd.DataFrame(rows)
 
 
-def matches(runs: pd.DataFrame, values: dict[str, Any]) -> pd.Series:
+def matches(runs: pd.DataFrame, values: dict[str, Any]) -> np.ndarray:
     """Whether each row has all of these values."""
-    return (runs[list(values)] == list(values.values())).all(axis=1)
+    return np.all([runs[name].to_numpy() == value for name, value in values.items()], axis=0)
 
 
 def perplexity_gap(above: list[pd.DataFrame], below: list[pd.DataFrame], noise: pd.DataFrame | None) -> Estimate:

@@ -124,11 +124,10 @@ def _sample(table: pd.DataFrame, rows: int | None) -> pd.DataFrame:
 
 def _perplexity(model: Summarizer, held: pd.DataFrame) -> dict[str, Any]:
     by_kind = model.surprises(held.article, held.summary, by_kind=True)
-    surprises, cnn = by_kind.sum(1), from_cnn(held.article)
-    outlets = {name: perplexity(surprises[rows]) for name, rows in _outlets(cnn).items()}
+    surprises = by_kind.sum(axis=1)
     return {
         "perplexity": perplexity(surprises),
-        **{f"{name}_perplexity": value for name, value in outlets.items()},
+        **{f"{outlet}_perplexity": perplexity(surprises[rows]) for outlet, rows in _outlets(held.article).items()},
         "blocks": surprise_blocks(surprises),
         "blocks_by_kind": {kind: surprise_blocks(by_kind[:, place]) for place, kind in enumerate(WORD_KINDS)},
         **_continuation_weights(model),
@@ -142,19 +141,21 @@ def _perplexity(model: Summarizer, held: pd.DataFrame) -> dict[str, Any]:
 
 
 def _probed(run: ProbeRun, model: Summarizer, fitted: pd.DataFrame, held: pd.DataFrame) -> dict[str, Any]:
-    states, seen = probing.word_states(model, fitted.article), {"articles": int(model.history_.articles.iloc[-1])}
+    states = probing.word_states(model, fitted.article)
+    seen = {"articles": int(model.history_.articles.iloc[-1])}
     if run.removed is None:
         return probing.probe(model, states, probing.word_states(model, held.article)) | seen
     with probing.without(model, states, **run.removed) as lost:
-        found = _perplexity(model, held)
-    return {name: found[name] for name in ("perplexity", "blocks", "blocks_by_kind")} | seen | {"lost": round(lost, 2)}
+        results = _perplexity(model, held)
+    scores = {name: results[name] for name in ("perplexity", "blocks", "blocks_by_kind")}
+    return scores | seen | {"lost": round(lost, 2)}
 
 
 def _rouge(summaries: list[str], held: pd.DataFrame) -> dict[str, Any]:
     """Both sides are scored as tokens, as See et al.'s are."""
     predictions = [words.spaced(summary) for summary in summaries]
     scores = rouge_by_row(predictions, [words.spaced(summary) for summary in held.summary])
-    outlets = {name: scores[rows].mean() for name, rows in _outlets(from_cnn(held.article)).items()}
+    outlets = {name: scores[rows].mean() for name, rows in _outlets(held.article).items()}
     shares = ngram_shares(summaries[:2000], held.article[:2000]).round(2)
     counts = origins(summaries, held.article)
     totals = counts.sum()
@@ -173,16 +174,22 @@ def _rouge(summaries: list[str], held: pd.DataFrame) -> dict[str, Any]:
 
 def _continuation_weights(model: Summarizer) -> dict[str, list[float]]:
     """What a match of 0 to 4 words adds to the attention score (b) and to the gate (c)."""
-    learnt = model.network_.decoder.continuation
-    weights = learnt.state_dict() if learnt else {}
-    return {f"continuation_{name}": [round(PACE * value, 3) for value in w.tolist()] for name, w in weights.items()}
+    continuation = model.network_.decoder.continuation
+    weights = continuation.state_dict() if continuation else {}
+    return {
+        f"continuation_{name}": [round(PACE * value, 3) for value in values.tolist()]
+        for name, values in weights.items()
+    }
 
 
-def _outlets(cnn: np.ndarray) -> dict[str, np.ndarray]:
+def _outlets(articles: pd.Series) -> dict[str, np.ndarray]:
+    """A mask of the articles of each outlet that has any."""
+    cnn = from_cnn(articles)
     return {name: rows for name, rows in (("cnn", cnn), ("daily_mail", ~cnn)) if rows.any()}
 
 
 def _rounded(values: pd.Series) -> list[float | None]:
+    """To four digits, and with None for NaN, which JSON lacks."""
     if values.dtype.kind == "i":
         return values.tolist()
     return [None if np.isnan(value) else float(f"{value:.4g}") for value in values]
@@ -191,4 +198,5 @@ def _rounded(values: pd.Series) -> list[float | None]:
 def _spread_out(histograms: pd.DataFrame) -> pd.DataFrame:
     """Four moments of training, from its first update to its last, keep a record small."""
     updates = histograms["update"].unique()
-    return histograms[histograms["update"].isin(updates[np.linspace(0, len(updates) - 1, 4).round().astype(int)])]
+    moments = updates[np.linspace(0, len(updates) - 1, 4).round().astype(int)]
+    return histograms[histograms["update"].isin(moments)]
