@@ -1,4 +1,4 @@
-"""The plans in data/experiments, spelled out run by run. docs/results.md describes their format."""
+"""The plans in data/experiments, spelled out run by run. The top of data/settings.toml gives their format."""
 
 import tomllib
 from itertools import product
