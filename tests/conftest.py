@@ -44,7 +44,7 @@ def offline(monkeypatch, tmp_path, dead_port):
         monkeypatch.setenv(name.upper(), value)
     monkeypatch.setenv("UNTRAINED_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("UNTRAINED_DATA", raising=False)
-    embeddings._minilm.cache_clear()
+    embeddings._table.cache_clear()
     forget_proxies()
 
 
@@ -117,8 +117,6 @@ def server(monkeypatch):
             httpd.asked.append(self.path)
             httpd.headers.append(self.headers)
             start = int(self.headers.get("Range", "0").strip("bytes=-")) if httpd.ranges else 0
-            etag = f'"{hash(httpd.files.get(self.path))}"'
-            start = start if self.headers.get("If-Range", etag) == etag else 0
             if self.path in httpd.silent:
                 over.wait(30)
             elif httpd.detours.get(self.path):
@@ -126,7 +124,7 @@ def server(monkeypatch):
             elif self.path not in httpd.files:
                 self.answer(404, {})
             elif body := httpd.files[self.path][start:]:
-                self.answer(206 if start else 200, {"Content-Length": len(body), "ETag": etag})
+                self.answer(206 if httpd.ranges and "Range" in self.headers else 200, {"Content-Length": len(body)})
                 with suppress(ConnectionError):  # the client may stop
                     self.wfile.write(body[: len(body) // 2] if self.path in httpd.cut else body)
             else:

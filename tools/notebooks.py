@@ -11,6 +11,8 @@ from nbconvert import HTMLExporter
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
+from untrained_encoders.notebooks import mark_as_shipped
+
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("[0-9]*.ipynb"))
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -51,6 +53,7 @@ def main() -> None:
             if "is used instead" in (text := nbformat.writes(book)) or "are used instead" in text:
                 raise SystemExit(f"{path.name} ran on stand-in data, so its outputs were not saved.")
             nbformat.write(book, path)
+            mark_as_shipped(path)
         else:
             page = HTMLExporter().from_notebook_node(book, {"metadata": {"name": path.stem}})[0]
             for linked in NOTEBOOKS:

@@ -1,13 +1,18 @@
 """Refusals that name their cause: impossible settings, and sizes that will not fit."""
 
 import math
-from collections.abc import Collection
+import os
+import re
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
 import psutil
+
+CGROUPS = "/sys/fs/cgroup"
+OUR_CGROUPS = Path("/proc/self/cgroup")
 
 
 def spelled(number: float) -> str:
@@ -43,12 +48,21 @@ def check_number(name: str, value: Any, *, zero: bool = False, most: float = mat
 
 
 def available_memory() -> int:
-    """Free bytes, within the container's limit if there is one (as on JupyterHub)."""
-    free = psutil.virtual_memory().available
-    with suppress(OSError, ValueError):
-        limit = int(Path("/sys/fs/cgroup/memory.max").read_text())
-        free = min(free, limit - psutil.Process().memory_info().rss)
-    return free
+    """Free bytes, within the tightest limit that a container, a batch system or JupyterHub sets."""
+    in_use = psutil.Process().memory_info().rss
+    limits = [os.environ.get("MEM_LIMIT", ""), *_cgroup_limits()]
+    room = [int(limit) - in_use for limit in limits if limit.isdigit()]  # a cgroup with no limit says "max"
+    return min([psutil.virtual_memory().available, *room])
+
+
+def _cgroup_limits() -> Iterator[str]:
+    """The memory limits of this process's Linux control group and of each group above it, in versions 2 and 1."""
+    with suppress(OSError):
+        for controller, group in re.findall(r"^\d+:(memory|):/(.*)", OUR_CGROUPS.read_text(), re.MULTILINE):
+            for folder in (group, *Path(group).parents):
+                file = "memory.limit_in_bytes" if controller else "memory.max"
+                with suppress(OSError):  # a container sees only a part of the tree
+                    yield Path(CGROUPS, controller, folder, file).read_text().strip()
 
 
 def check_memory(needed: float, what: str, remedy: str) -> None:

@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -24,13 +25,13 @@ class Unavailable(OSError):
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("UNTRAINED_CACHE") or platformdirs.user_cache_dir("untrained-encoders"))
+    return Path(os.environ.get("UNTRAINED_CACHE") or platformdirs.user_cache_dir("untrained-encoders")).expanduser()
 
 
 def search_folders(name: str) -> list[Path]:
     """The folders that may hold a corpus or table, in the order they are tried."""
-    own = os.environ.get("UNTRAINED_DATA")
-    return ([Path(own).expanduser() / name] if own else []) + [cache_folder() / name]
+    roots = os.environ.get("UNTRAINED_DATA"), cache_folder()
+    return [Path(root, name).expanduser() for root in roots if root]
 
 
 def shipped_study() -> Path:
@@ -40,13 +41,10 @@ def shipped_study() -> Path:
 
 def study_folder() -> Path:
     """The nearest study at or above the working folder, or else the shipped one."""
-    places = (place for place in (Path.cwd(), *Path.cwd().parents) if any(place.glob("notebooks/00_start_here.ipynb")))
-    return next((place for place in places if (place / "data" / "results").is_dir()), shipped_study())
-
-
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    for place in (Path.cwd(), *Path.cwd().parents):
+        if any(place.glob("notebooks/00_start_here.ipynb")) and any(place.glob("data/results")):
+            return place
+    return shipped_study()
 
 
 @contextmanager
@@ -80,12 +78,9 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        about = str(error.filename2 or error.filename or path)
-        if not error.strerror or not Path(about).name.startswith(path.name):
+        if not error.strerror or path.name not in str(error.filename or path):
             raise  # it is already explained, or concerns another file
-        named = type(error)(f"{path} could not be written: {error.strerror}.")
-        named.errno = error.errno
-        raise named from None
+        raise type(error)(f"{path} could not be written: {error.strerror}.") from error
 
 
 @contextmanager
@@ -96,10 +91,9 @@ def replacing(path: Path, like: Path | None = None) -> Iterator[Path]:
     If there is no such file, it has the usual permissions of a new one.
     """
     like = like or path
-    path.parent.mkdir(parents=True, exist_ok=True)
     _clear_abandoned(path.parent)
     scratch = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.part")
-    with writing(path), locked(scratch):
+    with writing(path), locked(scratch):  # which also makes the folder
         try:
             scratch.touch(0o600 if like.exists() else 0o666)
             yield scratch
@@ -144,11 +138,8 @@ def check_writable(folder: Path) -> None:
 
 
 def hub_url(repository: str, revision: str, path: str) -> str:
-    return f"{_hub()}{repository}/resolve/{revision}/{path}"
-
-
-def _hub() -> str:
-    return (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/") + "/"
+    hub = os.environ.get("HF_ENDPOINT") or "https://huggingface.co"
+    return f"{hub.rstrip('/')}/{repository}/resolve/{revision}/{path}"
 
 
 @dataclass(frozen=True)
@@ -161,33 +152,37 @@ class Remote:
     magic: bytes = b""  # how the file begins; without a hash, this tells it from a Wi-Fi login page
 
     def fault(self, path: Path) -> str | None:
-        if self.sha256 and sha256(path) != self.sha256:
-            return "its checksum is not that of the published file"
         with path.open("rb") as file:
+            if self.sha256 and hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
+                return "its checksum is not that of the published file"
+            file.seek(0)
             return None if file.read(len(self.magic)) == self.magic else "it is another kind of file"
 
-    def download(self, path: Path) -> None:
-        """What has arrived is kept beside `path`, for the next try to go on from."""
-        from lib.support.downloads import fetch  # slow to import
+    def is_in(self, folder: Path) -> bool:
+        """A damaged file in our cache counts as missing. One in the user's own folder is an error."""
+        path = folder / self.name
+        if not path.is_file():
+            return False
+        fault = self.fault(path)
+        if fault and folder.parent != cache_folder():
+            raise ValueError(f"{path} cannot be used: {fault}. Remove it, or replace it with {self.url}.")
+        return not fault
 
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with writing(path), locked(partial := path.with_name(f"{path.name}.part")):
-            if _is_sound(self, path, True):  # another process fetched it while this one waited
-                return
-            fetch(self.url, partial, self.magic, on_hub=self.url.startswith(_hub()))
-            if fault := self.fault(partial):
-                partial.unlink()
-                raise OSError(fault)
-            _move(partial, path)
+    def download_to(self, folder: Path) -> Path:
+        from lib.support.downloads import download  # slow to import
+
+        path = folder / self.name
+        with writing(path), locked(path):
+            if not self.is_in(folder):  # another process may have fetched it while this one waited
+                download(self.url, path, self.sha256, self.magic)
+        return path
 
 
 def find(name: str, *sources: list[Remote]) -> list[Path]:
     """The files of the first source that is on this machine; empty if none is."""
-    *_, cache = folders = search_folders(name)
-    for folder in folders:
-        for source in sources:
-            if all(_is_sound(remote, folder / remote.name, folder == cache) for remote in source):
-                return [folder / remote.name for remote in source]
+    for folder, source in product(search_folders(name), sources):
+        if all(remote.is_in(folder) for remote in source):
+            return [folder / remote.name for remote in source]
     return []
 
 
@@ -196,30 +191,16 @@ def obtain(name: str, *sources: list[Remote]) -> list[Path]:
 
     A source is a complete set of files; later sources are mirrors of the first.
     """
-    if found := find(name, *sources):
-        return found
-    *_, cache = folders = search_folders(name)
+    if paths := find(name, *sources):
+        return paths
     failures = []
     for source in sources:
         try:
-            for remote in source:
-                if not _is_sound(remote, cache / remote.name, True):
-                    remote.download(cache / remote.name)
-            return [cache / remote.name for remote in source]
+            return [remote.download_to(cache_folder() / name) for remote in source]
         except OSError as error:
-            failures.append(f"{urlsplit(remote.url).netloc}: {error}")
-    wanted = " and ".join(remote.url for remote in sources[0])
+            failures.append(f"{urlsplit(source[0].url).hostname}: {error}")
     raise Unavailable(
         f"{name} is not on this machine and could not be downloaded ({'; '.join(failures)}). "
-        f"Put {wanted} in {folders[0]}, as {' and '.join(remote.name for remote in sources[0])}."
+        f"Put {' and '.join(remote.url for remote in sources[0])} in {search_folders(name)[0]}, "
+        f"as {' and '.join(remote.name for remote in sources[0])}."
     )
-
-
-def _is_sound(remote: Remote, path: Path, ours: bool) -> bool:
-    """A damaged file in our cache is fetched again; one in the user's own folder is an error."""
-    if not path.is_file():
-        return False
-    fault = remote.fault(path)
-    if fault and not ours:
-        raise ValueError(f"{path} cannot be used: {fault}. Remove it, or replace it with {remote.url}.")
-    return not fault

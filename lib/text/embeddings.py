@@ -3,6 +3,7 @@
 import os
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from safetensors import safe_open
@@ -13,16 +14,42 @@ from lib.text.tables import Embeddings, PieceTable, SentencePieceTable, WordTabl
 from lib.text.vectors import WordVectors, read_vectors
 
 CONTEXTUAL = "contextual:"
-MINILM = "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
-MINILM_FILES = {
-    "tokenizer.json": "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
-    "model.safetensors": "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
-}
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
-MULTILINGUAL_FILES = {
-    "tokenizer.json": "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
-    "model.safetensors": "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
-}
+
+
+class Pinned(NamedTuple):
+    """A BERT on the Hugging Face hub. Its two files give both its table of input vectors and the whole transformer."""
+
+    repository: str
+    revision: str
+    table: str  # the name of that table, and of the files' folder
+    layers: int
+    tokens: int
+    tokenizer_sha256: str
+    weights_sha256: str
+
+    def files(self) -> list[Remote]:
+        digests = {"tokenizer.json": self.tokenizer_sha256, "model.safetensors": self.weights_sha256}
+        return [Remote(file, hub_url(self.repository, self.revision, file), digests[file]) for file in digests]
+
+
+MINILM = Pinned(
+    repository="sentence-transformers/all-MiniLM-L6-v2",
+    revision="1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    table="minilm",
+    layers=6,
+    tokens=30_522,
+    tokenizer_sha256="be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
+    weights_sha256="53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+)
+MULTILINGUAL = Pinned(
+    repository="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    revision="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    table="multilingual",
+    layers=12,
+    tokens=250_037,
+    tokenizer_sha256="2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
+    weights_sha256="eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+)
 NAMES = ("minilm", "multilingual", "fasttext", "random")
 FASTTEXT = Remote(
     "cc.en.300.vec.gz",
@@ -42,66 +69,54 @@ def load_embeddings(name: str | os.PathLike, *, scaled: bool = True) -> Embeddin
     scaled : bool
         Make a typical vector's length 1, so that `input_scaling` means the same for every table.
     """
-    check_embeddings(name)
-    if name == "minilm":
-        return _minilm(scaled)
-    if name == "multilingual":
-        return _multilingual(scaled)
-    if isinstance(name, str) and name.startswith(CONTEXTUAL):
-        return _contextual(name, scaled)
-    if name == "random":
-        return WordTable("random", WordVectors([], np.empty((0, 300), np.float32), "shake128-300"), scaled)
-    path = obtain("fasttext", [FASTTEXT])[0] if name == "fasttext" else Path(name).expanduser().absolute()
-    status = path.stat()
-    name = "fasttext" if name == "fasttext" else str(path)
-    return _word_table(name, path, scaled, (status.st_size, status.st_mtime_ns))
+    name = check_embeddings(name)
+    load = _contextual if name.startswith(CONTEXTUAL) else _table
+    return load(name, scaled, None if name in NAMES else _stamp(name))
 
 
-def check_embeddings(name: object) -> None:
-    """Refuse a wrong name without reading or downloading anything."""
+def check_embeddings(name: object) -> str:
+    """The name, or a file's absolute path. A wrong one is refused without reading or downloading anything."""
     if not isinstance(name, str | os.PathLike):
         raise ValueError(f"embeddings must be a name or the path of a vectors file; got {name!r}.")
-    known = isinstance(name, str) and (name in NAMES or name.startswith(CONTEXTUAL))
-    if not known and not (path := Path(name).expanduser().absolute()).is_file():
+    if isinstance(name, str) and (name in NAMES or name.startswith(CONTEXTUAL)):
+        return name
+    if not (path := Path(name).expanduser().absolute()).is_file():
         raise FileNotFoundError(
             f"embeddings must be {', '.join(map(repr, NAMES))}, 'contextual:NAME' or a vectors file; "
             f"there is no file {path}."
         )
+    return str(path)
 
 
-def minilm_files() -> list[Remote]:
-    return [Remote(file, hub_url(*MINILM, file), digest) for file, digest in MINILM_FILES.items()]
+def _stamp(name: str) -> frozenset[tuple[int, int, int]]:
+    """A cache key that changes with the vectors file or the transformer's folder, so that an edit is read."""
+    path = Path(name.removeprefix(CONTEXTUAL)).expanduser()
+    statuses = [file.stat() for file in (path, *path.glob("*")) if file.is_file()]
+    return frozenset((status.st_ino, status.st_size, status.st_mtime_ns) for status in statuses)
 
 
-def multilingual_files() -> list[Remote]:
-    return [Remote(file, hub_url(*MULTILINGUAL, file), digest) for file, digest in MULTILINGUAL_FILES.items()]
-
-
-@lru_cache(maxsize=2)
-def _minilm(scaled: bool) -> Embeddings:
-    return PieceTable("minilm", "@".join(MINILM), *_input_table("minilm", minilm_files()), scaled)
-
-
-@lru_cache(maxsize=1)
-def _multilingual(scaled: bool) -> Embeddings:
-    parts = _input_table("multilingual", multilingual_files())
-    return SentencePieceTable("multilingual", "@".join(MULTILINGUAL), *parts, scaled)
-
-
-def _input_table(name: str, files: list[Remote]) -> tuple[Tokenizer, np.ndarray]:
-    tokenizer, weights = obtain(name, files)
+@lru_cache(maxsize=5)
+def _table(name: str, scaled: bool, stamp: object) -> Embeddings:
+    if name == "random":
+        return WordTable(name, WordVectors([], np.empty((0, 300), np.float32), "shake128-300"), scaled)
+    if name not in ("minilm", "multilingual"):
+        path = obtain(name, [FASTTEXT])[0] if name == "fasttext" else Path(name)
+        return WordTable(name, read_vectors(path), scaled)
+    pinned, kind = (MINILM, PieceTable) if name == "minilm" else (MULTILINGUAL, SentencePieceTable)
+    tokenizer, weights = obtain(name, pinned.files())
     with safe_open(weights, "numpy") as tensors:
-        return Tokenizer.from_file(str(tokenizer)), tensors.get_tensor("embeddings.word_embeddings.weight")
-
-
-@lru_cache(maxsize=1)
-def _contextual(name: str, scaled: bool) -> Embeddings:
-    from lib.text.contextual import ContextualStates
-
-    return ContextualStates(name, name.removeprefix(CONTEXTUAL), scaled)
+        vectors = tensors.get_tensor("embeddings.word_embeddings.weight")
+    return kind(name, f"{pinned.repository}@{pinned.revision}", Tokenizer.from_file(str(tokenizer)), vectors, scaled)
 
 
 @lru_cache(maxsize=2)
-def _word_table(name: str, path: Path, scaled: bool, stamp: tuple[int, int]) -> Embeddings:
-    """`stamp` is only a cache key: an edited file is read again."""
-    return WordTable(name, read_vectors(path), scaled)
+def _contextual(name: str, scaled: bool, stamp: object) -> Embeddings:
+    from lib.text.contextual import ContextualStates  # both import torch, which is slow
+    from lib.text.pretrained import open_minilm, open_transformer
+
+    source = name.removeprefix(CONTEXTUAL)
+    for pinned in (MINILM, MULTILINGUAL):
+        if source == pinned.repository:
+            _, weights = obtain(pinned.table, pinned.files())
+            return ContextualStates(name, *open_minilm(weights.parent, pinned.layers, pinned.tokens), scaled)
+    return ContextualStates(name, *open_transformer(source), scaled)

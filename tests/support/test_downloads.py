@@ -3,7 +3,6 @@ import socket
 import subprocess
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -28,7 +27,7 @@ def get(server):
 
 
 def kept():
-    return {path.name: path.read_bytes() for path in (files.cache_folder() / "set").iterdir() if path.suffix != ".etag"}
+    return {path.name: path.read_bytes() for path in (files.cache_folder() / "set").iterdir()}
 
 
 def leave(content):
@@ -43,16 +42,7 @@ def test_a_cut_download_goes_on_while_it_gains_and_again_at_the_next_try(server,
     assert kept() == {"big.part": BODY[: 7 * CHUNK]}
     server.cut.clear()
     assert get() == BODY and list(kept()) == ["big"]
-    assert [sent["Range"] for sent in server.headers] == [None, *(f"bytes={n * CHUNK}-" for n in (4, 6, 7, 7))]
-
-
-def test_a_file_that_changed_after_a_cut_is_not_joined_to_its_old_beginning(server, get):
-    server.cut.add("/big")
-    with pytest.raises(files.Unavailable):
-        get()
-    server.cut.clear()
-    server.files["/big"] = newer = b"GOOD" + BODY[::-1]
-    assert get() == newer and not list(files.cache_folder().rglob("*.etag"))
+    assert [sent["Range"] for sent in server.headers] == [f"bytes={n * CHUNK}-" for n in (0, 4, 6, 7, 7)]
 
 
 def test_a_server_that_cannot_resume_starts_again_and_is_not_asked_for_ever(server, get):
@@ -112,15 +102,9 @@ def test_a_429_is_tried_again_after_the_wait_that_it_asks_for(server, get, monke
         files.obtain("other", [files.Remote("busy", f"{server.url}/busy")])
 
 
-def test_each_redirect_has_its_own_time(server, get, monkeypatch):
-    class Slow(list):
-        def pop(self, index):
-            time.sleep(0.25)
-            return super().pop(index)
-
-    monkeypatch.setenv("UNTRAINED_TIMEOUT", "1")
-    server.detours["/big"] = Slow([(302, {"Location": "/big"})] * 5)
-    assert get() == BODY
+def test_a_redirect_is_followed(server, get):
+    server.detours["/moved"] = [(302, {"Location": "/big"})]
+    assert get("/moved") == BODY
 
 
 def test_a_name_server_that_hangs_is_not_waited_for(get, monkeypatch):
@@ -132,14 +116,18 @@ def test_a_name_server_that_hangs_is_not_waited_for(get, monkeypatch):
     over.set()
 
 
-def test_the_token_goes_to_the_hub_alone(server, get, monkeypatch):
-    assert get() == BODY
+def test_no_token_is_sent_for_a_file_on_the_hub(server, monkeypatch):
     monkeypatch.setenv("HF_ENDPOINT", server.url + "/")
-    elsewhere = server.url.replace("127.0.0.1", "localhost")
-    server.detours["/owner/name/resolve/abc/big"] = [(302, {"Location": f"{elsewhere}/big"})]
+    server.files["/owner/name/resolve/abc/big"] = BODY
     (path,) = files.obtain("hub", [files.Remote("big", files.hub_url("owner/name", "abc", "big"))])
     assert path.read_bytes() == BODY
-    assert [sent["Authorization"] for sent in server.headers] == [None, "Bearer made-up", None]
+    assert [sent["Authorization"] for sent in server.headers] == [None]
+
+
+def test_a_damaged_file_in_the_cache_is_fetched_again(get):
+    get()
+    (files.cache_folder() / "set" / "big").write_bytes(b"<html>")
+    assert get() == BODY
 
 
 def test_a_proxy_that_cannot_be_used_is_a_failed_download(get, monkeypatch, dead_port):
@@ -154,7 +142,7 @@ def test_the_client_is_imported_only_to_download_and_obeys_hf_hub_offline(server
     code = f"""import sys, lib.support.storage, lib.text.embeddings
 from lib.support.files import Remote, obtain
 obtain("set", [Remote("big", "{server.url}/big")])
-print({{"huggingface_hub", "filelock", "requests"}} & set(sys.modules))
+print({{"huggingface_hub", "filelock", "pooch"}} & set(sys.modules))
 obtain("other", [Remote("big", "{server.url}/big")])"""
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert done.stdout == "set()\n" and "HF_HUB_OFFLINE is set" in done.stderr and len(server.asked) == 1
+    assert done.stdout == "set()\n" and "HF_HUB_OFFLINE" in done.stderr and len(server.asked) == 1

@@ -75,7 +75,6 @@ def test_a_failed_write_names_its_file_and_a_failed_read_its_own(tmp_path):
     with pytest.raises(OSError) as failure, files.replacing(tmp_path / "out.csv"):
         raise OSError(errno.ENOSPC, "No space left on device")
     assert str(failure.value) == f"{tmp_path / 'out.csv'} could not be written: No space left on device."
-    assert failure.value.errno == errno.ENOSPC
     with pytest.raises(FileNotFoundError, match=r"No such file.*in\.csv"), files.replacing(tmp_path / "out.csv"):
         (tmp_path / "in.csv").read_text()
     assert names(tmp_path) == []

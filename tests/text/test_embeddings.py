@@ -1,7 +1,5 @@
 import gzip
-import hashlib
-import sqlite3
-from contextlib import closing
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -68,9 +66,8 @@ def test_the_multilingual_table_keeps_case_and_the_starts_of_words(server, monke
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace()])
     server.files["/tokenizer.json"] = tokenizer.to_str().encode()
     server.files["/model.safetensors"] = safetensors.numpy.save({"embeddings.word_embeddings.weight": np.eye(6)})
-    remotes = [files.Remote(name, f"{server.url}/{name}") for name in embeddings.MULTILINGUAL_FILES]
-    monkeypatch.setattr(embeddings, "multilingual_files", lambda: remotes)
-    monkeypatch.setattr(embeddings, "_multilingual", embeddings._multilingual.__wrapped__)
+    remotes = [files.Remote(path[1:], server.url + path) for path in server.files]
+    monkeypatch.setattr(embeddings.Pinned, "files", lambda _: remotes)
     table = load_embeddings("multilingual")
     assert table.embed(["Bank  bank Bankbank 卡"])[0].argmax(1).tolist() == [1, 2, 1, 3, 4, 5]
     assert table.coverage(["Bank 卡 xyz"]) == 5 / 8
@@ -113,7 +110,7 @@ def bert(tmp_path):
     return f"contextual:{tmp_path / 'bert'}", model
 
 
-def test_contextual_states_are_the_last_layer_and_are_cached(bert, monkeypatch):
+def test_contextual_states_are_the_last_layer_and_are_remembered_in_memory_alone(bert, monkeypatch):
     name, model = bert
     table = load_embeddings(name, scaled=False)
     found = table.embed(["Red foxes", "red " * 40, ""])
@@ -124,16 +121,13 @@ def test_contextual_states_are_the_last_layer_and_are_cached(bert, monkeypatch):
     assert table.words("Red foxes") == [("[CLS]", 1), ("Red", 1), ("foxes", 2), ("[SEP]", 1)]
     assert np.linalg.norm(load_embeddings(name).embed(["fox"])[0], axis=1) == pytest.approx(1, abs=0.05)
     monkeypatch.setattr(table, "_compute", None)
-    assert np.array_equal(table.embed(["Red foxes"])[0], found[0])
+    assert np.array_equal(table.embed(["", "Red foxes", ""])[1], found[0])
+    assert not files.cache_folder().exists()  # a text can be read back from its states
 
 
-def test_each_window_of_a_long_text_has_its_start_and_end_and_older_caches_are_not_used(bert):
+def test_each_window_of_a_long_text_has_its_start_and_end(bert):
     name, model = bert
     table, text = load_embeddings(name, scaled=False), "red " * 14 + "fox " * 14 + "red"
-    (folder := files.cache_folder() / "contextual").mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(folder / f"{table.fingerprint[:16]}.sqlite")) as cache, cache:
-        cache.execute("CREATE TABLE texts (key BLOB PRIMARY KEY, states BLOB)")
-        cache.execute("INSERT INTO texts VALUES (?, ?)", (hashlib.sha256(text.encode()).digest(), bytes(31 * 8 * 2)))
     with torch.no_grad():
         first, second, third = (model(torch.tensor([[2, *ids, 3]]))[0][0] for ids in ([5] * 14, [6] * 14, [5]))
     assert np.allclose(table.embed([text])[0], torch.cat([first[:-1], second[1:-1], third[1:]]), atol=2e-3)
@@ -149,18 +143,22 @@ def with_bert_s_tokeniser(bert, kind, **sizes):
 
 
 LAYER = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
+KINDS = {
+    "bert": LAYER,
+    "xlnet": {"d_model": 8, "n_layer": 1, "n_head": 2, "d_inner": 8},
+    "t5": {"d_model": 8, "num_layers": 1, "num_heads": 2, "d_kv": 4, "d_ff": 8},
+    "roberta": LAYER | {"max_position_embeddings": 16},
+    "xlm-roberta": LAYER,
+    "gpt2": {"n_embd": 8, "n_layer": 1, "n_head": 2},
+}
 
 
-@pytest.mark.parametrize(
-    ("kind", "sizes"),
-    [
-        ("xlnet", {"d_model": 8, "n_layer": 1, "n_head": 2, "d_inner": 8}),
-        ("t5", {"d_model": 8, "num_layers": 1, "num_heads": 2, "d_kv": 4, "d_ff": 8}),
-        ("roberta", LAYER | {"max_position_embeddings": 16}),
-    ],
-)
-def test_other_kinds_of_transformer_give_their_own_states(bert, kind, sizes):
-    model = with_bert_s_tokeniser(bert, kind, **sizes)
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_changed_folder_is_read_again_and_each_kind_of_transformer_gives_its_own_states(bert, kind):
+    before = load_embeddings(bert[0], scaled=False)
+    assert load_embeddings(bert[0], scaled=False) is before
+    model = with_bert_s_tokeniser(bert, kind, **KINDS[kind])
+    assert load_embeddings(bert[0], scaled=False).fingerprint != before.fingerprint
     found = load_embeddings(bert[0], scaled=False).embed(["Red foxes", "red " * 600])
     with torch.no_grad():
         expected = (model.encoder if kind == "t5" else model)(torch.tensor([[2, 5, 6, 7, 3]]))[0][0]
@@ -170,5 +168,65 @@ def test_other_kinds_of_transformer_give_their_own_states(bert, kind, sizes):
 
 def test_a_model_that_reads_no_text_is_refused(bert):
     with_bert_s_tokeniser(bert, "vit", image_size=4, patch_size=2, **LAYER)
-    with pytest.raises(ValueError, match="ViTModel, which does not give a vector for each token"):
+    with pytest.raises(files.Unavailable, match="ViTModel does not give a vector for each token"):
         load_embeddings(bert[0])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_folder_without_its_tokenizer_is_refused(bert, kind, tmp_path):
+    shutil.rmtree(tmp_path / "bert")
+    with_bert_s_tokeniser(bert, kind, **KINDS[kind])
+    with pytest.raises(files.Unavailable, match="bert has no tokenizer"):
+        load_embeddings(bert[0])
+
+
+def test_the_default_transformer_needs_only_the_files_of_its_table(real):
+    """Offline, and equal to what the hub's own configuration gives, so that saved models open."""
+    pytest.importorskip("transformers")
+    real("minilm")
+    table = load_embeddings("contextual:sentence-transformers/all-MiniLM-L6-v2")
+    assert table.fingerprint == "9fefe9a82618227130b2a012721488176f309f958a519747680455b00c383578"
+    texts = table.embed(["A man is playing a guitar.", "Someone makes music.", "The tax is due in April."])
+    first, alike, other = (text.mean(0) / np.linalg.norm(text.mean(0)) for text in texts)
+    assert first @ alike > first @ other + 0.2
+
+
+@pytest.mark.parametrize("pinned", [embeddings.MINILM, embeddings.MULTILINGUAL], ids=lambda pinned: pinned.table)
+def test_a_default_transformer_is_asked_for_at_its_revision_with_no_token(pinned, server, monkeypatch):
+    pytest.importorskip("transformers")
+    monkeypatch.setenv("HF_ENDPOINT", server.url)
+    embeddings._contextual.cache_clear()
+    with pytest.raises(files.Unavailable, match="HTTP 404"):
+        load_embeddings(f"contextual:{pinned.repository}")
+    assert server.asked == [f"/{pinned.repository}/resolve/{pinned.revision}/tokenizer.json"]
+    assert server.headers[0]["Authorization"] is None
+
+
+def test_no_token_is_sent_over_plain_http(server, monkeypatch, tmp_path):
+    pytest.importorskip("transformers")
+    monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", server.url)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", tmp_path)
+    with pytest.raises(files.Unavailable, match="only to an https:// endpoint"):
+        load_embeddings("contextual:me/private")
+    assert server.asked and not any(sent["Authorization"] for sent in server.headers)
+
+
+@pytest.mark.parametrize(
+    ("place", "tokens"), [("cached", []), ("public", [False]), ("private", [False, "the user's own"])]
+)
+def test_the_hub_is_asked_only_if_needed_and_with_a_token_only_if_it_refuses(
+    bert, monkeypatch, tmp_path, place, tokens
+):
+    sent = []
+
+    def snapshot_download(_, local_files_only=False, token="the user's own", **patterns):
+        if not local_files_only:
+            sent.append(token)
+        if (local_files_only and place != "cached") or (place == "private" and not token):
+            raise OSError("Not found.")
+        return tmp_path / "bert"
+
+    monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", "https://hub.invalid")
+    monkeypatch.setattr("lib.text.pretrained.snapshot_download", snapshot_download)
+    assert load_embeddings(f"contextual:me/{place}").dimension == 8
+    assert sent == tokens

@@ -7,12 +7,18 @@ import re
 import shlex
 import sys
 import warnings
+from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 
 from untrained_encoders.cli.options import parser
 
-_KEYWORD = re.compile(r"\b(text|label|summary|format|encoding|separator|quoting|header|sheet|embeddings|device)=")
+_QUOTED = r"""(?<!\w)'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*["]"""
+# Advice, such as label='team', header=True or a bare sheet=, stands between spaces or at the end of a clause.
+_KEYWORD = (
+    r"(?<!\S)(?P<name>text|label|summary|format|encoding|separator|quoting|header|sheet|embeddings|device)="
+    r"""(?=(?P<value>['"]|\w+[.,;]?(?:\s|$))|[.,;]?(?:\s|$))"""
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -21,9 +27,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
     gc.set_threshold(100_000)  # at the usual 700, a sixth of a short command goes on scanning what it has imported
     arguments = parser().parse_args(argv)
+
+    def say(message: str) -> None:
+        print("untrained:", in_options(message, arguments), file=sys.stderr)
+
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
             warnings.simplefilter("default", UserWarning)
             import_module(f"untrained_encoders.cli.{arguments.command}").main(arguments)
         sys.stdout.flush()
@@ -31,10 +41,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (ValueError, OSError, MemoryError, ImportError) as error:
-        _say(str(error) or "There is not enough memory.")
+        say(str(error) or "There is not enough memory.")
         return 1
     except KeyboardInterrupt:
-        _say("interrupted" + ("; finished runs are kept." if arguments.command == "run" else "."))
+        say("interrupted" + ("; finished runs are kept." if arguments.command == "run" else "."))
         return 130
     return 0
 
@@ -49,9 +59,17 @@ def command_line(words: Iterable[str]) -> str:
     )
 
 
-def _say(message: str) -> None:
-    """On one line, with the library's keywords spelled as this command's options."""
-    line = _KEYWORD.sub(
-        r"--\1 ", " ".join(message.splitlines()).replace("load_model(folder, embeddings=PATH)", "embeddings=")
-    )
-    print("untrained:", re.sub(r"(--\w+) (?=[\s.,;]|$)", r"\1", line), file=sys.stderr)
+def in_options(message: str, arguments: Namespace) -> str:
+    """The message on one line, with the library's keywords spelled as this command's options.
+
+    What the user wrote stays as it is: paths, and anything in quotation marks, such as a cell or a column's name.
+    """
+
+    def respell(match: re.Match) -> str:
+        if match["name"]:
+            return f"--{match['name']}" + (" " if match["value"] else "")
+        return match[0]
+
+    typed = re.findall(r"[^/\\\n]*=[^/\\\n]*", "\n".join(map(str, vars(arguments).values())))  # parts of paths
+    line = " ".join(message.splitlines()).replace("load_model(folder, embeddings=PATH)", "--embeddings")
+    return re.sub("|".join([*map(re.escape, typed), _QUOTED, _KEYWORD]), respell, line)

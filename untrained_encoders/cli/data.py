@@ -8,7 +8,7 @@ from pathlib import Path
 from lib.corpora import news, published, tasks
 from lib.support.checks import check_choice
 from lib.support.files import Remote, find, obtain, replacing
-from lib.text.embeddings import FASTTEXT, minilm_files, multilingual_files
+from lib.text.embeddings import FASTTEXT, MINILM, MULTILINGUAL
 from untrained_encoders.cli.common import answer
 
 # What each is, about how large a download, and where it is published.
@@ -22,8 +22,8 @@ ITEMS: dict[str, tuple[str, str, list[list[Remote]]]] = {
     "sick": ("corpus of sentence pairs", "1.1 MB", [tasks.published_files("sick")]),
     "r8": ("corpus of news topics", "4.5 MB", [tasks.published_files("r8")]),
     "cnn_dailymail": ("corpus of news", "800 MB", [news.published_files()]),
-    "minilm": ("the default embeddings", "90 MB", [minilm_files()]),
-    "multilingual": ("embeddings, 50 languages", "480 MB", [multilingual_files()]),
+    "minilm": ("the default embeddings", "90 MB", [MINILM.files()]),
+    "multilingual": ("embeddings, 50 languages", "480 MB", [MULTILINGUAL.files()]),
     "fasttext": ("the paper's embeddings", "1.3 GB", [[FASTTEXT]]),
 }
 BUILT_IN = {"docstrings": "corpus of all three tasks", "random": "hashed embeddings"}
