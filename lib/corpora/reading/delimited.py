@@ -3,15 +3,18 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, pairwise
 from statistics import mode
-from typing import Any, NamedTuple
+from typing import Any
 
-from lib.corpora.reading.columns import is_known
 from lib.corpora.reading.grid import BYTES, COLUMNS, ROWS, Grid, Options, Row, check_shape, is_empty
+from lib.corpora.reading.names import is_known
 
 _SEPARATORS = "\t,;|"
+# These are separators only between a text and a short label, and not in "@name" or an email address.
+_RARE_SEPARATOR = re.compile(r"^[\w -]{0,30}\w([@^~])(?![\w-]+\.\w)\S|\S([@^~])[\w -]{1,30}$", re.MULTILINE)
 _NO_SEPARATOR = "\udfff"  # half a character, which no decoded text holds
 _DIALECTS: dict[str, dict[str, Any]] = {
     "double": {},
@@ -23,46 +26,54 @@ _QUOTED = r'"(?:[^"]++|"")*+"'
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*(?=\n)', re.IGNORECASE)  # Excel's own first line
 
 
-class _Split(NamedTuple):
-    """What a separator does to the first rows, in shares of them."""
-
-    split: float
-    even: float  # split into the usual number of cells
-    tight: float  # split somewhere that is not punctuation
-    names: int  # the most cells in one of the top rows that are usual names for columns
-
-
 def read_delimited(text: str, options: Options) -> Grid:
     if declared := _DECLARED.match(text):
         text = text[declared.end() :]
-    separator = options.separator or (declared and declared[1]) or _separator(text, options)
+    stated = options.separator or (declared and declared[1]) or (options.format == "tsv" and "\t")
+    separator = stated or likely_separator(text, options.wide) or ("," if options.wide else _NO_SEPARATOR)
     grid = _parse(text, separator, options.quoting) if options.quoting else _with_likely_quoting(text, separator)
-    last_rows = islice(reversed(grid.rows.values()), 20)
-    check_shape(len(grid.rows), min((len(row) for row in last_rows if row), default=0))
+    check_shape(len(grid.rows))
     if separator == _NO_SEPARATOR:
         grid.choices["separator"] = None
-        if marks := [mark for mark in _SEPARATORS if _try(text, mark).even == 1]:
+        if marks := [mark for mark in _SEPARATORS if _shares(_first_rows(text, mark))[1] == 1]:
             grid.doubts.append(f"It was read as one column. If {marks[0]!r} separates columns, pass separator=.")
     return grid
 
 
-def is_delimited(text: str) -> bool:
-    """For a file without a telling name."""
-    splits = (_try(text, mark) for mark in _SEPARATORS)
-    return any(split.tight >= 0.8 or split.names > 1 for split in splits) or _try(text, "\t").split >= 0.5
+def likely_separator(text: str, wide: bool) -> str | None:
+    """The one that splits the first rows best. If the file need not be `wide`, punctuation does not count."""
+    top = "".join(islice(_lines(text), 300))
+    rare = Counter(map("".join, _RARE_SEPARATOR.findall(top)))
+    scores = {}
+    for mark in [*_SEPARATORS, *(mark for mark, count in rare.items() if count > 0.8 * len(re.findall(r"\S.*", top)))]:
+        rows = _first_rows(text, mark)
+        split, even = _shares(rows)
+        if mark == "\t" and even >= 0.9:  # prose is full of commas and has no tabs, so these outweigh anything else
+            return mark
+        tight = sum(map(_is_tight, rows)) / len(rows)
+        headers = (row[:COLUMNS] for row in rows[:5] if _is_tight(row) or all(map(is_known, row)))
+        has_names = any(sum(map(is_known, row)) > 1 for row in headers)
+        if has_names or tight > 0.5 or (split >= 0.5 and (wide or mark == "\t")):
+            scores[mark] = has_names, split + even + tight
+    best = [mark for mark, score in scores.items() if score == max(scores.values())]
+    if len(best) > 1:
+        raise ValueError(f"Both {best[0]!r} and {best[1]!r} split its lines evenly. Pass separator= to say which.")
+    return best[0] if best else None
 
 
-def _try(text: str, separator: str) -> _Split:
-    # Of two readings the better counts, since a stray quotation mark can swallow the rows under it.
-    readings = []
-    for quoting in ("double", "none"):
-        rows = [row for row in islice(_reader(text, separator, quoting), 300) if not is_empty(row)] or [[]]
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        split, even, tight = widths.total(), max(widths.values(), default=0), sum(map(_is_tight, rows))
-        tops = [row[:COLUMNS] for row in rows[:5] if _is_tight(row) or all(map(is_known, row))]
-        names = max((sum(map(is_known, row)) for row in tops), default=0)
-        readings.append(_Split(split / len(rows), even / len(rows), tight / len(rows), names))
-    return max(readings, key=lambda reading: reading.split + reading.even)
+def _first_rows(text: str, separator: str) -> list[Row]:
+    """With quoting or without, whichever splits better: a stray quotation mark can swallow the rows under it."""
+    readings = (
+        [row for row in islice(_reader(text, separator, quoting), 300) if not is_empty(row)] or [[]]
+        for quoting in ("double", "none")
+    )
+    return max(readings, key=lambda rows: sum(_shares(rows)))
+
+
+def _shares(rows: list[Row]) -> tuple[float, float]:
+    """The shares of the rows that were split at all, and that were split into the usual number of cells."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return widths.total() / len(rows), max(widths.values(), default=0) / len(rows)
 
 
 def _is_tight(row: Row) -> bool:
@@ -70,24 +81,8 @@ def _is_tight(row: Row) -> bool:
     return any(b[:1] != " " and not (a[-1:].isdigit() and re.match(r"\d{3}\b", b)) for a, b in pairwise(row))
 
 
-def _separator(text: str, options: Options) -> str:
-    splits = {mark: _try(text, mark) for mark in _SEPARATORS}
-    # Prose is full of commas and has no tabs, so tabs in nearly every row outweigh anything else.
-    if options.format == "tsv" or splits["\t"].even >= 0.9:
-        return "\t"
-    scores = {
-        mark: (split.names > 1, split.split + split.even + split.tight)
-        for mark, split in splits.items()
-        if split.names > 1 or split.tight > 0.5 or (options.wide and split.split >= 0.5)
-    }
-    best = [mark for mark, score in scores.items() if score == max(scores.values())]
-    if len(best) > 1:
-        raise ValueError(f"Both {best[0]!r} and {best[1]!r} split its lines evenly. Pass separator= to say which.")
-    return best[0] if best else "," if options.wide else _NO_SEPARATOR
-
-
 def _with_likely_quoting(text: str, separator: str) -> Grid:
-    if _has_single_quotes(text, separator):
+    if re.search(rf"'(?<![^{re.escape(separator)}\n]')", text) and _has_single_quotes(text, separator):
         return _parse(text, separator, "single")
     # Many TSV files have no quoting. Read with it, two stray marks would swallow the rows between them.
     if separator == "\t" and '"' in text and (bare := _with_bare_quotes(text, separator)):
@@ -108,8 +103,6 @@ def _with_likely_quoting(text: str, separator: str) -> Grid:
 
 def _has_single_quotes(text: str, separator: str) -> bool:
     """Whether apostrophes enclose every cell that begins with one, and do so of need or in every row."""
-    if not text.startswith("'") and f"{separator}'" not in text and "\n'" not in text:
-        return False
     edge = re.escape(separator) + r"\n"
     openings = re.findall(rf"""(?<![^{edge}])(?:'(?:[^']++|'')*+'(?![^{edge}])|'|{_QUOTED})""", text)
     inner = [opening[1:-1] for opening in openings if opening[0] == "'"]
@@ -129,10 +122,12 @@ def _with_bare_quotes(text: str, separator: str) -> Grid | None:
 
 
 def _parse(text: str, separator: str, quoting: str) -> Grid:
-    if quoting == "double" and '"' in text and separator != " ":
-        text = _without_padding(text, separator)
+    edge = re.escape(separator) + r"\n"
+    if quoting == "double" and separator != " " and re.search(rf'"(?:(?<=[{edge} ] ")| [{edge} ])', text):
+        # Spaces around a quoted cell go. Each cell is matched whole, so that nothing inside one changes.
+        text = re.sub(rf"(?<![^{edge}]) *+({_QUOTED}) *+(?![^{edge}])", r"\1", text)
     if quoting == "backslash":  # the module would also drop the one in C:\temp
-        text = re.sub(rf'(\\["\\\n{re.escape(separator)}])|\\', lambda match: match[1] or "\\\\", text)
+        text = re.sub(rf'(\\["\\{edge}])|\\', lambda match: match[1] or "\\\\", text)
     reader, rows, line = _reader(text, separator, quoting, strict=True), {}, 1
     try:
         for row in islice(reader, ROWS + 1):  # one more than is allowed, to be refused
@@ -146,17 +141,12 @@ def _parse(text: str, separator: str, quoting: str) -> Grid:
     return Grid(rows, {"format": "tsv" if separator == "\t" else "csv", "separator": separator, "quoting": quoting})
 
 
-def _without_padding(text: str, separator: str) -> str:
-    """Remove spaces around quoted cells. Each is matched whole, so that nothing inside one changes."""
-    if not any(padded in text for padded in (f'{separator} "', '  "', '\n "', f'" {separator}', '"  ', '" \n')):
-        return text
-    edge = re.escape(separator) + r"\n"
-    return re.sub(rf"(?<![^{edge}]) *+({_QUOTED}) *+(?![^{edge}])", r"\1", text)
-
-
 def _reader(text: str, separator: str, quoting: str, **settings: Any) -> Any:
     # This limit is the whole process's, so it is only ever raised. Ours is checked later, with a line number.
     csv.field_size_limit(max(csv.field_size_limit(), BYTES))
-    # Unlike `splitlines`, this makes no copy of the whole, and does not break at form feeds or U+2028.
-    lines = (match[0] for match in re.finditer(r"[^\n]*\n|[^\n]+", text))
-    return csv.reader(lines, delimiter=separator, **_DIALECTS[quoting], **settings)
+    return csv.reader(_lines(text), delimiter=separator, **_DIALECTS[quoting], **settings)
+
+
+def _lines(text: str) -> Iterator[str]:
+    """Unlike `splitlines`, this makes no copy of the whole, and does not break at form feeds or U+2028."""
+    return (match[0] for match in re.finditer(r"[^\n]*\n|[^\n]+", text))

@@ -1,30 +1,24 @@
-"""From a path to a grid: the encoding, the format, and the formats that have an example on each line."""
+"""From a path to a grid: the encoding and the format."""
 
 import os
 import re
 import warnings
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
-from math import inf
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
 from lib.corpora.reading import records
-from lib.corpora.reading.columns import is_known
-from lib.corpora.reading.delimited import is_delimited, read_delimited
-from lib.corpora.reading.grid import ROWS, Grid, Options, Row, check_shape, check_size, is_empty
+from lib.corpora.reading.delimited import likely_separator, read_delimited
+from lib.corpora.reading.grid import Grid, Options, check_shape, check_size, is_empty
 from lib.corpora.reading.header import find_header
+from lib.corpora.reading.lines import is_fasttext, is_trec, read_lines
 from lib.corpora.reading.report import FORM, ReadingWarning
-from lib.corpora.reading.workbook import read_workbook
 
-_CODE_PAGES = [
-    *("cp1252", "latin_1", "cp1251", "koi8_r", "koi8_u", "cp866", "iso8859_5", "mac_cyrillic"),  # Western, Cyrillic
-    *("cp1253", "iso8859_7", "cp1255", "cp1256", "iso8859_6", "cp874"),  # Greek, Hebrew, Arabic and Thai
-    *("cp932", "euc_jp", "gb18030", "cp950", "cp949"),  # Japanese, Chinese and Korean
-]
+# Plain ASCII may look like the first two. The last is too like the far commoner cp1252.
+_UNLIKELY_ENCODINGS = ("utf-7", "hz", "iso8859-15")
 _BINARY = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
 _REFUSED = {
     (b"\xd0\xcf\x11\xe0",): "It is an old .xls workbook, or has a password. Save it as xlsx or CSV, without one.",
@@ -32,12 +26,6 @@ _REFUSED = {
     (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): "It is a pickle, which can run code. Save it as parquet.",
     (b"%PDF-", b"<?xml", b"<!DOCTYPE", b"{\\rtf"): "It is a document, not a table. Save the table as xlsx or CSV.",
 }
-_FASTTEXT = re.compile(r"(?<!\S)__label__(\S+)[ \t]*", re.IGNORECASE)
-_TREC = re.compile(r"\s*([A-Za-z]+):([A-Za-z_]+)(?:\s+(.*))?")
-_TREC_CLASSES = {"ABBR", "DESC", "ENTY", "HUM", "LOC", "NUM"}
-_LEADING = re.compile(r"\s*([^\s:,;]+)(?:[:,;]|\s|$)\s*(.*)")
-# Unlabelled sentences also begin with the same few words, and these must not be taken for classes.
-_OPENERS = re.compile(r"wh(at|o|y|en|ere|ich)|how|the|this|that|it|is|i|we|you|my|can|do|please", re.IGNORECASE)
 
 
 @contextmanager
@@ -46,6 +34,8 @@ def opened(path: str | os.PathLike, options: Options) -> Iterator[Grid]:
     with _checked(path) as (file, binary):
         format = options.format or binary
         if format == "xlsx":
+            from lib.corpora.reading.workbook import read_workbook  # openpyxl is slow to import
+
             grid = read_workbook(file, options)
         else:
             grid = records.read_parquet(file) if format == "parquet" else _read_text(file, options)
@@ -65,15 +55,28 @@ def read_document(path: str | os.PathLike, encoding: str | None = None) -> str:
     with _checked(path) as (file, binary):
         if binary:
             raise ValueError("It is not plain text. Save it as .txt, or name its text= column.")
-        text, _, doubts = decode(file.read_bytes(), encoding)
+        text, _, doubts = _decode(file.read_bytes(), encoding)
     for doubt in doubts:
         warnings.warn(f"{file.name}: {doubt}", ReadingWarning, stacklevel=2)
     return text
 
 
-def decode(data: bytes, encoding: str | None) -> tuple[str, str, list[str]]:
+def _decode(data: bytes, given: str | None) -> tuple[str, str, list[str]]:
     """The text with plain line ends and no byte-order mark, its encoding, and a doubt if that is a guess."""
-    given, encoding = encoding, encoding or _likely_encoding(data)
+    encoding = (
+        given
+        or chardet.detect(
+            data,
+            max_bytes=len(data) + 1,
+            exclude_encodings=_UNLIKELY_ENCODINGS,
+            prefer_superset=False,
+            compat_names=False,
+        )["encoding"]
+    )
+    if encoding in ("ascii", "utf-8-sig"):
+        encoding = "utf-8"  # the name that people know both by
+    if encoding is None:
+        raise ValueError("It is not text, xlsx or parquet. Save it as CSV, or pass its encoding=.")
     try:
         text = data.decode(encoding)
     except (LookupError, TypeError):
@@ -81,30 +84,14 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str, list[str]]:
     except UnicodeDecodeError as error:
         line = data[: error.start].decode(encoding, "replace").count("\n") + 1
         raise ValueError(f"Line {line} is not {encoding} text. Correct it, or pass the right encoding=.") from None
-    if len(re.findall("[\x00-\x08\x0e-\x1a]", text[:4096])) > max(3, len(text[:4096]) / 30):
-        raise ValueError("It is not text, xlsx or parquet. Save it as CSV, or pass its encoding=, such as 'utf-16-le'.")
     # Files that were joined end to end have a mark at each join.
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
     if not text or text.isspace():
         raise ValueError("It is empty.")
-    if given or encoding.startswith("utf"):
+    if given or encoding.startswith("utf") or not (letter := re.search(r"[^\x00-\x7f]", text)):
         return text, encoding, []
-    sample = match[0] if (match := re.search(r".{0,15}?[^\x00-\x7f].{0,14}", text)) else text[:30]
-    line = text.count("\n", 0, text.find(sample)) + 1
+    sample, line = text[max(0, letter.start() - 15) : letter.end() + 15], text.count("\n", 0, letter.start()) + 1
     return text, encoding, [f"It was read as {encoding}. If {sample!r} on line {line} looks wrong, pass encoding=."]
-
-
-def _likely_encoding(data: bytes) -> str:
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return "utf-16"
-    valid = data.decode(errors="ignore")  # UTF-8's sequences are rare by chance: if they prevail, the rest is damage
-    if valid[:1] == "\ufeff" or len(valid) - len(valid.encode("ascii", "ignore")) >= len(data) - len(valid.encode()):
-        return "utf-8"
-    found = charset_normalizer.from_bytes(data, cp_isolation=_CODE_PAGES, threshold=inf, preemptive_behaviour=False)
-    # Western comes first if it is plausible, as it is where accents sit inside ASCII words.
-    accents = 5 * len(re.findall(rb"[A-Za-z][\xc0-\xff]{1,2}[a-z]", data)) > len(data) - len(valid.encode())
-    plausible = {name for match in found if accents or match.chaos < 0.2 for name in match.could_be_from_charset}
-    return min(plausible & {"cp1252", "latin_1"}, default=found[0].encoding).replace("_", "-")
 
 
 @contextmanager
@@ -130,7 +117,7 @@ def _checked(path: str | os.PathLike) -> Iterator[tuple[Path, str | None]]:
 
 
 def _read_text(path: Path, options: Options) -> Grid:
-    text, encoding, doubts = decode(path.read_bytes(), options.encoding)
+    text, encoding, doubts = _decode(path.read_bytes(), options.encoding)
     format = options.format or _format_of_text(text, path.suffix.lower(), options)
     if format == "json":
         grid = records.read_json(text, options.sheet)
@@ -138,11 +125,7 @@ def _read_text(path: Path, options: Options) -> Grid:
         grid = read_delimited(text, options)
     else:
         check_shape(text.count("\n"))
-        grid = records.read_json_lines(text) if format == "jsonl" else _read_lines(text, format)
-    if options.format is None and format == "lines" and not grid.choices.get("header"):
-        doubts.append("The first word of each line was taken as its label. Pass format='lines' if that is so.")
-    if options.format is None and format == "text" and _begins_with_labels(text):
-        doubts.append("Each line was taken whole. If its first word is a label, pass format='lines'.")
+        grid = records.read_json_lines(text) if format == "jsonl" else read_lines(text, format, options)
     grid.choices["encoding"] = encoding
     grid.doubts = doubts + grid.doubts
     return grid
@@ -152,72 +135,17 @@ def _format_of_text(text: str, suffix: str, options: Options) -> str:
     if options.separator or options.quoting:
         return "csv"
     lines = [match[0].rstrip() for match in islice(re.finditer(r"\S.*", text), 300)]
-    whole = [records.parse_line(line) is not None for line in lines[:20]]
+    are_records = [records.parse_line(line) is not None for line in lines[:20]]
     if re.match(r"\[\s*[\[{]|[\[{]$", lines[0]):
         return "json"
-    if suffix in (".jsonl", ".ndjson") or sum(whole) > max(1, len(whole) / 2):
+    if suffix in (".jsonl", ".ndjson") or sum(are_records) > max(1, len(are_records) / 2):
         return "jsonl"
     if suffix == ".json" or re.match(r'\{\s*"', lines[0]):
         return "json"
-    if _is_fasttext(lines):
+    if is_fasttext(lines):
         return "fasttext"
     if suffix in (".csv", ".tsv") or options.header is not None:
         return "csv"
-    if _is_trec(lines):
+    if is_trec(lines):
         return "trec"
-    if is_delimited(text):
-        return "csv"
-    return "lines" if options.wide and _begins_with_labels(text) else "text"
-
-
-def _is_fasttext(lines: list[str]) -> bool:
-    # With a comma and more text attached, or among several tabs, the label is a cell of a table.
-    labels = (_fasttext(line)[0] for line in lines if line.count("\t") < 2)
-    return sum(label != "" and "," not in label for label in labels) > len(lines) / 2
-
-
-def _is_trec(lines: list[str]) -> bool:
-    """In "spam:win a prize", the word after the colon is no fine class, and must stay in the text."""
-    tags = [match.group(1, 2) for line in lines if "\t" not in line and (match := _TREC.fullmatch(line))]
-    original = sum(coarse.upper() in _TREC_CLASSES for coarse, _ in tags)
-    alike = sum(n for (coarse, fine), n in Counter(tags).items() if n > 1 and coarse.isupper() and fine.islower())
-    return original > len(lines) / 2 or alike > 0.8 * len(lines)
-
-
-def _begins_with_labels(text: str) -> bool:
-    # From the whole file, which may be sorted by class.
-    lines = islice(re.finditer(r"\S.*", text), ROWS)
-    words = Counter(_leading(line[0])[0].casefold() for line in lines)
-    repeated = sum(count for word, count in words.items() if word and count > 1)
-    openers = sum(bool(_OPENERS.fullmatch(word)) for word in words)
-    return len(words) > 1 and repeated >= 0.75 * words.total() and openers < 2
-
-
-def _read_lines(text: str, format: str) -> Grid:
-    names, split = {
-        "fasttext": (["label", "text"], _fasttext),
-        "trec": (["label", "fine", "text"], _trec),
-        "lines": (["label", "text"], _leading),
-        "text": (["text"], lambda line: [line]),
-    }[format]
-    lines = enumerate(text.removesuffix("\n").split("\n"), 1)
-    grid = Grid({number: split(line) if line.strip() else [] for number, line in lines}, {"format": format}, names)
-    if format == "lines" and grid.rows[1] and all(map(is_known, grid.rows[1])):
-        grid.choices["header"], grid.start = 1, 2
-    return grid
-
-
-def _fasttext(line: str) -> Row:
-    # Labels may be joined without a space, as in "__label__a,__label__b".
-    labels = [label.rstrip(",") for found in _FASTTEXT.findall(line) for label in re.split("[,;|]?__label__", found)]
-    return ["\n".join(dict.fromkeys(labels)), _FASTTEXT.sub("", line)]
-
-
-def _trec(line: str) -> Row:
-    match = _TREC.fullmatch(line)
-    return [match[1], f"{match[1]}:{match[2]}", match[3] or ""] if match else ["", "", line]
-
-
-def _leading(line: str) -> Row:
-    match = _LEADING.fullmatch(line)
-    return [match[1], match[2]] if match else ["", line]
+    return "csv" if likely_separator(text, wide=False) else "text"

@@ -1,13 +1,17 @@
 """A file as rows of cells, before any column is given a meaning, and the limits on its size."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import pandas as pd
+
+from lib.corpora.reading.names import key
 from lib.corpora.reading.report import FORM, Report, located
-from lib.support.checks import check_choice, check_count, check_memory, counted
+from lib.support.checks import check_choice, check_count, check_memory
 
 FORMATS = ("csv", "tsv", "xlsx", "jsonl", "json", "parquet", "fasttext", "trec", "lines", "text")
 QUOTINGS = ("double", "single", "backslash", "none")
@@ -29,8 +33,7 @@ class Options:
     quoting: str | None = None
     header: bool | int | None = None
     sheet: str | None = None
-    _: KW_ONLY
-    expected: tuple[Column | None, ...] = ()  # the columns that will be asked for, whose names give the header away
+    asked_for: tuple[Column | None, ...] = ()  # the columns that the user named
     wide: bool = True  # whether several columns are needed; if not, the file may well be a single one of prose
 
     def __post_init__(self) -> None:
@@ -40,9 +43,20 @@ class Options:
             check_choice("quoting", self.quoting, QUOTINGS)
         if self.header is not None and not isinstance(self.header, bool):
             check_count("header, unless True or False, is a line number and", self.header)
-        separator = self.separator
-        if separator is not None and (not isinstance(separator, str) or len(separator) != 1 or separator in '"\r\n'):
-            raise ValueError(f"separator must be one character, such as ';' or '\\t'; got {separator!r}.")
+        if self.separator is not None and not re.fullmatch(r'[^"\r\n]', str(self.separator)):
+            raise ValueError(f"separator must be one character, such as ';' or '\\t'; got {self.separator!r}.")
+
+    @property
+    def expected(self) -> list[str]:
+        """The names that the user gave, which give the header away."""
+        return [name for name in self.asked_for if isinstance(name, str) and re.search(r"[^\W\d]", name)]
+
+
+class Typed(str):
+    """A workbook's number, date or truth value. It reads as text, and is written to a workbook as what it was."""
+
+    value: Any
+    number_format: str
 
 
 class Items(str):
@@ -61,8 +75,8 @@ class Grid:
     names: list[str] = field(default_factory=list)  # "" for a column that the file does not name
     start: int = 1  # the first line under the title and header
     unreadable: set[int] = field(default_factory=set)  # lines of broken JSON
-    rivals: list[int] = field(default_factory=list)  # an annotation tool's columns, any of which may be the label
     doubts: list[str] = field(default_factory=list)  # guesses that the user should check
+    spills: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # lines, by what was done
 
     @property
     def unit(self) -> str:
@@ -72,19 +86,37 @@ class Grid:
     def is_quoted(self) -> bool:
         return self.choices.get("quoting", "none") != "none"
 
-    def body(self) -> Iterator[tuple[int, Row]]:
-        """The line and cells of each row that holds data."""
-        return ((line, row) for line, row in self.rows.items() if line >= self.start and not is_empty(row))
+    @cached_property
+    def body(self) -> dict[int, Row]:
+        """The rows that hold data, by line."""
+        return {line: row for line, row in self.rows.items() if line >= self.start and not is_empty(row)}
 
-    def passed_over(self) -> dict[str, list[int]]:
-        """The lines that are neither header nor body, by reason."""
+    @cached_property
+    def skipped(self) -> dict[str, list[int]]:
+        """Lines by reason. At first, those that are neither header nor body."""
         lines, header = defaultdict(list), self.choices.get("header")
-        for line, row in self.rows.items():
-            if is_empty(row):
+        for line in sorted(self.rows.keys() - self.body.keys() - {header}):
+            if is_empty(self.rows[line]):
                 lines["not a JSON object" if line in self.unreadable else "empty"].append(line)
-            elif line < self.start and line != header:
+            else:
                 lines["part of the header" if header and line > header else "above the table"].append(line)
         return lines
+
+    def skip(self, table: pd.DataFrame, reasons: pd.Series) -> pd.DataFrame:
+        """A table that is indexed by line, without the rows that have a reason other than "" to be skipped."""
+        for line, reason in reasons[reasons != ""].items():
+            self.skipped[reason].append(line)
+        if all(reasons):
+            account = "; ".join(f"{reason} in {located(lines, self.unit)}" for reason, lines in self.skipped.items())
+            raise ValueError(f"No row can be used: {account}. If the columns are wrong, pass text= and label=.")
+        return table[reasons == ""]
+
+    def beside(self, names: set[str], lines: pd.Index) -> pd.Series:
+        """Each line's cell in the column that has one of these names, in lower case; "" if there is none."""
+        for column, name in enumerate(self.names):
+            if key(name) in names:
+                return pd.Series([cell(self.rows[line], column).casefold() for line in lines], lines)
+        return pd.Series("", lines)
 
     def excess(self, row: Row) -> int:
         """How many cells a row has past the last column. A comma at the end of an unquoted text makes an empty one."""
@@ -93,16 +125,18 @@ class Grid:
         typed = len(row) - self.padding if self.choices.get("separator") in (",", ";", "|") else 0
         return max(extent(row), typed, len(self.names)) - len(self.names)
 
-    def joined(self, row: Row, column: int) -> Row:
-        """The row with its excess put back into one cell. A workbook's was made when it was imported from CSV."""
+    def joined(self, line: int, column: int) -> Row:
+        """A row with its excess put back into one cell. A workbook's was made when it was imported from CSV."""
+        row = self.rows[line]
         end = column + self.excess(row) + 1
+        self.spills["joined to the text"].append(line)
         return [*row[:column], (self.choices.get("separator") or ",").join(row[column:end]), *row[end:]]
 
     @cached_property
     def padding(self) -> int:
         """The number of separators that end every full row, and so belong to no text."""
         width = len(self.names)
-        return min((len(row) - width for _, row in self.body() if extent(row) <= width <= len(row)), default=0)
+        return min((len(row) - width for row in self.body.values() if extent(row) <= width <= len(row)), default=0)
 
     @cached_property
     def titles(self) -> list[str]:
@@ -112,19 +146,31 @@ class Grid:
         counts = Counter([*names, *places])
         return [name if name and counts[name] == 1 else place for name, place in zip(names, places, strict=True)]
 
-    def report(self, columns: dict[str, int], **findings: Any) -> Report:
+    def doubt(self, message: str, lines: list[int]) -> None:
+        """Note a doubt about these lines, if there are any. They take the place of {} in the message."""
+        if lines:
+            self.doubts.append(message.format(located(lines, self.unit)))
+
+    def report(self, columns: dict[str, int], lines: Collection[int], quiet: bool, **findings: Any) -> Report:
+        """The account of a table that has these lines of the file. Unless `quiet`, the user is told."""
         report = Report(
             {name: self.choices.get(name) for name in ("file", *FORM)},
             columns={role: self.titles[column] for role, column in columns.items()},
             unused=[title for column, title in enumerate(self.titles) if column not in columns.values()],
             unit=self.unit,
+            rows=len(lines),
+            skipped=_where(self.skipped, lambda line: line not in lines),
+            spills=_where(self.spills, lambda line: line in lines),
             **findings,
         )
         report["warnings"] = [*self.doubts, *report.cautions()]
+        if not quiet:
+            report.announce()
         return report
 
-    def locate(self, lines: list[int]) -> str:
-        return located(lines, self.unit)
+
+def _where(groups: dict[str, list[int]], condition: Callable[[int], bool]) -> dict[str, list[int]]:
+    return {name: chosen for name, lines in groups.items() if (chosen := list(filter(condition, lines)))}
 
 
 def is_empty(row: Row) -> bool:
@@ -152,11 +198,11 @@ def check_size(size: int, read: bool = False) -> None:
 
 def check_shape(rows: int = 0, columns: int = 0) -> None:
     if rows > ROWS:
-        raise ValueError(f"It has more than {counted(ROWS, 'row')}, which is the limit. Use a sample of it.")
+        raise ValueError(f"It has more than {ROWS:,} rows, which is the limit. Use a sample of it.")
     if columns > COLUMNS:
-        raise ValueError(f"It has more than {counted(COLUMNS, 'column')}, which is the limit. Keep those you need.")
+        raise ValueError(f"It has more than {COLUMNS:,} columns, which is the limit. Keep those you need.")
 
 
-def check_length(length: int, where: str) -> None:
-    if length > CHARACTERS:
-        raise ValueError(f"The text at {where} has {length:,} characters, and the limit is {CHARACTERS:,}. Split it.")
+def check_length(texts: Iterable[str], unit: str, line: int) -> None:
+    if (length := max(map(len, texts))) > CHARACTERS:
+        raise ValueError(f"The text at {unit} {line} has {length:,} characters; the limit is {CHARACTERS:,}. Split it.")

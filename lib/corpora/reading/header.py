@@ -3,32 +3,28 @@
 import re
 from statistics import median_high
 
-from lib.corpora.reading.columns import count_words, is_known, key, profile_columns
+from lib.corpora.reading.columns import Profile, count_words
 from lib.corpora.reading.grid import Grid, Options, Row, cell, check_shape, extent, is_empty
+from lib.corpora.reading.names import is_known, key
 
 _TOP = 30  # rows in which a header is looked for
+_NUMBERED = re.compile(r"(?:[A-Za-z]+[ _]?)?\d+")  # headings that a program made up: 0, 1 or v1, v2
 
 
 def find_header(grid: Grid, options: Options) -> None:
     """Set the grid's `names` and `start`, and the header among its choices."""
     lines = [line for line, row in grid.rows.items() if not is_empty(row)]
     rows = [grid.rows[line] for line in lines]
-    first, headed = _top(grid, rows, lines, options)
-    last = first + _subheadings(rows[first], rows[first + 1 :]) if headed else first
-    top, below = (rows[first], rows[last + 1 :]) if headed else ([], rows[first:])
-    usual = median_high(map(extent, below)) if below else 0
-    if "separator" in grid.choices:
-        grid.names = _delimited_names(top, below, usual)
-        if headed and below and all(len(row) > max(len(top), extent(row)) for row in below):
-            grid.doubts.append("Every row but the header ends in a separator. Quote the texts if it is part of them.")
-    else:
-        grid.names = top + [""] * (usual - len(top))
+    check_shape(columns=min(map(len, rows[:_TOP])))  # before each column is looked at
+    first, is_header = _first_row(grid, rows, lines, options)
+    header, depth = (rows[first], 1 + _subheadings(rows[first], rows[first + 1 :])) if is_header else ([], 0)
+    grid.names = _names(grid, header, rows[first + depth :])
     check_shape(columns=len(grid.names))
-    grid.start = lines[last] + 1 if headed else lines[first]
-    grid.choices["header"] = lines[first] if headed else False
+    grid.start = lines[first + depth - 1] + 1 if is_header else lines[first]
+    grid.choices["header"] = is_header and lines[first]
 
 
-def _top(grid: Grid, rows: list[Row], lines: list[int], options: Options) -> tuple[int, bool]:
+def _first_row(grid: Grid, rows: list[Row], lines: list[int], options: Options) -> tuple[int, bool]:
     """The index of the table's first row, and whether that is a header."""
     header, first = options.header, _after_titles(rows)
     if header is False:
@@ -39,73 +35,85 @@ def _top(grid: Grid, rows: list[Row], lines: list[int], options: Options) -> tup
         return lines.index(header), True
     if (named := _row_of_known_names(rows, lines, first, options.expected)) is not None:
         return named, True
-    top, below = rows[first], rows[first + 1 :]
-    asked_for = any(value in options.expected and not value.isdecimal() for value in _filled(top))
-    if not (header or asked_for or _subheadings(top, below) or _is_header(top, below)):
-        # A header with headings missing fills as few cells as a title.
-        if not (first and lines[first - 1] == lines[first] - 1 and _is_partial_header(rows[first - 1], options)):
-            if count_words(top[0]) == 1 and not _recurs(top, below):
-                grid.doubts.append(f"If {grid.unit} {lines[first]} is a header and not data, pass header=True.")
-            return first, False
-        first -= 1
-    if not header and not all(re.fullmatch(r"([A-Za-z]+[ _]?)?\d+|", value.strip()) for value in rows[first]):
-        grid.doubts.append(
-            f"The columns' names were taken from {grid.unit} {lines[first]}. "
-            f"If that is wrong, pass header=False, or header= the right {grid.unit}."
+    top, below, place = rows[first], rows[first + 1 :], f"{grid.unit} {lines[first]}"
+    if header:
+        return first, True
+    if {*_filled(top)} & {*options.expected} or _subheadings(top, below) or _is_unlike(top, below):
+        if not all(map(_NUMBERED.fullmatch, _filled(top))):
+            grid.doubts.append(
+                f"The columns' names were taken from {place}. "
+                f"If that is wrong, pass header=False, or header= the right {grid.unit}."
+            )
+        return first, True
+    if count_words(top[0]) == 1 and not _recurs(top, below):
+        grid.doubts.append(f"If {place} is a header and not data, pass header=True.")
+    return first, False
+
+
+def _after_titles(rows: list[Row]) -> int:
+    """A title is a comment, or else stops short of the last column, and fills one cell or under half of them."""
+    usual = median_high(len(_filled(row)) for row in rows[: 10 * _TOP])
+    least, width = max(min(usual, 2), usual / 2), median_high(map(extent, rows[: 10 * _TOP]))
+    for index, row in enumerate(rows[:_TOP]):
+        if (len(_filled(row)) >= least or extent(row) == width) and not row[0].startswith("# "):
+            return index
+    return 0
+
+
+def _row_of_known_names(rows: list[Row], lines: list[int], first: int, expected: list[str]) -> int | None:
+    counts = []
+    for index, row in enumerate(rows[: first + _TOP]):
+        names = {column: value for column, value in enumerate(row) if is_known(value, expected)}
+        # "question" and "review" are also classes, and those recur in rows that are no copy of this one.
+        others = [other for other in rows[index + 1 : index + 1000] if other != row]
+        are_classes = all(
+            any(cell(other, column) == name.strip() for other in others) for column, name in names.items()
         )
-    return first, True
+        counts.append(0 if are_classes else len(names))
+    if max(counts) > 1:
+        return counts.index(max(counts))
+    # One usual name is enough in the first row. Over a single column, only the gap under a title tells which that is.
+    after_gaps = [index for index in range(1, min(len(rows), 5)) if lines[index] > lines[index - 1] + 1]
+    for index in [*(after_gaps[:1] if not first else []), first]:
+        # A survey's headings are long, but the user may have named one.
+        is_short = expected or all(count_words(value) <= 4 for value in rows[index])
+        if counts[index] and is_short and not _recurs(rows[index], rows[index + 1 :]):
+            return index
+    return None
 
 
 def _subheadings(header: Row, below: list[Row]) -> int:
     """How many more rows the header takes. Survey tools spell out "StartDate", and then give ids as JSON."""
     for depth, row in enumerate(below[:2], 1):
-        if any('{"ImportId"' in value for value in row):
+        if '{"ImportId"' in "".join(row):
             return depth
-    second = below[0] if below else []
-    pairs = zip(_filled(header), _filled(second), strict=False)
-    respelled = any(key(name) == key(words) and " " not in name and " " in words for name, words in pairs)
-    questions = [c for c, words in enumerate(second) if words.endswith("?") and " " in words]  # as in "Which team?"
-    asks = any((p := profile_columns(below[1:], c + 1)[c]).is_classes and not p.is_prose for c in questions[:3])
-    return 1 if (respelled or asks) and not _recurs(second, below[1:]) else 0
+    for column, (name, words) in enumerate(zip(header, below[0] if below else [], strict=False)):
+        spells_it_out = key(name) == key(words) != "" and " " not in name.strip()
+        asks = words.endswith("?") and (answers := Profile(below[1:], column)).is_classes and not answers.is_prose
+        if " " in words.strip() and (spells_it_out or asks):
+            return int(not _recurs(below[0], below[1:]))
+    return 0
 
 
-def _filled(row: Row) -> list[str]:
-    return [value.strip() for value in row if value.strip()]
+def _is_unlike(top: Row, below: list[Row]) -> bool:
+    """Whether a row without usual names differs from the rows under it as a header does."""
+    values = _filled(top)
+    if values[1:] and values == [str(number) for number in range(len(values))]:
+        return True  # what pandas writes for columns without names
+    if extent(top) < 2 or not below or _recurs(top, below):
+        return False
+    if all(re.fullmatch(r"[A-Za-z]+[ _]?\d", value) for value in values):
+        return True  # v1, v2
+    profiles = {value: Profile(below, column) for column, value in enumerate(top) if value.strip()}
+    if over_numbers := [value for value, profile in profiles.items() if all(map(_is_number, profile.counts))]:
+        return not all(map(_is_number, over_numbers))
+    are_short = all(count_words(value) <= 3 and value[-1] not in ".!?" for value in values)
+    return are_short or any(profile.is_classes for profile in profiles.values())
 
 
-def _after_titles(rows: list[Row]) -> int:
-    """Titles are comments, or fill one cell, or under half as many as the table's rows."""
-    usual = median_high(len(_filled(row)) for row in rows[: 10 * _TOP])
-    least = max(min(usual, 2), usual / 2)
-    return next((i for i, row in enumerate(rows[:_TOP]) if len(_filled(row)) >= least and row[0][:2] != "# "), 0)
-
-
-def _row_of_known_names(rows: list[Row], lines: list[int], first: int, expected: tuple) -> int | None:
-    def known(index: int) -> int:
-        names = [column for column, value in enumerate(rows[index]) if is_known(value, expected)]
-        # "question" and "review" are also classes, and those recur in rows that are no copy of this one.
-        others = [row for row in rows[index + 1 : index + 1000] if row != rows[index]] if names else []
-        recur = [c for c in names if any(cell(row, c) == cell(rows[index], c) for row in others)]
-        return 0 if recur == names else len(names)
-
-    counts = {index: known(index) for index in range(min(len(rows), first + _TOP))}
-    best = max(counts, key=counts.__getitem__)
-    if counts[best] > 1:
-        return best
-    # Over a single column, only the gap under a title tells it from the texts.
-    gap = next((index for index in range(1, min(len(rows), 5)) if lines[index] > lines[index - 1] + 1), first)
-    for index in (gap, first) if len(_filled(rows[gap])) == 1 and not first else (first,):
-        # One familiar word is enough among short cells. A survey's headings are long, but the user may have named one.
-        likely = any(expected) or all(count_words(value) <= 4 for value in rows[index])
-        if counts[index] and likely and not _recurs(rows[index], rows[index + 1 :]):
-            return index
-    return None
-
-
-def _is_partial_header(row: Row, options: Options) -> bool:
-    """Such as ",Anliegen", where pandas wrote its index without a name."""
-    short = all(count_words(value) <= 3 for value in row)
-    return any(is_known(value, options.expected) for value in row) or (short and not row[0].strip())
+def _is_number(value: str) -> bool:
+    """Dates and codes count too."""
+    return any(map(str.isdigit, value)) and count_words(value) < 2
 
 
 def _recurs(top: Row, below: list[Row]) -> bool:
@@ -114,30 +122,23 @@ def _recurs(top: Row, below: list[Row]) -> bool:
     return any(cell(row, column).casefold() == value for row in below if row != top for column, value in values)
 
 
-def _is_header(top: Row, below: list[Row]) -> bool:
-    """Judge a row without familiar names by how it differs from the rows under it."""
-    check_shape(columns=len(top))
-    values = _filled(top)
-    if len(values) > 1 and values == [str(number) for number in range(len(values))]:
-        return True  # what pandas writes for columns without names
-    if len(values) < 2 or not below or _recurs(top, below):
-        return False
-    if all(re.fullmatch(r"[A-Za-z]+[ _]?\d", value) for value in values):
-        return True  # v1, v2
-    columns = [(v, p) for v, p in zip(top, profile_columns(below, len(top)), strict=True) if v.strip()]
-    if numeric := [value for value, profile in columns if profile.numbers > 0.9]:
-        return any(count_words(value) > 1 or not re.search(r"\d", value) for value in numeric)
-    short = all(count_words(value) <= 3 and value[-1] not in ".!?" for value in values)
-    return short or any(profile.is_classes for _, profile in columns)
+def _filled(row: Row) -> list[str]:
+    return list(filter(None, map(str.strip, row)))
 
 
-def _delimited_names(header: Row, below: list[Row], usual: int) -> list[str]:
-    """Most rows use `usual` cells, but a separator typed in a text makes a cell that is no column."""
+def _names(grid: Grid, header: Row, below: list[Row]) -> list[str]:
+    """One for each column. A separator that was typed in a text makes a cell that is no column."""
+    usual = median_high(map(extent, below)) if below else 0
+    if "separator" not in grid.choices:
+        return header + [""] * (usual - len(header))
     if not header:
         lengths = sorted(len(row) for row in below if len(row) > 1) or [1]
         return [""] * min(usual, lengths[len(lengths) // 10])
-    # R writes no heading over its row numbers. A space after the last separator shows that it was typed in a text.
-    numbers = {row[0] for row in below if len(row) > len(header) and row[0].isdigit() and row[-1][:1] != " "}
-    if below and len(numbers) == len(below) and all(extent(row) == len(header) + 1 for row in below):
-        return ["", *header]
+    if below and all(len(row) > len(header) for row in below):
+        # R writes no heading over its row numbers. A space after the last separator shows that it was typed in a text.
+        numbers = {row[0] for row in below if row[0].isdigit() and row[-1][:1].strip()}
+        if len(numbers) == len(below):
+            return ["", *header]
+        if not any(row[-1].strip() for row in below):
+            grid.doubts.append("Every row but the header ends in a separator. Quote the texts if it is part of them.")
     return header[: max(extent(header), usual)]

@@ -8,8 +8,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from lib.corpora.reading.columns import is_known
-from lib.corpora.reading.grid import COLUMNS, Grid, Items, Row, cell, check_shape, check_size
+from lib.corpora.reading.grid import COLUMNS, Grid, Items, Row, check_shape, check_size
+from lib.corpora.reading.names import is_known
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict:
@@ -36,7 +36,7 @@ def read_json_lines(text: str) -> Grid:
         rows[number] = [] if record is None else _row(record, columns)
     if len(broken) > sum(map(bool, rows.values())):
         raise ValueError(f"Line {min(broken)} and most others are not JSON objects. Pass the right format=.")
-    return _mended(_labelled(Grid(rows, {"format": "jsonl"}, list(columns), unreadable=broken)), text)
+    return Grid(rows, {"format": "jsonl"}, list(columns), unreadable=broken)
 
 
 def parse_line(line: str) -> dict | list | None:
@@ -59,7 +59,7 @@ def read_json(text: str, sheet: str | None) -> Grid:
     check_shape(len(records))
     columns: dict[str, int] = {}
     rows = {number: _row(record, columns) for number, record in enumerate(records, 1)}
-    return _mended(_labelled(Grid(rows, {"format": "json"} | ({"sheet": sheet} if sheet else {}), list(columns))), text)
+    return Grid(rows, {"format": "json"} | ({"sheet": sheet} if sheet else {}), list(columns))
 
 
 def read_parquet(path: Path) -> Grid:
@@ -124,8 +124,8 @@ def _row(record: Any, columns: dict[str, int]) -> Row:
     """The record's cells. Keys not seen before are added to `columns`."""
     if not isinstance(record, dict):
         return [_as_text(value) for value in (record if isinstance(record, list) else [record])]
-    labels = {name: value for name, value in _annotated_labels(record).items() if value and name not in record}
-    cells = {columns.setdefault(name, len(columns)): _as_text(value) for name, value in _flattened(record | labels)}
+    values = _flattened(record | _annotated_labels(record))
+    cells = {columns.setdefault(name, len(columns)): _as_text(value) for name, value in values}
     check_shape(columns=len(columns))
     return [cells.get(column, "") for column in range(max(cells, default=0) + 1)]
 
@@ -133,33 +133,24 @@ def _row(record: Any, columns: dict[str, int]) -> Row:
 def _annotated_labels(record: dict[str, Any]) -> dict[str, Any]:
     """More columns for a JSON record, in which an annotation tool has nested the label."""
     match record:
-        case {"cats": dict(cats)} if len(cats) > 1:  # spaCy
+        case {"cats": dict(cats)} if len(cats) > 1 and "label" not in record:  # spaCy
             return {"label": [name for name, value in cats.items() if value in (True, "1", "1.0")]}
-        case {"accept": list(chosen), "answer": _}:  # Prodigy's multiple choice
-            return {"label": chosen}
         case {"annotations": list(annotations)}:  # Label Studio
-            done = [one for one in annotations if isinstance(one, dict) and not one.get("was_cancelled")]
-            results = [result for one in done if isinstance(one.get("result"), list) for result in one["result"]]
-            columns = defaultdict[str, dict](dict)
-            for result in results:
+            answers = defaultdict[str, dict](dict)  # each question's, without repeats
+            for result in _results(annotations):
                 match result:
                     case {"from_name": question, "value": {"choices": list(chosen)} | {"taxonomy": list(chosen)}}:
-                        columns[f"choices.{question}"] |= {_as_text(one).replace("\n", " > "): 1 for one in chosen}
-            return {name: list(chosen) for name, chosen in columns.items()}
+                        paths = (_as_text(choice).replace("\n", " > ") for choice in chosen)
+                        answers[f"choices.{question}"] |= dict.fromkeys(paths)
+            return {name: list(chosen) for name, chosen in answers.items()}
     return {}
 
 
-def _labelled(grid: Grid) -> Grid:
-    """Note the annotators' columns. Label Studio's only question is `label`, unless it is about other classes."""
-    asked = [c for c, name in enumerate(grid.names) if name.startswith("choices.") and "annotations" in grid.names]
-    imported = [c for c, name in enumerate(grid.names) if name == "data.label" and asked]
-    grid.rivals = asked + imported + ([grid.names.index("accept")] if {"accept", "answer"} <= {*grid.names} else [])
-    old, new = ({cell(row, c).casefold() for row in grid.rows.values() for c in cs} - {""} for cs in (imported, asked))
-    if len(asked) == 1 and "label" not in grid.names and (len(old) < 2 or old & new):
-        for row in filter(None, grid.rows.values()):
-            row[len(grid.names) :] = [""] * (len(grid.names) - len(row)) + [cell(row, asked[0])]
-        grid.names.append("label")
-    return grid
+def _results(annotations: list) -> Iterator[Any]:
+    for annotation in annotations:
+        match annotation:
+            case {"result": list(results)} if not annotation.get("was_cancelled"):
+                yield from results
 
 
 def _flattened(record: dict, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -172,7 +163,8 @@ def _flattened(record: dict, prefix: str = "") -> Iterator[tuple[str, Any]]:
 
 def _as_text(value: Any) -> str:
     if isinstance(value, str):
-        return value
+        # JSON can hold half of an emoji, as where a post was cut short. No table or tokeniser can.
+        return value if value.isascii() else _HALF_CHARACTER.sub("\ufffd", value)
     if value is None or value != value:
         return ""
     if isinstance(value, list):
@@ -181,14 +173,3 @@ def _as_text(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, bool | dict) else str(value)
-
-
-def _mended(grid: Grid, text: str) -> Grid:
-    """JSON can hold half of an emoji, as where a post was cut short. No table or tokeniser can."""
-    if "\\ud" in text or "\\uD" in text:
-        broken = [line for line, row in grid.rows.items() if any(map(_HALF_CHARACTER.search, row))]
-        for line in broken:
-            grid.rows[line] = [_HALF_CHARACTER.sub("\ufffd", cell) for cell in grid.rows[line]]
-        if broken:
-            grid.doubts.append(f"Half a character became '\ufffd' in {grid.locate(broken)}.")
-    return grid

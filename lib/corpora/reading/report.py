@@ -9,7 +9,7 @@ from lib.support.checks import counted
 
 FORM = ("format", "encoding", "sheet", "separator", "quoting", "header")
 _OF_LINES = {
-    "duplicates": "Duplicates of an earlier text were kept in {}. Count each once, as `compare` and `fit` do.",
+    "duplicates": "Duplicates of an earlier text were kept in {}. Keep copies on one side of any split of your own.",
     "conflicts": "A duplicate has another label than its first copy in {}.",
     "overlap": "The text also occurs in the training data in {}, so a score on these rows will be too high.",
     "textless": "There is no text in {}.",
@@ -51,7 +51,7 @@ class Report(dict[str, Any]):
     def announce(self) -> None:
         print(self, file=sys.stderr)
         for caution in self["warnings"]:
-            warnings.warn(f"{self['file']}: {caution}", ReadingWarning, stacklevel=3)
+            warnings.warn(f"{self['file']}: {caution}", ReadingWarning, stacklevel=4)
 
     def cautions(self) -> Iterator[str]:
         for reason, lines in self["skipped"].items():
@@ -60,8 +60,7 @@ class Report(dict[str, Any]):
         for outcome, lines in self["spills"].items():
             yield f"Cells spill past the last column in {located(lines, self['unit'])}, and were {outcome}."
         if respelled := self.get("respelled"):
-            labels, were = ("label", "was") if len(respelled) == 1 else ("labels", "were")
-            yield f"The {labels} {listed(list(respelled))} {were} read as {listed(list(respelled.values()))}."
+            yield f"Labels were respelled: {listed(list(respelled))} as {listed(list(respelled.values()))}."
         yield from (say.format(located(self[name], self["unit"])) for name, say in _OF_LINES.items() if self.get(name))
         if len(self.get("classes", ())) == 1:
             yield f"Every row has the label {listed(list(self['classes']))}, and a classifier needs two."

@@ -1,116 +1,127 @@
 """Excel workbooks. Formulas are not run: a cell holds the value that was last saved with it."""
 
-import datetime
+import html
+import io
 import re
 import warnings
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from lib.corpora.reading.columns import is_known
-from lib.corpora.reading.grid import Grid, Options, Row, check_shape, check_size, is_empty
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.utils import coordinate_to_tuple, range_boundaries
+
+from lib.corpora.reading.grid import Grid, Options, Row, Typed, check_shape, check_size
+from lib.corpora.reading.names import is_known
 from lib.corpora.reading.report import listed
 from lib.progress import track
 
 _LONGEST_GAP = 1000  # empty rows that are kept between two full ones; a stray cell may be a million rows down
-_ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F)_")  # how Excel stores a control character, and this pattern itself
+_ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005f|FFF[EF])_")  # a character that XML cannot hold, or the _ of this form
+# What openpyxl needs to have changed in a workbook's XML.
+_REPAIRS = {
+    rb'="http://purl\.oclc\.org/ooxml/(\w+)/': rb'="http://schemas.openxmlformats.org/\1/2006/',  # Strict OOXML
+    rb'<c r="[A-Z]{2,3}\d+"[^>]*(/>|></c>)': b"",  # it would pad a row out to an empty cell in column 16,384
+    rb"_x005F_": b"_x005f_",  # it would undo this escape and no other, so that the rest could not be undone
+}
+# What openpyxl does not tell of a sheet whose saved values it reads row by row.
+_MERGED = re.compile(r'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_UNSAVED = re.compile(r'<c r="(\w+)"(?: s="\d+"| t="n")*><f>([^<]*)</f>(?:<v ?/>|<v></v>)?</c>')
+
+Cells = dict[int, str]  # those of one row that hold something, by column, from 1
 
 
 def read_workbook(path: Path, options: Options) -> Grid:
-    rows, formulas, last = dict[int, Row](), set[tuple[int, int]](), 0
+    grid, cells = Grid({}, {"format": "xlsx"}), defaultdict[int, Cells](dict)
     try:
-        with _sheets(path, saved_values=False) as sheets:
-            name, doubts = _choose_sheet(sheets, options)
-            for number, row in track(_filled_rows(sheets[name], formulas), "Reading"):
-                rows.update((gap, []) for gap in range(last + 1, number)[:_LONGEST_GAP])
-                rows[number], last = row, number
-                check_shape(len(rows), len(row))
-        unsaved = _fill_in_values(path, name, rows, formulas) if formulas else []
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of styles that saving would lose
+            reader = ExcelReader(_repaired(path), read_only=True, data_only=True, keep_links=False)
+            reader.read()
+            name = grid.choices["sheet"] = _choose_sheet(reader.wb.worksheets, options, grid.doubts)
+            cells.update(track(_filled_rows(reader.wb[name]), "Reading"))
+        parts = {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
+        xml = reader.archive.read(parts[name]).decode()
     except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, TypeError) as error:
-        raise ValueError("It is not a whole xlsx workbook. Save it again, as xlsx or CSV.") from error
-    while rows and is_empty(rows[next(reversed(rows))]):  # rows of formulas that were never used
-        rows.popitem()
-    grid = Grid(rows, {"format": "xlsx", "sheet": name}, doubts=doubts)
-    if unsaved:
-        doubts.append(f"A formula with no saved value was read as typed in {grid.locate(unsaved)}.")
+        raise ValueError("It is not a whole xlsx workbook. Unpack it, or save it again as xlsx or CSV.") from error
+
+    unsaved = []  # what pandas makes of a text that begins with "="
+    for place, formula in _UNSAVED.findall(xml):
+        number, column = coordinate_to_tuple(place)
+        cells[number][column] = "=" + html.unescape(formula)
+        unsaved.append(number)
+    grid.doubt("A formula with no saved value was read as typed in {}.", sorted(set(unsaved)))
+
+    for column, top, _, bottom in map(range_boundaries, _MERGED.findall(xml)):
+        if column in cells.get(top, ()):
+            for number in filter(cells.get, range(top, bottom + 1)):
+                cells[number][column] = cells[top][column]
+
+    last = 0
+    for number, row in sorted(cells.items()):
+        check_shape(len(grid.rows), max(row))
+        grid.rows.update((gap, Row()) for gap in range(last + 1, number)[:_LONGEST_GAP])
+        grid.rows[number] = [row.get(column, "") for column in range(1, max(row) + 1)]
+        last = number
     return grid
 
 
-@contextmanager
-def _sheets(path: Path, saved_values: bool) -> Iterator[dict[str, Any]]:
-    import openpyxl  # slow to import, and only this format needs it
-    from openpyxl.cell.read_only import ReadOnlyCell
-
-    with zipfile.ZipFile(path) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
-            raise ValueError("It is a zip archive but no xlsx workbook. Unpack it, or save it as xlsx or CSV.")
-        check_size(sum(part.file_size for part in archive.infolist() if part.filename.endswith(".xml")))
-    # It warns of styles and extensions that it would lose on saving. It is given a file, or it judges the name.
-    with (
-        path.open("rb") as file,
-        warnings.catch_warnings(action="ignore", category=UserWarning),
-        closing(openpyxl.load_workbook(file, read_only=True, data_only=saved_values, keep_links=False)) as book,
-    ):
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()  # some programs state too small a range, and rows past it would be lost
-            # Otherwise a row is padded out to its last formatted cell, which may be in column 16,384.
-            sheet._get_row = lambda cells, *_, sheet=sheet: [ReadOnlyCell(sheet, **cell) for cell in cells]
-        yield {sheet.title: sheet for sheet in book.worksheets}
+def _repaired(path: Path) -> io.BytesIO:
+    copy = io.BytesIO()
+    with zipfile.ZipFile(path) as original, zipfile.ZipFile(copy, "w") as repaired:
+        check_size(sum(part.file_size for part in original.infolist()))
+        for name in original.namelist():
+            content = original.read(name)
+            for pattern, replacement in _REPAIRS.items():
+                content = re.sub(pattern, replacement, content)
+            repaired.writestr(name, content)
+    return copy
 
 
-def _choose_sheet(sheets: dict[str, Any], options: Options) -> tuple[str, list[str]]:
-    """The sheet's name, and a doubt if others hold something too."""
+def _choose_sheet(sheets: list[Any], options: Options, doubts: list[str]) -> str:
+    names = [sheet.title for sheet in sheets]
     if options.sheet is not None:
-        if found := [name for name in sheets if name.strip().casefold() == str(options.sheet).strip().casefold()]:
-            return found[0], []
-        raise ValueError(f"It has no sheet {options.sheet!r}. Pass sheet= one of {listed(list(sheets), 30)}.")
-    heads = {name: [row for _, row in islice(_filled_rows(sheet, set()), 30)] for name, sheet in sheets.items()}
-    filled = [name for name, head in heads.items() if head]
-    visible = [name for name in filled if sheets[name].sheet_state == "visible"]
-    known = {name: max(sum(is_known(c, options.expected) for c in row) for row in heads[name]) for name in visible}
-    tables = [n for n in visible if sum(len(row) > 1 for row in heads[n]) > 1 or (known[n] and not options.wide)]
-    headed = [name for name in tables if known[name] > 1]
-    name, *rivals = headed or tables or visible or filled or sheets
-    if rivals and filled:
+        for name in names:
+            if name.strip().casefold() == str(options.sheet).strip().casefold():
+                return name
+        raise ValueError(f"It has no sheet {options.sheet!r}. Pass sheet= one of {listed(names, 30)}.")
+    filled, tables = [], []
+    for sheet in sheets:
+        if top_rows := [row.values() for _, row in islice(_filled_rows(sheet), 30)]:
+            filled.append(sheet.title)
+        has_columns = sum(len(row) > 1 for row in top_rows) > 1
+        has_heading = any(is_known(text, options.expected) for row in top_rows for text in row)
+        if sheet.sheet_state == "visible" and (has_columns or (has_heading and not options.wide)):
+            tables.append(sheet.title)
+    name, *rivals = tables or filled or names[:1]
+    if rivals:
         raise ValueError(f"The sheets {listed([name, *rivals], 30)} all hold data. Pass sheet= to choose one.")
-    others = [other for other in filled if other != name]
-    return name, [f"Sheet {name!r} was read, and not {listed(others)}. Pass sheet= to choose."] if others else []
+    if others := [other for other in filled if other != name]:
+        doubts.append(f"Sheet {name!r} was read, and not {listed(others)}. Pass sheet= to choose.")
+    return name
 
 
-def _filled_rows(sheet: Any, formulas: set[tuple[int, int]]) -> Iterator[tuple[int, Row]]:
-    """The number and cells of each row that holds something. The places of formulas are added to `formulas`."""
-    for cells in filter(None, sheet.iter_rows()):
-        formulas.update((cell.row, cell.column) for cell in cells if cell.data_type == "f")
-        if texts := {cell.column: text for cell in cells if (text := _as_text(cell)).strip()}:
-            yield cells[-1].row, [texts.get(column, "") for column in range(1, max(texts) + 1)]
-
-
-def _fill_in_values(path: Path, name: str, rows: dict[int, Row], formulas: set[tuple[int, int]]) -> list[int]:
-    """Return the rows in which a formula has none. That is what pandas makes of a text that begins with "="."""
-    unsaved = set()
-    with _sheets(path, saved_values=True) as sheets:
-        cells = (cell for row in sheets[name].iter_rows() for cell in row if (cell.row, cell.column) in formulas)
-        for cell in cells:
-            if cell.value is None and cell.data_type == "n":
-                unsaved.add(cell.row)
-            else:
-                rows[cell.row][cell.column - 1] = _as_text(cell)
-    return sorted(unsaved)
+def _filled_rows(sheet: Any) -> Iterator[tuple[int, Cells]]:
+    sheet.reset_dimensions()  # some programs state too small a range, and rows past it would be lost
+    for row in filter(None, sheet.iter_rows()):
+        if texts := {cell.column: text for cell in row if cell.value is not None and (text := _as_text(cell)).strip()}:
+            yield row[-1].row, texts
 
 
 def _as_text(cell: Any) -> str:
-    value = cell.value
-    if value is None:
-        return ""
+    value, number_format = cell.value, cell.number_format or "General"
     if isinstance(value, str):
         return _ESCAPED.sub(lambda match: chr(int(match[1], 16)), value)
     if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, int | float) and float(value).is_integer():
-        zeros = cell.number_format or ""  # 007 is stored as 7 with the format 000
-        return str(int(value)).zfill(0 if zeros.strip("0") else len(zeros))
-    return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime.datetime) else str(value)
+        text = str(value).upper()
+    elif isinstance(value, int | float) and value % 1 == 0:
+        digits = 0 if number_format.strip("0") else len(number_format)  # 007 is stored as 7 with the format 000
+        text = str(int(value)).zfill(digits)
+    else:
+        text = str(value).removesuffix(" 00:00:00")
+    typed = Typed(text)
+    typed.value, typed.number_format = value, number_format
+    return typed

@@ -137,30 +137,31 @@ def test_an_answer_is_prodigy_s_only_in_json_lines(read):
     assert read("text,label,answer\none,a,Accept\ntwo,b,Reject\n")[0] == [["one", "a"], ["two", "b"]]
 
 
-def test_prodigy_s_correction_of_an_imported_label_is_flagged(read):
-    content = json_lines({"text": f"so {new}", "label": "a", "accept": [new], "answer": "accept"} for new in "ab")
-    assert read(content, "a.jsonl")[1]["warnings"][0] == "'label' was taken, but 'accept' differs in 1 row (line 2)."
-    assert read(content, "a.jsonl", label="accept")[0] == [["so a", "a"], ["so b", "b"]]
+def label_studio(*answers):
+    return json.dumps(
+        [
+            {"data": {"text": "so", "label": old}, "annotations": [{"result": [{"from_name": name, "value": value}]}]}
+            for old, (name, value) in zip("aba", answers, strict=True)
+        ]
+    )
+
+
+def test_label_studio_s_only_question_beats_an_imported_label(read):
+    content = label_studio(*(("team", {"taxonomy": [path]}) for path in (["a"], ["b"], ["b", "c"])))
+    for options in ({}, {"label": "label"}):
+        assert [label for _, label in read(content, "a.json", **options)[0]] == ["a", "b", "b > c"]
 
 
 @pytest.mark.parametrize(
-    ("answers", "labels", "rival"),
+    ("answers", "choice"),
     [
-        ([("team", {"choices": [label]}) for label in "abb"], "abb", "data.label"),
-        ([("team", {"taxonomy": [path]}) for path in (["a"], ["b"], ["b", "c"])], ["a", "b", "b > c"], "data.label"),
-        ([("quality", {"choices": [label]}) for label in ("ok", "bad", "ok")], "aba", "choices.quality"),
-        ([("team", {"choices": ["a"]})] + [("urgent", {"choices": ["yes"]})] * 2, "aba", "choices.urgent"),
+        ([("quality", {"choices": [label]}) for label in ("ok", "bad", "ok")], "'data.label'.*'choices.quality'"),
+        ([("team", {"choices": ["a"]})] + [("urgent", {"choices": ["yes"]})] * 2, "'choices.team'.*'choices.urgent'"),
     ],
 )
-def test_label_studio_s_answers_beside_an_imported_label(read, answers, labels, rival):
-    tasks = [
-        {"data": {"text": "so", "label": old}, "annotations": [{"result": [{"from_name": name, "value": value}]}]}
-        for old, (name, value) in zip("aba", answers, strict=True)
-    ]
-    rows, report = read(json.dumps(tasks), "a.json")
-    assert [label for _, label in rows] == list(labels)
-    assert f"but {rival!r} differs" in report["warnings"][0]
-    assert "differs" not in str(read(json.dumps(tasks), "a.json", label=rival)[1]["warnings"])
+def test_label_studio_s_other_questions_are_refused(read, answers, choice):
+    with pytest.raises(ValueError, match=choice):
+        read(label_studio(*answers), "a.json")
 
 
 def test_a_question_over_the_classes_is_part_of_the_header(read):

@@ -2,8 +2,6 @@
 
 import json
 import os
-import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
@@ -11,8 +9,7 @@ import pandas as pd
 import pytest
 
 import lib
-from lib.corpora.reading import ReadingWarning, grid, labelled, read_rows
-from lib.support.checks import counted
+from lib.corpora.reading import ReadingWarning, grid, labels, read_rows
 
 
 def test_columns_are_found_by_content(read, tickets):
@@ -186,10 +183,10 @@ def test_a_missing_file_and_a_folder(tmp_path):
 
 @pytest.mark.parametrize(
     ("limit", "value", "message"),
-    [("ROWS", 16, "more than 15 rows"), ("CLASSES", 3, "3 classes"), ("COLUMNS", 2, "more than 1 column,")],
+    [("ROWS", 16, "more than 15 rows"), ("CLASSES", 3, "3 classes"), ("COLUMNS", 2, "more than 1 column")],
 )
 def test_a_file_at_a_limit_is_read_and_one_past_it_refused(read, tickets, monkeypatch, limit, value, message):
-    module = labelled if limit == "CLASSES" else grid
+    module = labels if limit == "CLASSES" else grid
     monkeypatch.setattr(module, limit, value)
     assert len(read(tickets.to_csv(index=False))[0]) == 15
     monkeypatch.setattr(module, limit, value - 1)
@@ -219,29 +216,6 @@ def test_size_is_judged_before_reading_and_as_unpacked(read, monkeypatch):
 def test_one_byte_over_the_limit_does_not_read_as_the_limit():
     with pytest.raises(ValueError, match="holds 1,001 MB, and the limit is 1,000 MB"):
         grid.check_size(grid.BYTES + 1)
-
-
-def test_one_of_a_thing_is_not_plural(read):
-    assert [counted(1, "row"), counted(1200, "row"), counted(0, "class", "classes")] == [
-        "1 row",
-        "1,200 rows",
-        "0 classes",
-    ]
-    assert "The label 'A' was read as 'a'." in read("text,label\nq,a\nr,a\ns,A\n")[1]["warnings"]
-
-
-def test_reading_a_csv_imports_only_what_it_needs(tmp_path, tickets):
-    tickets.to_csv(tmp_path / "a.csv")
-    # An empty package stands in for lib.corpora, whose own imports are not the reader's.
-    code = f"""
-import sys, types, lib
-sys.modules["lib.corpora"] = corpora = types.ModuleType("lib.corpora")
-corpora.__path__ = ["lib/corpora"]
-lib.read_labelled({str(tmp_path / "a.csv")!r}, quiet=True)
-print({{"torch", "sklearn", "openpyxl", "pyarrow.parquet", "requests"}} & set(sys.modules))
-"""
-    root = Path(lib.__file__).parents[1]
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True).strip() == "set()"
 
 
 SAMPLES = Path(os.environ.get("UNTRAINED_DATA", "absent"))

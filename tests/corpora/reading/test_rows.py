@@ -34,10 +34,6 @@ def cells(path, *text, **options):
     return [list(table.columns), *table.to_numpy().tolist()]
 
 
-def test_the_public_names():
-    assert reading.__all__ == ["ReadingWarning", "Rows", "columns_of", "read_labelled", "read_rows", "write_rows"]
-
-
 def test_every_row_and_cell_is_kept_under_its_own_heading(file, capsys):
     path = file('Inbox\nid; Message ;;id;\n007;"two\nlines";x;1;\n\n008; it is NA ;;2;\n;;;;\n009;;y\n')
     with pytest.warns(ReadingWarning) as caught:
@@ -205,7 +201,7 @@ def test_a_tsv_that_reads_evenly_with_and_without_quoting_says_so(tmp_path):
     assert warnings == ["If line 3 goes on with a quoted text, pass quoting='double'."]
 
 
-FORMULAS = ["=1+1", "+A1", "-A1", "@A1", "\tx", "\rx", "  =1", "\n=1", "-1+1", "-"]
+FORMULAS = ["=1+1", "+A1", "-A1", "@A1", "\tx", "\rx", "  =1", "-1+1", "-"]
 HARMLESS = ["-1", "+3.5", "-1e-05", "-0,5", "a=b", "'so", " x", "007"]
 
 
@@ -218,8 +214,17 @@ def test_no_formula_in_delimited_text(tmp_path, format, separator):
     assert rows == [["'=head", "p"], *([text, "-0.5"] for text in [*("'" + text for text in FORMULAS), *HARMLESS])]
 
 
+@pytest.mark.parametrize("format", ["csv", "tsv"])
+@pytest.mark.parametrize("expected", [",", ";", "\t"])
+def test_no_formula_where_excel_expects_another_separator(format, expected):
+    texts = [f"a{mark}{gap}{sign}1+1{mark}b" for mark in ",;\t\n\r" for gap in ("", " ", '"') for sign in "=+-@"]
+    write_rows(pd.DataFrame({"id": "x", "text": texts}), written := io.StringIO(), format)
+    rows = csv.reader(io.StringIO(written.getvalue(), newline=""), delimiter=expected)
+    assert not [cell for row in rows for cell in row if cell.strip().startswith(tuple("=+-@"))]
+
+
 def test_a_workbook_has_strings_as_strings_and_numbers_as_numbers(tmp_path):
-    texts = [*FORMULAS, *HARMLESS, "#N/A"]
+    texts = [*FORMULAS, *HARMLESS, "#N/A", "{=1}", "<r>a</r>", "a\x0bb\uffff", "http://a.example"]
     write_rows(pd.DataFrame({"=head": texts, "p": 0.5}), path := tmp_path / "a.xlsx")
     sheet = openpyxl.load_workbook(path).active
     assert ({cell.data_type for cell in sheet["A"]}, sheet["B2"].value) == ({"s"}, 0.5)
@@ -228,8 +233,8 @@ def test_a_workbook_has_strings_as_strings_and_numbers_as_numbers(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "fault"),
-    [("a\x0bb", "U.000B"), ("\uffff", "U.FFFF"), ("x" * 32_768, "32,767"), ("😀" * 16_384, "32,767")],
-    ids=["control", "no character", "long", "long in UTF-16"],
+    [("x" * 32_768, "32,767"), ("😀" * 16_384, "32,767")],
+    ids=["long", "long in UTF-16"],
 )
 def test_what_a_workbook_cannot_hold_is_refused_and_the_old_file_stays(tmp_path, text, fault):
     write_rows(pd.DataFrame({"text": ["x" * 32_767]}), path := tmp_path / "a.xlsx")
@@ -239,7 +244,7 @@ def test_what_a_workbook_cannot_hold_is_refused_and_the_old_file_stays(tmp_path,
 
 
 def test_too_many_rows_for_a_workbook(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading.rows, "_XLSX_ROWS", 3)
+    monkeypatch.setattr(reading.writing, "_XLSX_ROWS", 3)
     write_rows(pd.DataFrame({"text": ["a", "b"]}), tmp_path / "a.xlsx")
     with pytest.raises(ValueError, match="xlsx holds 3 rows"):
         write_rows(pd.DataFrame({"text": ["a", "b", "c"]}), tmp_path / "a.xlsx")

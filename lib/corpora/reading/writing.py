@@ -1,0 +1,108 @@
+"""A table written to a file, in a form that runs no formula."""
+
+import csv
+import io
+import json
+import os
+import re
+from functools import cache
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+
+from lib.corpora.reading.grid import Typed
+from lib.support.checks import check_choice
+from lib.support.files import replacing
+
+_FORMULA = re.compile(r"\s*[=+\-@]| *[\t\r]")
+_NUMBER = re.compile(r" *[+-]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)? *")
+# An Excel that expects another separator ignores our quotation marks. It begins a cell there, and at each line break.
+_FORMULA_INSIDE = {
+    ",": re.compile(r'[;\t\r\n][ "]*(?=[=+\-@])'),
+    "\t": re.compile(r'[;,\r\n][ "]*(?=[=+\-@])'),
+}
+_XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_576, 16_384, 32_767
+
+
+def write_rows(table: pd.DataFrame, target: str | os.PathLike | IO, format: str | None = None) -> None:
+    """Write a table without its index. A file that is already there is replaced, and only by a whole one.
+
+    `target` is a path or an open stream. `format` is "csv", "tsv", "xlsx", "jsonl", "json" or "parquet": by default
+    the path's suffix, and "csv" for a stream. A stream of text takes neither xlsx nor parquet. CSV and TSV get a
+    byte-order mark only at a path. A format that is unknown, or cannot hold the table, raises ValueError.
+    """
+    if isinstance(target, str | os.PathLike):
+        path = Path(target).expanduser()
+        format = format or path.suffix.lower().removeprefix(".")
+        content = _content(table, format)
+        # Without the mark, Excel takes UTF-8 for the system's own encoding.
+        mark = b"\xef\xbb\xbf" if format in ("csv", "tsv") else b""
+        with replacing(path) as scratch:
+            scratch.write_bytes(mark + content)
+    elif not isinstance(target, io.TextIOBase):
+        target.write(_content(table, format or "csv"))
+    elif format in ("xlsx", "parquet"):
+        raise ValueError(f"{format} is not text. Write it to a file.")
+    else:
+        target.write(_content(table, format or "csv").decode())
+
+
+def _content(table: pd.DataFrame, format: str) -> bytes:
+    check_choice("format, or else the file's suffix,", format, ("csv", "tsv", "xlsx", "jsonl", "json", "parquet"))
+    headings = list(map(str, table.columns))
+    if format == "parquet":
+        return table.set_axis(_keys(headings), axis=1).to_parquet(index=False)
+    rows = table.astype(object).where(table.notna(), None).to_numpy().tolist()  # Python's own values
+    if format == "xlsx":
+        return _workbook([headings, *rows])
+    if format in ("csv", "tsv"):
+        stream, separator = io.StringIO(), "," if format == "csv" else "\t"
+        # The default line end has both CR and LF, so that a cell with either is quoted.
+        writer = csv.writer(stream, delimiter=separator)
+        writer.writerows([_defused(value, separator) for value in row] for row in [headings, *rows])
+        return stream.getvalue().encode()
+    keys = _keys(headings)
+    records = [json.dumps(dict(zip(keys, row, strict=True)), ensure_ascii=False, default=str) for row in rows]
+    return ("\n".join([*records, ""]) if format == "jsonl" else "[\n" + ",\n".join(records) + "\n]\n").encode()
+
+
+def _defused(value: Any, separator: str) -> str:
+    """The value, with an apostrophe wherever a spreadsheet could begin a formula."""
+    text = "" if value is None else _FORMULA_INSIDE[separator].sub(r"\g<0>'", str(value))
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def _workbook(rows: list[list[Any]]) -> bytes:
+    import xlsxwriter  # slow to import, and only this format needs it
+
+    if len(rows) > _XLSX_ROWS or len(rows[0]) > _XLSX_COLUMNS:
+        raise ValueError(f"xlsx holds {_XLSX_ROWS:,} rows and {_XLSX_COLUMNS:,} columns. Write CSV or parquet instead.")
+    stream = io.BytesIO()
+    with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:  # no scratch files, which a full disk would cut
+        sheet = book.add_worksheet()
+        style = cache(lambda number_format: book.add_format({"num_format": number_format}))
+        for row, values in enumerate(rows):
+            for column, value in enumerate(values):
+                if isinstance(value, Typed):
+                    sheet.write(row, column, value.value, style(value.number_format))
+                elif value is None or (isinstance(value, int | float) and abs(value) < 1e15):  # Excel keeps 15 digits
+                    sheet.write(row, column, value)
+                elif len(str(value).encode("utf-16-le")) > 2 * _XLSX_CHARACTERS:
+                    raise ValueError(
+                        f"Row {row + 1}, column {column + 1} has more than {_XLSX_CHARACTERS:,} characters, "
+                        "which xlsx cannot hold. Write CSV or parquet instead."
+                    )
+                elif text := str(value):
+                    sheet.write_string(row, column, text)  # `write` would make a formula of "=1+1"
+    return stream.getvalue()
+
+
+def _keys(headings: list[str]) -> list[str]:
+    """JSON and parquet find a column by its name, so one that is missing or taken gets the column's position."""
+    keys: list[str] = []
+    for number, key in enumerate(headings, 1):
+        while not key or key in keys:
+            key = f"{key} (column {number})" if key else f"column {number}"
+        keys.append(key)
+    return keys
