@@ -2,6 +2,7 @@
 
 import os
 import platform
+from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -14,11 +15,11 @@ from lib.support.checks import check_choice
 
 __all__ = ["NAMES", "Dataset", "corpus", "load_dataset", "make_probe"]
 
-_PUBLISHED = {
+_PUBLISHED: dict[str, Callable[[], Dataset]] = {
     "trec": published.load_trec,
     "sms": published.load_sms,
     "snli": published.load_snli,
-    "trec-fine": published.load_trec_fine,
+    "trec-fine": partial(published.load_trec, fine=True),
     "mr": tasks.load_mr,
     "subj": tasks.load_subj,
     "banking77": tasks.load_banking77,
@@ -53,14 +54,15 @@ def load_dataset(name: str | os.PathLike, *, task: str | None = None, shuffle: b
         return make_probe(load_dataset(base, task=task, shuffle=shuffle), probe)
     if name == "docstrings":
         return load_docstrings(task or "subjects")
-    stories = isinstance(name, os.PathLike) or (isinstance(name, str) and name not in _PUBLISHED and _is_folder(name))
-    if not stories:
-        check_choice("The corpus", name, NAMES)
     if task is not None:
         raise ValueError(f"{name} has only one task; `task` is for 'docstrings'.")
-    if name == "cnn_dailymail" and not shuffle:
-        return load_cnn_dailymail(shuffle=False)
-    return load_stories(name) if stories else _PUBLISHED[str(name)]()
+    if name == "cnn_dailymail":
+        return load_cnn_dailymail(shuffle)
+    if name in _PUBLISHED:
+        return _PUBLISHED[str(name)]()
+    if isinstance(name, os.PathLike) or (name and ("/" in str(name) or Path(str(name)).is_dir())):
+        return load_stories(name)
+    raise ValueError(f"The corpus must be a folder or one of {', '.join(map(repr, NAMES))}; got {name!r}.")
 
 
 def corpus(name: str, fingerprint: str | None = None) -> Dataset:
@@ -76,7 +78,3 @@ def corpus(name: str, fingerprint: str | None = None) -> Dataset:
 
 # Fits draw their own samples, and what is stored for them is keyed by the published order.
 _loaded = lru_cache(maxsize=4)(partial(load_dataset, shuffle=False))
-
-
-def _is_folder(name: str) -> bool:
-    return "/" in name or os.sep in name or (bool(name) and Path(name).is_dir())

@@ -57,11 +57,11 @@ def _pairs(entries: pd.DataFrame) -> pd.DataFrame:
     """Each summary with its own next sentence, and with that of another function on the same subject."""
     entries = entries[entries.body != ""]
     entries = entries[entries.duplicated("subject", keep=False)]
-    own = entries.body.str.split(r"(?<=\.) (?=[A-Z])", n=1, regex=True).str[0]
-    other = own.groupby(entries.subject).transform(lambda sentences: np.roll(sentences, 1))
+    sentences = entries.body.str.split(r"(?<=\.) (?=[A-Z])", n=1, regex=True).str[0]
+    others = sentences.groupby(entries.subject).transform(np.roll, 1)
     halves = [
-        pd.DataFrame({"premise": entries.summary, "hypothesis": sentence, "label": label})[own != other]
-        for label, sentence in (("same", own), ("different", other))
+        pd.DataFrame({"premise": entries.summary, "hypothesis": sentence, "label": label})[sentences != others]
+        for label, sentence in (("same", sentences), ("different", others))
     ]
     return _shuffled(pd.concat(halves))
 
@@ -102,8 +102,9 @@ def _summary_and_body(docstring: str) -> tuple[str, str] | None:
     if not 4 <= len(summary.split()) <= 30:
         return None
     # Indented paragraphs are examples or parameter lists.
-    paragraphs = [p for p in textwrap.dedent(rest).split("\n\n") if p.endswith(".") and "\n " not in p]
-    body = " ".join(filter(None, (_as_prose(p) for p in paragraphs if not p.startswith(" "))))
+    paragraphs = textwrap.dedent(rest).split("\n\n")
+    flush = (paragraph for paragraph in paragraphs if paragraph.endswith(".") and "\n " not in f"\n{paragraph}")
+    body = " ".join(filter(None, map(_as_prose, flush)))
     return summary, body if len(body.split()) >= 6 else ""
 
 
@@ -112,7 +113,8 @@ def _as_prose(paragraph: str) -> str:
     text = " ".join(paragraph.split())
     if "`" in text:
         text = _QUOTED_NAME.sub(r"\1", _ROLE.sub("", text))
-    text = text.replace("*", "") if "*" in text and " * " not in text else text
+    if " * " not in text:  # emphasis, and no product
+        text = text.replace("*", "")
     text = text.replace("_", " ").replace("  ", " ")
     return text if _PROSE.fullmatch(text) and not _CODE.search(text) else ""
 

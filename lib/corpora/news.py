@@ -1,15 +1,15 @@
 """CNN/Daily Mail, and folders of its `.story` files. `data/README.md` credits the authors."""
 
 import hashlib
-import io
 import json
 import lzma
 import os
 import tempfile
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -34,8 +34,11 @@ def published_files() -> list[Remote]:
 
 def packed_files() -> list[Path]:
     """Local files in the form that is read but not downloaded; empty if there are none."""
-    found = ([_shards(folder, split) for split in SHARDS] for folder in search_folders(NAME))
-    return next(([path for paths in packed for path in paths] for packed in found if all(packed)), [])
+    for folder in search_folders(NAME):
+        splits = [_shards(folder, split) for split in SHARDS]
+        if all(splits):
+            return list(chain(*splits))
+    return []
 
 
 def is_on_this_machine() -> bool:
@@ -60,14 +63,16 @@ def load_stories(folder: str | os.PathLike) -> Dataset:
     paths = sorted(folder.rglob("*.story"))
     if not paths:
         raise FileNotFoundError(f"There are no .story files in {folder}.")
-    names = (path.relative_to(folder).parts[0].lower() for path in paths)
-    splits = ["validation" if name in ("val", "valid", "dev") else name for name in names]
-    if set(splits).isdisjoint(SHARDS):
-        splits = [{0: "test", 1: "validation"}.get(zlib.crc32(os.fsencode(p.name)) % 20, "train") for p in paths]
-    elif strays := [path for path, split in zip(paths, splits, strict=True) if split not in SHARDS]:
-        raise ValueError(f"{strays[0]} is in none of the subfolders train, validation and test. Move it into one.")
-    parts = ([path for path, its in zip(paths, splits, strict=True) if its == split] for split in SHARDS)
-    train, validation, test = (_mapped(part, _read_story) for part in parts)
+    splits = defaultdict(list)
+    for path in paths:
+        subfolder = path.relative_to(folder).parts[0].lower()
+        splits["validation" if subfolder in ("val", "valid", "dev") else subfolder].append(path)
+    if splits.keys().isdisjoint(SHARDS):
+        for path in paths:
+            splits[{0: "test", 1: "validation"}.get(zlib.crc32(os.fsencode(path.name)) % 20, "train")].append(path)
+    elif strays := splits.keys() - SHARDS:
+        raise ValueError(f"{splits[min(strays)][0]} is in none of the subfolders train, validation and test. Move it.")
+    train, validation, test = (_mapped(splits[split], _read_story) for split in SHARDS)
     return Dataset("stories", f"Stories in {folder.resolve().name}", train, validation, test)
 
 
@@ -85,41 +90,30 @@ def _mapped(paths: list[Path], read: Callable[[Path], Rows], shuffle: bool = Fal
     key = hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]
     cached = cache_folder() / "unpacked" / (f"{key}-shuffled.arrow" if shuffle else f"{key}.arrow")
 
-    def rows(spill_folder: Path | None) -> Rows:
-        in_order = track((row for path in paths for row in read(path)), "Unpacking")
-        return _shuffled(in_order, spill_folder) if shuffle else in_order
-
-    with suppress(OSError, pa.ArrowInvalid):
-        return _open(pa.memory_map(str(cached)))
-    try:
-        with replacing(cached) as scratch, pa.OSFile(str(scratch), "wb") as file:
-            _write(rows(cached.parent), file)
-        return _open(pa.memory_map(str(cached)))
-    except OSError:  # a full or read-only cache only costs memory
-        _write(rows(None), held := pa.BufferOutputStream())
-        return _open(held.getvalue())
-
-
-def _shuffled(rows: Rows, spill_folder: Path | None) -> Rows:
-    """The rows wait on disk, so that memory stays flat; with no folder, in memory."""
-    with tempfile.TemporaryFile(dir=spill_folder) if spill_folder else io.BytesIO() as spill:
-        starts = []
-        for row in rows:
-            starts.append(spill.tell())
-            spill.write(json.dumps(row).encode() + b"\n")
-        for start in track(np.random.RandomState(0).permutation(starts), "Shuffling"):  # a stream fixed for good
-            spill.seek(start)
-            yield tuple(json.loads(spill.readline()))
-
-
-def _write(rows: Rows, file: pa.NativeFile) -> None:
-    with pa.ipc.new_file(file, SCHEMA) as writer:
+    with suppress(OSError, pa.ArrowInvalid):  # it is not there yet, or damaged
+        return _open(cached)
+    rows = track((row for path in paths for row in read(path)), "Unpacking")
+    with replacing(cached) as scratch, pa.OSFile(str(scratch), "wb") as file, pa.ipc.new_file(file, SCHEMA) as writer:
+        rows = _shuffled(rows, cached.parent) if shuffle else rows
         while block := list(islice(rows, 5000)):
             writer.write(pa.record_batch(list(zip(*block, strict=True)), SCHEMA))
+    return _open(cached)
 
 
-def _open(source: pa.NativeFile | pa.Buffer) -> pd.DataFrame:
-    table = pa.ipc.open_file(source).read_all()
+def _shuffled(rows: Rows, folder: Path) -> Rows:
+    """The rows wait on disk, so that memory stays flat."""
+    with tempfile.TemporaryFile(dir=folder) as waiting:
+        starts = []
+        for row in rows:
+            starts.append(waiting.tell())
+            waiting.write(json.dumps(row).encode() + b"\n")
+        for start in track(np.random.RandomState(0).permutation(starts), "Shuffling"):  # a stream fixed for good
+            waiting.seek(start)
+            yield json.loads(waiting.readline())
+
+
+def _open(path: Path) -> pd.DataFrame:
+    table = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
     return table.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
 
 

@@ -35,10 +35,10 @@ PROBES = {
     ),
     "back": Probe(
         "the word k places back",
-        f"Which of {', '.join(MARKERS[:-1])} and {MARKERS[-1]} stands {PLACES} places before the last word?",
+        f"Which of apple, horse, music and stone stands {PLACES} places before the last word?",
         MARKERS,
     ),
-    "first": Probe("which came first", f"Which comes first, {MARKERS[0]} or {MARKERS[1]}?", MARKERS[:2]),
+    "first": Probe("which came first", "Which comes first, apple or horse?", MARKERS[:2]),
 }
 
 
@@ -82,7 +82,7 @@ def make_probe(source: Dataset | pd.DataFrame | Sequence[str], kind: str, *, pla
         arranged = [_arranged(words, kind, label, places, rng) for words, label in zip(texts, labels, strict=False)]
         tables[split] = pd.DataFrame({"text": [" ".join(words) for words in arranged], "label": labels})
     title += f", {probe.title}" + (f" (k = {places})" if kind == "back" else "")
-    return Dataset(f"{name}:{kind}", title, tables["train"], tables["validation"], tables["test"])
+    return Dataset(f"{name}:{kind}", title, **tables)
 
 
 def plain_words(text: str) -> list[str]:
@@ -110,25 +110,22 @@ def _arranged(words: list[str], kind: str, label: str, places: int, rng: np.rand
 
 def _new_texts(source: pd.DataFrame | Sequence[str], shortest: int, seen: set[tuple[str, ...]]) -> list[list[str]]:
     """The words of each text that is long enough, unless the same words are in `seen`, to which they are added."""
-    found, longest = [], max(LONGEST, shortest)
+    texts, longest = [], max(LONGEST, shortest)
     for text in _texts(source):
         start = plain_words(text[: 50 * longest])  # an article need not be read to its end
         words = [word for word in start if word not in MARKERS][:longest]
         bag = tuple(sorted(words))
         if len(words) >= shortest and words[1] != words[2] and bag not in seen:  # a swap of equal words cannot show
             seen.add(bag)
-            found.append(words)
-    return found
+            texts.append(words)
+    return texts
 
 
 def _texts(source: pd.DataFrame | Sequence[str]) -> list[str]:
     if isinstance(source, pd.DataFrame):
-        columns = [column for column in ("text", "premise", "article") if column in source]
-        if not columns:
-            raise ValueError(f"A probe needs a column called text, premise or article; got {list(source.columns)}.")
-        source = source[columns[0]].tolist()
+        source = source.get("text", source.get("premise", source.get("article")))
     if isinstance(source, str) or not isinstance(source, Iterable):
-        raise ValueError(f"A probe is made from a Dataset, a table or a list of texts; got {source!r:.40}.")
+        raise ValueError("A probe needs a Dataset, a list of texts, or a column called text, premise or article.")
     texts = list(source)
     for row, text in enumerate(texts):
         if not isinstance(text, str):

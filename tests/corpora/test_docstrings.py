@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pandas as pd
 import pytest
 
@@ -49,6 +46,8 @@ def test_code_and_markup_are_removed(docstring, expected):
     assert docstrings._summary_and_body(docstring) == expected
 
 
-def test_the_libraries_are_read_without_being_imported():
-    code = "import sys, lib; lib.load_dataset('docstrings'); print({'torch', 'sympy', 'seaborn'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+def test_a_library_is_read_without_being_imported(tmp_path, monkeypatch):
+    (tmp_path / "untouched").mkdir()
+    (tmp_path / "untouched" / "__init__.py").write_text("raise SystemExit")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert list(docstrings._sources("untouched")) == [("untouched/__init__.py", "raise SystemExit")]

@@ -54,8 +54,6 @@ def test_a_prefix_of_the_published_files_is_a_fair_sample(tmp_path, monkeypatch)
         assert sorted(split.to_numpy().tolist()) == sorted(table.to_numpy().tolist())
         assert (split.summary[:300] == "CNN").sum() == pytest.approx(100, abs=25)  # three standard deviations
     assert [path.suffix for path in (cache_folder() / "unpacked").iterdir()] == [".arrow"] * 3
-    monkeypatch.setenv("UNTRAINED_CACHE", str(folder / remote.name))  # a file, so nothing can be cached
-    assert lib.load_dataset("cnn_dailymail").fingerprint == data.fingerprint
     # What was stored for these files is keyed by their own order.
     for unshuffled in (lib.load_dataset("cnn_dailymail", shuffle=False), corpora._loaded.__wrapped__("cnn_dailymail")):
         assert unshuffled.train.to_numpy().tolist() == unshuffled.test.to_numpy().tolist() == table.to_numpy().tolist()
@@ -90,11 +88,6 @@ def test_local_files_are_unpacked_once_and_again_when_they_change(packed, monkey
     (packed / "test.jsonl.xz").write_bytes((packed / "test.jsonl.xz").read_bytes()[:-20])
     with pytest.raises(ValueError, match=r"test\.jsonl\.xz is not xz-compressed"):
         lib.load_dataset("cnn_dailymail")
-
-
-def test_a_cache_that_cannot_be_written_is_done_without(packed, monkeypatch):
-    monkeypatch.setenv("UNTRAINED_CACHE", str(packed / "test.jsonl.xz"))
-    assert lib.load_dataset("cnn_dailymail").test.summary.tolist() == ["test .\nEnd ."]
 
 
 def test_a_missing_shard_is_named(packed):

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import lib
+from lib import corpora
 from lib.corpora import Dataset, make_probe
 from lib.corpora.probes import MARKERS, PROBES
-from lib.experiments.runs import Run
 
 # The first word names the text, and the others count its places. They have 5 to 15 words.
 TEXTS = [" ".join([f"T{row},", *map(str, range(1, 5 + row % 11))]) + "?" for row in range(203)]
@@ -77,7 +77,7 @@ def test_a_text_is_used_once_and_stays_in_its_split(kind):
         (TEXTS, "last", 5, "must be one of 'swapped'"),
         ([*TEXTS, None], "first", 5, "position 203 is None"),
         (pd.DataFrame({"body": TEXTS}), "first", 5, "column called text"),
-        ("trec", "first", 5, "a Dataset, a table or a list"),
+        ("trec", "first", 5, "a Dataset, a list of texts"),
     ],
 )
 def test_a_refusal_names_its_cause(source, kind, places, cause):
@@ -86,23 +86,20 @@ def test_a_refusal_names_its_cause(source, kind, places, cause):
 
 
 def test_with_no_memory_the_last_word_is_known_and_the_one_before_is_not():
-    texts, scores = [f"a b c d {row}" for row in range(1000)], []
+    texts, shares = [f"a b c d {row}" for row in range(1000)], []
     for places in (0, 1):
-        data = make_probe(texts, "back", places=places)
-        study = lib.Ablation(data, "Bi-ESN", {"spectral_radius": [0]}, seeds=1, leak_rate=1, embeddings="random")
-        scores.append(study.run().table.accuracy[0])
+        table = make_probe(texts, "back", places=places).train
+        last_words = table.text.str.split().str[-1].where(lambda words: words.isin(MARKERS), "other")
+        shares.append(pd.crosstab(last_words, table.label).max(axis=1).sum() / len(table))
     # One place back, a last word that is a marker rules out one answer in four, so at best a third are right.
-    assert scores[0] == 100 and scores[1] < 100 / 3 + 10
+    assert shares[0] == 1 and shares[1] < 1 / 3 + 0.05
 
 
 @each_kind
-def test_a_run_finds_a_probe_of_the_built_in_corpus_by_name_and_a_bag_of_words_guesses(kind):
-    fitted, held = Run("", f"docstrings:{kind}", "majority", rows=2000).tables()
-    model = lib.MeanEmbeddingClassifier(embeddings="random").fit(fitted.text, fitted.label)
-    chance = 1 / len(PROBES[kind].classes)
-    assert model.score(held.text, held.label) == pytest.approx(
-        chance, abs=4 * (chance * (1 - chance) / len(held)) ** 0.5
-    )
+def test_a_corpus_s_name_with_a_suffix_is_its_probe(kind, monkeypatch):
+    toy = Dataset("toy", "Toy", *(pd.DataFrame({"text": TEXTS[start::3]}) for start in range(3)))
+    monkeypatch.setitem(corpora._PUBLISHED, "trec", lambda: toy)
+    assert lib.load_dataset(f"trec:{kind}").fingerprint == make_probe(toy, kind).fingerprint
 
 
 def test_an_unknown_probe_is_refused_before_any_download():

@@ -211,8 +211,7 @@ class Chooser:
         return column
 
     def _listed(self, columns: Collection[int] = ()) -> str:
-        shown = [
-            f"{self.grid.titles[column]!r} (as in {cell(self.rows[0], column)[:30]!r})"
-            for column in sorted(columns or range(len(self.keys)))
-        ]
-        return ", ".join(shown[:20]) + (" and more" if shown[20:] else "")
+        shown = sorted(columns or range(len(self.keys)))
+        return ", ".join(
+            f"{self.grid.titles[column]!r} (as in {cell(self.rows[0], column)[:30]!r})" for column in shown
+        )

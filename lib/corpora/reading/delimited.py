@@ -3,13 +3,13 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice, pairwise
-from statistics import mode
+from statistics import fmean, mode
 from typing import Any
 
-from lib.corpora.reading.grid import BYTES, COLUMNS, ROWS, Grid, Options, Row, check_shape, is_empty
+from lib.corpora.reading.grid import BYTES, ROWS, Grid, Options, Row, check_shape, is_empty
 from lib.corpora.reading.names import is_known
 
 _SEPARATORS = "\t,;|"
@@ -22,7 +22,6 @@ _DIALECTS: dict[str, dict[str, Any]] = {
     "backslash": {"escapechar": "\\"},
     "none": {"quoting": csv.QUOTE_NONE},
 }
-_QUOTED = r'"(?:[^"]++|"")*+"'
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*(?=\n)', re.IGNORECASE)  # Excel's own first line
 
 
@@ -32,48 +31,41 @@ def read_delimited(text: str, options: Options) -> Grid:
     stated = options.separator or (declared and declared[1]) or (options.format == "tsv" and "\t")
     separator = stated or likely_separator(text, options.wide) or ("," if options.wide else _NO_SEPARATOR)
     grid = _parse(text, separator, options.quoting) if options.quoting else _with_likely_quoting(text, separator)
-    check_shape(len(grid.rows))
     if separator == _NO_SEPARATOR:
         grid.choices["separator"] = None
-        if marks := [mark for mark in _SEPARATORS if _shares(_first_rows(text, mark))[1] == 1]:
-            grid.doubts.append(f"It was read as one column. If {marks[0]!r} separates columns, pass separator=.")
     return grid
 
 
 def likely_separator(text: str, wide: bool) -> str | None:
     """The one that splits the first rows best. If the file need not be `wide`, punctuation does not count."""
-    top = "".join(islice(_lines(text), 300))
+    scores, top = {}, "".join(islice(_lines(text), 300))
     rare = Counter(map("".join, _RARE_SEPARATOR.findall(top)))
-    scores = {}
-    for mark in [*_SEPARATORS, *(mark for mark, count in rare.items() if count > 0.8 * len(re.findall(r"\S.*", top)))]:
-        rows = _first_rows(text, mark)
-        split, even = _shares(rows)
-        if mark == "\t" and even >= 0.9:  # prose is full of commas and has no tabs, so these outweigh anything else
+    for mark in [*_SEPARATORS, *(mark for mark in rare if rare[mark] > 0.8 * len(re.findall(r"\S.*", top)))]:
+        # With quoting or without, whichever is better: a stray quotation mark can swallow the rows under it.
+        readings = ([row for row in _reader(top, mark, quoting) if not is_empty(row)] for quoting in ("double", "none"))
+        rows = max(readings, key=_evenness)
+        if (
+            mark == "\t" and _evenness(rows) >= 0.9
+        ):  # prose is full of commas and has no tabs, so these outweigh anything else
             return mark
-        tight = sum(map(_is_tight, rows)) / len(rows)
-        headers = (row[:COLUMNS] for row in rows[:5] if _is_tight(row) or all(map(is_known, row)))
-        has_names = any(sum(map(is_known, row)) > 1 for row in headers)
-        if has_names or tight > 0.5 or (split >= 0.5 and (wide or mark == "\t")):
-            scores[mark] = has_names, split + even + tight
+        has_names = any(sum(map(is_known, row)) > 1 and (_is_tight(row) or all(map(is_known, row))) for row in rows[:5])
+        tight, split = _share(map(_is_tight, rows)), _share(len(row) > 1 for row in rows)
+        if has_names or tight > 0.5 or (wide and split >= 0.5):
+            scores[mark] = has_names, split + tight + _evenness(rows)
     best = [mark for mark, score in scores.items() if score == max(scores.values())]
     if len(best) > 1:
         raise ValueError(f"Both {best[0]!r} and {best[1]!r} split its lines evenly. Pass separator= to say which.")
     return best[0] if best else None
 
 
-def _first_rows(text: str, separator: str) -> list[Row]:
-    """With quoting or without, whichever splits better: a stray quotation mark can swallow the rows under it."""
-    readings = (
-        [row for row in islice(_reader(text, separator, quoting), 300) if not is_empty(row)] or [[]]
-        for quoting in ("double", "none")
-    )
-    return max(readings, key=lambda rows: sum(_shares(rows)))
+def _evenness(rows: list[Row]) -> float:
+    """The share of the rows that were split into the usual number of cells."""
+    usual = mode([len(row) for row in rows if len(row) > 1] or [2])
+    return _share(len(row) == usual for row in rows)
 
 
-def _shares(rows: list[Row]) -> tuple[float, float]:
-    """The shares of the rows that were split at all, and that were split into the usual number of cells."""
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return widths.total() / len(rows), max(widths.values(), default=0) / len(rows)
+def _share(flags: Iterable[bool]) -> float:
+    return fmean(list(flags) or [0])
 
 
 def _is_tight(row: Row) -> bool:
@@ -82,50 +74,42 @@ def _is_tight(row: Row) -> bool:
 
 
 def _with_likely_quoting(text: str, separator: str) -> Grid:
-    if re.search(rf"'(?<![^{re.escape(separator)}\n]')", text) and _has_single_quotes(text, separator):
+    # Apostrophes are quotation marks if they enclose every cell that they open, and do so of need or in every row.
+    singles = _opened_cells(text, separator, "'")
+    is_needed = any("\n" not in inside and (separator in inside or "''" in inside[:-1]) for inside in singles)
+    doubles = _opened_cells(text, separator, '"')
+    if all(singles) and len(singles) > 2 * len(doubles) and (is_needed or len(singles) >= text.count("\n")):
         return _parse(text, separator, "single")
-    # Many TSV files have no quoting. Read with it, two stray marks would swallow the rows between them.
-    if separator == "\t" and '"' in text and (bare := _with_bare_quotes(text, separator)):
-        with suppress(ValueError):
-            if joined := bare.rows.keys() - _parse(text, separator, "double").rows.keys():
-                bare.doubts.append(f"If line {min(joined)} goes on with a quoted text, pass quoting='double'.")
-        return bare
     try:
-        return _parse(text, separator, "double")
+        grid = _parse(text, separator, "double")
     except ValueError:
         if '\\"' in text:
             with suppress(ValueError):
                 return _parse(text, separator, "backslash")
-        if bare := _with_bare_quotes(text, separator):
-            return bare
-        raise
+        # If most marks do enclose a cell, the file is damaged. Many TSV files have no quoting, so there it takes more.
+        if _share(map(bool, doubles)) > (0.9 if separator == "\t" else 0.5):
+            raise
+        return _parse(text, separator, "none")
+    # Two stray quotation marks make a valid file, in which the rows between them have become one text.
+    for line, row in grid.rows.items():
+        if line + 1 not in grid.rows:
+            inner_rows = [part.split(separator) for part in separator.join(row).split("\n") if part]
+            if inner_rows[1:] and all(len(inner) >= len(row) and _is_tight(inner) for inner in inner_rows):
+                grid.swallowed[line] = inner_rows
+    return grid
 
 
-def _has_single_quotes(text: str, separator: str) -> bool:
-    """Whether apostrophes enclose every cell that begins with one, and do so of need or in every row."""
+def _opened_cells(text: str, separator: str, mark: str) -> list[str]:
+    """For each cell that begins with a quotation mark, the rest of it; "" if no mark closes it at its end."""
     edge = re.escape(separator) + r"\n"
-    openings = re.findall(rf"""(?<![^{edge}])(?:'(?:[^']++|'')*+'(?![^{edge}])|'|{_QUOTED})""", text)
-    inner = [opening[1:-1] for opening in openings if opening[0] == "'"]
-    needed = any("\n" not in value and (separator in value or "''" in value) for value in inner)
-    return "'" not in openings and len(inner) > len(openings) / 2 and (needed or len(inner) >= text.count("\n"))
-
-
-def _with_bare_quotes(text: str, separator: str) -> Grid | None:
-    """The reading without quoting, if lines with quotation marks are whole rows and the marks enclose no cells."""
-    grid = _parse(text, separator, "none")
-    rows = [row for row in grid.rows.values() if row]
-    marked = [row for row in rows if '"' in "".join(row)]
-    width = mode([len(row) for row in rows if len(row) > 1 and '"' not in "".join(row)] or map(len, rows))
-    enclosed = [bool(re.fullmatch(_QUOTED, cell.strip())) for row in marked for cell in row if '"' in cell]
-    whole = sum(len(row) == width for row in marked) >= 0.9 * len(marked)
-    return grid if whole and sum(enclosed) <= len(enclosed) / 2 else None
+    return re.findall(rf"{mark}(?<![^{edge}]{mark})(?:((?:[^{mark}]++|{mark}{mark})*+{mark})(?![^{edge}]))?", text)
 
 
 def _parse(text: str, separator: str, quoting: str) -> Grid:
     edge = re.escape(separator) + r"\n"
     if quoting == "double" and separator != " " and re.search(rf'"(?:(?<=[{edge} ] ")| [{edge} ])', text):
         # Spaces around a quoted cell go. Each cell is matched whole, so that nothing inside one changes.
-        text = re.sub(rf"(?<![^{edge}]) *+({_QUOTED}) *+(?![^{edge}])", r"\1", text)
+        text = re.sub(rf'(?<![^{edge}]) *+("(?:[^"]++|"")*+") *+(?![^{edge}])', r"\1", text)
     if quoting == "backslash":  # the module would also drop the one in C:\temp
         text = re.sub(rf'(\\["\\{edge}])|\\', lambda match: match[1] or "\\\\", text)
     reader, rows, line = _reader(text, separator, quoting, strict=True), {}, 1
@@ -138,6 +122,7 @@ def _parse(text: str, separator: str, quoting: str) -> Grid:
             f"A quotation mark in the row at line {line} is not closed at the end of its cell. "
             "Correct it, or pass quoting='none' if quotation marks are part of the texts."
         ) from None
+    check_shape(len(rows))
     return Grid(rows, {"format": "tsv" if separator == "\t" else "csv", "separator": separator, "quoting": quoting})
 
 

@@ -36,7 +36,7 @@ def opened(path: str | os.PathLike, options: Options) -> Iterator[Grid]:
         if format == "xlsx":
             from lib.corpora.reading.workbook import read_workbook  # openpyxl is slow to import
 
-            grid = read_workbook(file, options)
+            grid = read_workbook(file, options.sheet)
         else:
             grid = records.read_parquet(file) if format == "parquet" else _read_text(file, options)
         if all(map(is_empty, grid.rows.values())):
@@ -88,18 +88,16 @@ def _decode(data: bytes, given: str | None) -> tuple[str, str, list[str]]:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
     if not text or text.isspace():
         raise ValueError("It is empty.")
-    if given or encoding.startswith("utf") or not (letter := re.search(r"[^\x00-\x7f]", text)):
+    if given or encoding.startswith("utf") or not (sample := re.search(r"[^\x00-\x7f].{0,30}", text)):
         return text, encoding, []
-    sample, line = text[max(0, letter.start() - 15) : letter.end() + 15], text.count("\n", 0, letter.start()) + 1
-    return text, encoding, [f"It was read as {encoding}. If {sample!r} on line {line} looks wrong, pass encoding=."]
+    line = text.count("\n", 0, sample.start()) + 1
+    return text, encoding, [f"It was read as {encoding}. If {sample[0]!r} on line {line} looks wrong, pass encoding=."]
 
 
 @contextmanager
 def _checked(path: str | os.PathLike) -> Iterator[tuple[Path, str | None]]:
     """The file, and its format if that is not text. Refusals call the file "it", and are given its name here."""
     path = Path(path).expanduser()
-    if path.is_dir():
-        raise IsADirectoryError(f"{path} is a folder. Name a file in it; lib.load_dataset reads .story folders.")
     if not path.is_file():
         raise FileNotFoundError(f"There is no file {path.absolute()}.")
     try:

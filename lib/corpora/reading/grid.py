@@ -75,16 +75,13 @@ class Grid:
     names: list[str] = field(default_factory=list)  # "" for a column that the file does not name
     start: int = 1  # the first line under the title and header
     unreadable: set[int] = field(default_factory=set)  # lines of broken JSON
+    swallowed: dict[int, list[Row]] = field(default_factory=dict)  # rows that stray quotation marks may have joined
     doubts: list[str] = field(default_factory=list)  # guesses that the user should check
     spills: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # lines, by what was done
 
     @property
     def unit(self) -> str:
         return "row" if self.choices["format"] in ("xlsx", "json", "parquet") else "line"
-
-    @property
-    def is_quoted(self) -> bool:
-        return self.choices.get("quoting", "none") != "none"
 
     @cached_property
     def body(self) -> dict[int, Row]:
@@ -189,9 +186,7 @@ def extent(row: Row) -> int:
 def check_size(size: int, read: bool = False) -> None:
     """`size` is in bytes, and after unpacking for the formats that are compressed. Once `read`, it has its memory."""
     if size > BYTES:
-        limit = BYTES // 10**6
-        held = max(round(size / 10**6), limit + 1)  # never rounded down to the limit itself
-        raise ValueError(f"It holds {held:,} MB, and the limit is {limit:,} MB. Use a sample of it.")
+        raise ValueError(f"It holds {size:,} bytes, and the limit is {BYTES:,}. Use a sample of it.")
     if not read:  # the decoded text takes up to four bytes a character, and lives beside the cells and the table
         check_memory(10 * size, "Reading this file", "Use a sample of it.")
 

@@ -29,23 +29,28 @@ def _first_row(grid: Grid, rows: list[Row], lines: list[int], options: Options) 
     header, first = options.header, _after_titles(rows)
     if header is False:
         return first, False
-    if header is not None and header is not True:
+    if header and header is not True:
         if header not in lines:
             raise ValueError(f"header={header} names a {grid.unit} that is empty or not there. They count from 1.")
         return lines.index(header), True
-    if (named := _row_of_known_names(rows, lines, first, options.expected)) is not None:
-        return named, True
+    counts = [_count_known(rows, index, options.expected) for index in range(len(rows[: first + _TOP]))]
+    if max(counts) > 1:
+        return counts.index(max(counts)), True
+    # One usual name is enough in the first row. Over a single column, only the gap under a title tells which that is.
+    for index in (1, 0) if not first and lines[1:] and lines[1] > lines[0] + 1 else (first,):
+        # A survey's headings are long, but the user may have named one.
+        is_short = options.expected or max(map(count_words, rows[index])) <= 4
+        if counts[index] and is_short and not _recurring(rows[index], rows[index + 1 :]):
+            return index, True
     top, below, place = rows[first], rows[first + 1 :], f"{grid.unit} {lines[first]}"
-    if header:
+    if header or (top[1:] and all(map(_NUMBERED.fullmatch, _filled(top)))):
         return first, True
     if {*_filled(top)} & {*options.expected} or _subheadings(top, below) or _is_unlike(top, below):
-        if not all(map(_NUMBERED.fullmatch, _filled(top))):
-            grid.doubts.append(
-                f"The columns' names were taken from {place}. "
-                f"If that is wrong, pass header=False, or header= the right {grid.unit}."
-            )
+        grid.doubts.append(
+            f"The columns' names were taken from {place}. If that is wrong, pass header=False or a number."
+        )
         return first, True
-    if count_words(top[0]) == 1 and not _recurs(top, below):
+    if count_words(top[0]) == 1 and not _recurring(top, below):
         grid.doubts.append(f"If {place} is a header and not data, pass header=True.")
     return first, False
 
@@ -60,26 +65,11 @@ def _after_titles(rows: list[Row]) -> int:
     return 0
 
 
-def _row_of_known_names(rows: list[Row], lines: list[int], first: int, expected: list[str]) -> int | None:
-    counts = []
-    for index, row in enumerate(rows[: first + _TOP]):
-        names = {column: value for column, value in enumerate(row) if is_known(value, expected)}
-        # "question" and "review" are also classes, and those recur in rows that are no copy of this one.
-        others = [other for other in rows[index + 1 : index + 1000] if other != row]
-        are_classes = all(
-            any(cell(other, column) == name.strip() for other in others) for column, name in names.items()
-        )
-        counts.append(0 if are_classes else len(names))
-    if max(counts) > 1:
-        return counts.index(max(counts))
-    # One usual name is enough in the first row. Over a single column, only the gap under a title tells which that is.
-    after_gaps = [index for index in range(1, min(len(rows), 5)) if lines[index] > lines[index - 1] + 1]
-    for index in [*(after_gaps[:1] if not first else []), first]:
-        # A survey's headings are long, but the user may have named one.
-        is_short = expected or all(count_words(value) <= 4 for value in rows[index])
-        if counts[index] and is_short and not _recurs(rows[index], rows[index + 1 :]):
-            return index
-    return None
+def _count_known(rows: list[Row], index: int, expected: list[str]) -> int:
+    """The usual names in a row. "question" and "review" are also classes, and those recur in their columns."""
+    top, below = rows[index], rows[index + 1 : index + 1000]
+    columns = [column for column, value in enumerate(top) if is_known(value, expected)]
+    return 0 if _recurring(top, below).issuperset(columns) else len(columns)
 
 
 def _subheadings(header: Row, below: list[Row]) -> int:
@@ -91,23 +81,18 @@ def _subheadings(header: Row, below: list[Row]) -> int:
         spells_it_out = key(name) == key(words) != "" and " " not in name.strip()
         asks = words.endswith("?") and (answers := Profile(below[1:], column)).is_classes and not answers.is_prose
         if " " in words.strip() and (spells_it_out or asks):
-            return int(not _recurs(below[0], below[1:]))
+            return int(not _recurring(below[0], below[1:]))
     return 0
 
 
 def _is_unlike(top: Row, below: list[Row]) -> bool:
     """Whether a row without usual names differs from the rows under it as a header does."""
-    values = _filled(top)
-    if values[1:] and values == [str(number) for number in range(len(values))]:
-        return True  # what pandas writes for columns without names
-    if extent(top) < 2 or not below or _recurs(top, below):
+    if extent(top) < 2 or not below or _recurring(top, below):
         return False
-    if all(re.fullmatch(r"[A-Za-z]+[ _]?\d", value) for value in values):
-        return True  # v1, v2
     profiles = {value: Profile(below, column) for column, value in enumerate(top) if value.strip()}
     if over_numbers := [value for value, profile in profiles.items() if all(map(_is_number, profile.counts))]:
         return not all(map(_is_number, over_numbers))
-    are_short = all(count_words(value) <= 3 and value[-1] not in ".!?" for value in values)
+    are_short = all(count_words(value) <= 3 and value[-1] not in ".!?" for value in _filled(top))
     return are_short or any(profile.is_classes for profile in profiles.values())
 
 
@@ -116,10 +101,11 @@ def _is_number(value: str) -> bool:
     return any(map(str.isdigit, value)) and count_words(value) < 2
 
 
-def _recurs(top: Row, below: list[Row]) -> bool:
-    """Whether a cell of the top row is also a value of its column."""
-    values = [(column, value.strip().casefold()) for column, value in enumerate(top) if value.strip()]
-    return any(cell(row, column).casefold() == value for row in below if row != top for column, value in values)
+def _recurring(top: Row, below: list[Row]) -> set[int]:
+    """The columns in which the top row's cell is also a value, in a row that is no copy of it."""
+    others = [row for row in below if row != top]
+    values = {column: value.strip().casefold() for column, value in enumerate(top) if value.strip()}
+    return {column for column, value in values.items() if any(cell(row, column).casefold() == value for row in others)}
 
 
 def _filled(row: Row) -> list[str]:
@@ -134,11 +120,11 @@ def _names(grid: Grid, header: Row, below: list[Row]) -> list[str]:
     if not header:
         lengths = sorted(len(row) for row in below if len(row) > 1) or [1]
         return [""] * min(usual, lengths[len(lengths) // 10])
-    if below and all(len(row) > len(header) for row in below):
-        # R writes no heading over its row numbers. A space after the last separator shows that it was typed in a text.
-        numbers = {row[0] for row in below if row[0].isdigit() and row[-1][:1].strip()}
-        if len(numbers) == len(below):
-            return ["", *header]
-        if not any(row[-1].strip() for row in below):
-            grid.doubts.append("Every row but the header ends in a separator. Quote the texts if it is part of them.")
+    # R writes no heading over its row numbers. A space after the last separator shows that it was typed in a text.
+    if (
+        len({row[0] for row in below if len(row) > len(header) and row[0].isdigit() and row[-1][:1].strip()})
+        == len(below)
+        > 0
+    ):
+        return ["", *header]
     return header[: max(extent(header), usual)]

@@ -1,7 +1,6 @@
 """A user's file as a table like the named corpora, with an account of every row and of what could mislead."""
 
 import os
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -94,9 +93,10 @@ def read_labelled(
         if train is not None and not (isinstance(train, pd.DataFrame) and set(columns) <= set(train)):
             raise ValueError(f"The training table must be a DataFrame with this file's columns: {', '.join(columns)}.")
         table, respelled = _examples(grid, columns), dict[str, str]()
+        trained = set() if train is None else set(map(str, train.get("label", ())))
         if "label" in columns:
-            trained = set() if train is None else set(map(str, train["label"].unique()))
             table, respelled = settle_labels(grid, table, columns["label"], label is not None, trained)
+            _check_quotations(grid, {*table["label"].unique(), *respelled})
         for role in columns:
             table = grid.skip(table, (table[role] == "").map({True: f"no {role}", False: ""}))
         if "summary" in columns:
@@ -105,9 +105,7 @@ def read_labelled(
                 "If a second item is another reference, and not the next sentence, remove it.",
                 [line for line in table.index if isinstance(grid.rows[line][columns["summary"]], Items)],
             )
-        elif quoting is None and grid.is_quoted:
-            _check_quotations(grid, columns, table)
-    report = grid.report(columns, table.index, quiet, respelled=respelled, **_audit(grid, table, train))
+    report = grid.report(columns, table.index, quiet, respelled=respelled, **_audit(grid, table, train, trained))
     table = table.reset_index(drop=True)
     table.attrs["reading"] = report
     return table
@@ -131,7 +129,7 @@ def _examples(grid: Grid, columns: dict[str, int]) -> pd.DataFrame:
         elif values == header:
             grid.skipped["the header again"].append(line)
         else:
-            examples[line] = [re.sub(r"\r\n?", "\n", value) if "\r" in value else value for value in values]
+            examples[line] = [value.replace("\r\n", "\n").replace("\r", "\n") for value in values]
     return pd.DataFrame(list(examples.values()), list(examples), list(columns), dtype=str)
 
 
@@ -150,35 +148,28 @@ def _unspilled(grid: Grid, line: int, columns: dict[str, int], classes: set[str]
     return row
 
 
-def _check_quotations(grid: Grid, columns: dict[str, int], table: pd.DataFrame) -> None:
-    """Two stray quotation marks make valid CSV, in which the rows between them have become one text."""
-    labels = set(table["label"].unique())
-    for role in table.columns[:-1]:
-        for line, text in table[role][table[role].str.contains("\n")].items():
-            # The marks' own rows lose their outer cells, so the label is inside only on one side.
-            inner_lines = text.split("\n")[slice(1, None) if columns["label"] < columns[role] else slice(-1)]
-            inner_rows = [inner.split(grid.choices["separator"]) for inner in inner_lines if inner]
-            if all(len(row) > 1 and labels.intersection(row) for row in inner_rows):
-                raise ValueError(
-                    f"The quoted text at line {line} seems to hold other rows. Pass quoting='none' if quotation "
-                    f"marks are part of the texts, or quoting={grid.choices['quoting']!r} if it is one text."
-                )
+def _check_quotations(grid: Grid, labels: set[str]) -> None:
+    for line, inner_rows in grid.swallowed.items():
+        if all(map(labels.intersection, inner_rows)):
+            raise ValueError(
+                f"The quoted text at line {line} seems to hold other rows. Pass quoting='none' if quotation "
+                "marks are part of the texts, or quoting='double' if it is one text."
+            )
 
 
-def _audit(grid: Grid, table: pd.DataFrame, train: pd.DataFrame | None) -> dict[str, Any]:
+def _audit(grid: Grid, table: pd.DataFrame, train: pd.DataFrame | None, trained: set[str]) -> dict[str, Any]:
     """What would make a score on these examples mislead, as lists of lines and of classes."""
     inputs, lines = list(table.columns[:-1]), table.index
     texts, splits = _hashed(table[inputs]), grid.beside(SPLIT, lines)
-    labels = table["label"] if "label" in table else pd.Series("", lines)
-    classes = Counter(labels.tolist() if "label" in table else [])
-    seen = set(classes if train is None or not classes else train["label"].astype(str))
+    labels = table.get("label", pd.Series("", lines))
+    classes = Counter(filter(None, labels.tolist()))
     overlap = splits.isin(_HELD_OUT) & texts.isin(texts[splits.str.startswith("train")])
     if train is not None:
         overlap |= texts.isin(_hashed(train[inputs]))
     return {
         "classes": dict(classes.most_common()),
         "rare": [label for label, count in classes.items() if count < RARE],
-        "unseen": [label for label in classes if label not in seen],
+        "unseen": [label for label in classes if trained and label not in trained],
         "placeholders": [label for label in classes if label.casefold() in _PLACEHOLDERS],
         "duplicates": lines[texts.duplicated()].tolist(),
         "conflicts": lines[labels != labels.groupby(texts).transform("first")].tolist(),

@@ -1,7 +1,7 @@
 """The formats that have one example on each line: fastText's, TREC's, a label and then a text, and a text alone."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 
 from lib.corpora.reading.grid import Grid, Options, Row
 from lib.corpora.reading.names import is_known
@@ -23,9 +23,12 @@ def is_fasttext(lines: list[str]) -> bool:
 def is_trec(lines: list[str]) -> bool:
     """In "spam:win a prize", the word after the colon is no fine class, and must stay in the text."""
     tags = Counter(match.group(1, 2) for line in lines if "\t" not in line and (match := _TREC.match(line)))
-    original = sum(count for (_, coarse), count in tags.items() if coarse.upper() in _TREC_CLASSES)
-    alike = sum(count for (_, coarse), count in tags.items() if count > 1 and coarse.isupper())
-    return original > len(lines) / 2 or alike > 0.8 * len(lines)
+    counts = (
+        count
+        for (_, coarse), count in tags.items()
+        if coarse.upper() in _TREC_CLASSES or (count > 1 and coarse.isupper())
+    )
+    return sum(counts) > 0.8 * len(lines)
 
 
 def read_lines(text: str, format: str, options: Options) -> Grid:
@@ -59,18 +62,19 @@ def _begin_with_labels(lines: list[str]) -> bool:
 
 def _check_labels_are_one_word(rows: dict[int, Row]) -> None:
     """doccano writes "__label__very good" and then the text, and nothing but repetition shows where the label ends."""
-    next_words = defaultdict[str, Counter[str]](Counter)
+    labels, word_pairs = Counter[str](), Counter[tuple[str, str]]()
     for label, text in filter(None, rows.values()):
         word, _, rest = text.partition(" ")
         opens_a_sentence = _OPENERS.fullmatch(word) or (word.istitle() and not rest[:1].isupper())
-        next_words[label][word if label and rest and word.isalnum() and not opens_a_sentence else ""] += 1
-    for label, words in next_words.items():
-        for word, count in words.items():
-            if word and count >= max(3, words.total() / 5):
-                raise ValueError(
-                    f"The label {label!r} is so often followed by {word!r} that it may be '{label} {word}'. If so, "
-                    "export CSV or JSON Lines, or join its words with _. If not, pass format='fasttext'."
-                )
+        labels[label] += 1
+        if label and rest and word.isalnum() and not opens_a_sentence:
+            word_pairs[label, word] += 1
+    for (label, word), count in word_pairs.items():
+        if count >= max(3, labels[label] / 5):
+            raise ValueError(
+                f"The label {label!r} is so often followed by {word!r} that it may be '{label} {word}'. If so, "
+                "export CSV or JSON Lines, or join its words with _. If not, pass format='fasttext'."
+            )
 
 
 def _fasttext(line: str) -> Row:

@@ -8,8 +8,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from lib.corpora.reading.grid import COLUMNS, Grid, Items, Row, check_shape, check_size
 from lib.corpora.reading.names import is_known
+from lib.corpora.reading.report import listed
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict:
@@ -34,8 +37,8 @@ def read_json_lines(text: str) -> Grid:
         if record is None and line.strip():
             broken.add(number)
         rows[number] = [] if record is None else _row(record, columns)
-    if len(broken) > sum(map(bool, rows.values())):
-        raise ValueError(f"Line {min(broken)} and most others are not JSON objects. Pass the right format=.")
+    if broken and not any(rows.values()):
+        raise ValueError("None of its lines is a JSON object. Pass the right format=.")
     return Grid(rows, {"format": "jsonl"}, list(columns), unreadable=broken)
 
 
@@ -51,10 +54,7 @@ def read_json(text: str, sheet: str | None) -> Grid:
     try:
         document = _DECODER.decode(text)
     except json.JSONDecodeError as error:
-        raise ValueError(
-            f"It is not valid JSON at line {error.lineno}, column {error.colno} ({error.msg}). "
-            "Correct it, or pass the right format=."
-        ) from None
+        raise ValueError(f"It is not valid JSON ({error}). Correct it, or pass the right format=.") from None
     records, sheet = _records(document, sheet)
     check_shape(len(records))
     columns: dict[str, int] = {}
@@ -91,33 +91,33 @@ def _records(document: Any, sheet: str | None) -> tuple[list, str | None]:
     """The rows of any usual layout, and the key under which they were found."""
     if isinstance(document, list):
         return document, None
-    if not isinstance(document, dict) or not document:
+    if not isinstance(document, dict):
         raise ValueError("It holds no list of records.")
-    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
-        return [document["columns"], *document["data"]], None
-    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
-    tables = [key for key, value in lists.items() if isinstance(value[0], dict | list)]
-    if tables:
-        if sheet not in tables and (sheet is not None or len(tables) > 1):
-            raise ValueError(f"It has records under {', '.join(map(repr, tables[:20]))}. Pass sheet= to choose.")
-        return document[sheet or tables[0]], sheet or tables[0]
-    return _from_mapping(document), None
+    match document:
+        case {"columns": list(names), "data": list(rows)}:
+            return [names, *rows], None
+    tables = [
+        key for key, part in document.items() if isinstance(part, list) and part and isinstance(part[0], dict | list)
+    ]
+    if not tables:
+        return _from_mapping(document), None
+    if sheet is None and len(tables) == 1:
+        sheet = tables[0]
+    if sheet not in tables:
+        raise ValueError(f"It has records under {listed(tables, 20)}. Pass sheet= to choose.")
+    return document[sheet], sheet
 
 
 def _from_mapping(document: dict) -> list:
-    """Columns by their names, or records by their ids."""
-    parts = list(document.values())
-    if all(isinstance(part, list) for part in parts):
-        if len({len(part) for part in parts}) > 1:
-            raise ValueError("Its lists differ in length, so they are not the columns of a table.")
-        return [dict(zip(document, values, strict=True)) for values in zip(*parts, strict=True)]
-    if not all(isinstance(part, dict) for part in parts):
+    """One record; or records by their ids; or columns by their names, as lists or as values by id."""
+    parts = document.values()
+    if not all(isinstance(part, dict | list) for part in parts):
         return [document]
-    if any(map(is_known, islice(document, COLUMNS))) or all(key.isdigit() for key in parts[0]):
-        check_shape(columns=len(parts))
-        ids = dict.fromkeys(key for part in parts for key in part)
-        return [{name: part.get(key) for name, part in document.items()} for key in ids]
-    return [{"id": key} | part for key, part in document.items()]
+    has_fields = all(isinstance(part, dict) and not all(map(str.isdigit, part)) for part in parts)
+    if has_fields and not any(map(is_known, islice(document, COLUMNS))):
+        return [{"id": key} | part for key, part in document.items()]
+    check_shape(columns=len(parts))
+    return pd.DataFrame(document, dtype=object).to_dict("records")
 
 
 def _row(record: Any, columns: dict[str, int]) -> Row:

@@ -1,7 +1,6 @@
 """A user's file as it stands, with every row and column, so that it can be handed back with predictions."""
 
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -49,8 +48,11 @@ def read_rows(
         header = grid.rows.get(grid.choices.get("header", 0))
         width = max(len(grid.names), len(header) if header else len(grid.names) + grid.padding)
         rows = _rows(grid, columns, width)
-    if options.get("quoting") is None and grid.is_quoted and grid.choices["separator"]:
-        _doubt_quotations(grid, rows, columns)
+    grid.doubt(
+        "A quoted text runs over several lines in {}. If those are rows of their own, "
+        "pass quoting='none'; if not, quoting='double'.",
+        list(grid.swallowed),
+    )
     width = max(width, *map(extent, rows.values()))
     headings, *cells = (row[:width] + [""] * (width - len(row)) for row in (grid.names, *rows.values()))
     # Only as objects do a workbook's cells remember that they were numbers and dates.
@@ -84,14 +86,3 @@ def _rows(grid: Grid, columns: list[int], width: int) -> dict[int, Row]:
             check_length((cell(row, column) for column in columns), grid.unit, line)
             rows[line] = row
     return rows
-
-
-def _doubt_quotations(grid: Grid, rows: dict[int, Row], columns: list[int]) -> None:
-    """Two stray quotation marks make one text of the rows between them, and here no label gives that away."""
-    like_rows = re.compile(rf"\n.*{re.escape(grid.choices['separator'])}\S")
-    texts = ((line, cell(row, column)) for line, row in rows.items() for column in columns)
-    grid.doubt(
-        "A quoted text runs over several lines in {}. If those are rows of their own, "
-        f"pass quoting='none'; if not, quoting={grid.choices['quoting']!r}.",
-        [line for line, text in texts if len(like_rows.findall(text)) >= max(1, text.count("\n") - 1)],
-    )

@@ -15,8 +15,7 @@ from typing import Any
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import coordinate_to_tuple, range_boundaries
 
-from lib.corpora.reading.grid import Grid, Options, Row, Typed, check_shape, check_size
-from lib.corpora.reading.names import is_known
+from lib.corpora.reading.grid import Grid, Row, Typed, check_shape, check_size
 from lib.corpora.reading.report import listed
 from lib.progress import track
 
@@ -35,25 +34,24 @@ _UNSAVED = re.compile(r'<c r="(\w+)"(?: s="\d+"| t="n")*><f>([^<]*)</f>(?:<v ?/>
 Cells = dict[int, str]  # those of one row that hold something, by column, from 1
 
 
-def read_workbook(path: Path, options: Options) -> Grid:
+def read_workbook(path: Path, sheet: str | None) -> Grid:
     grid, cells = Grid({}, {"format": "xlsx"}), defaultdict[int, Cells](dict)
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of styles that saving would lose
             reader = ExcelReader(_repaired(path), read_only=True, data_only=True, keep_links=False)
             reader.read()
-            name = grid.choices["sheet"] = _choose_sheet(reader.wb.worksheets, options, grid.doubts)
+            name = grid.choices["sheet"] = _choose_sheet(reader.wb.worksheets, sheet, grid.doubts)
             cells.update(track(_filled_rows(reader.wb[name]), "Reading"))
-        parts = {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
+        parts = {entry.name: link.target for entry, link in reader.parser.find_sheets()}
         xml = reader.archive.read(parts[name]).decode()
     except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, TypeError) as error:
         raise ValueError("It is not a whole xlsx workbook. Unpack it, or save it again as xlsx or CSV.") from error
 
-    unsaved = []  # what pandas makes of a text that begins with "="
-    for place, formula in _UNSAVED.findall(xml):
-        number, column = coordinate_to_tuple(place)
+    # A formula without a value is what pandas makes of a text that begins with "=".
+    unsaved = {coordinate_to_tuple(place): formula for place, formula in _UNSAVED.findall(xml)}
+    for (number, column), formula in unsaved.items():
         cells[number][column] = "=" + html.unescape(formula)
-        unsaved.append(number)
-    grid.doubt("A formula with no saved value was read as typed in {}.", sorted(set(unsaved)))
+    grid.doubt("A formula with no saved value was read as typed in {}.", sorted({number for number, _ in unsaved}))
 
     for column, top, _, bottom in map(range_boundaries, _MERGED.findall(xml)):
         if column in cells.get(top, ()):
@@ -81,20 +79,18 @@ def _repaired(path: Path) -> io.BytesIO:
     return copy
 
 
-def _choose_sheet(sheets: list[Any], options: Options, doubts: list[str]) -> str:
+def _choose_sheet(sheets: list[Any], wanted: str | None, doubts: list[str]) -> str:
     names = [sheet.title for sheet in sheets]
-    if options.sheet is not None:
+    if wanted is not None:
         for name in names:
-            if name.strip().casefold() == str(options.sheet).strip().casefold():
+            if name.strip().casefold() == str(wanted).strip().casefold():
                 return name
-        raise ValueError(f"It has no sheet {options.sheet!r}. Pass sheet= one of {listed(names, 30)}.")
+        raise ValueError(f"It has no sheet {wanted!r}. Pass sheet= one of {listed(names, 30)}.")
     filled, tables = [], []
     for sheet in sheets:
-        if top_rows := [row.values() for _, row in islice(_filled_rows(sheet), 30)]:
+        if widths := [len(row) for _, row in islice(_filled_rows(sheet), 30)]:
             filled.append(sheet.title)
-        has_columns = sum(len(row) > 1 for row in top_rows) > 1
-        has_heading = any(is_known(text, options.expected) for row in top_rows for text in row)
-        if sheet.sheet_state == "visible" and (has_columns or (has_heading and not options.wide)):
+        if sheet.sheet_state == "visible" and sum(width > 1 for width in widths) > 1:
             tables.append(sheet.title)
     name, *rivals = tables or filled or names[:1]
     if rivals:

@@ -141,8 +141,8 @@ def test_a_given_encoding_is_used(read):
 
 
 def test_bare_quotation_marks_in_tsv_swallow_no_rows(read):
-    rows, report = read('a\t"it opens here\nb\tin between\na\tand closes here"\nb\tthe last one\n')
-    assert [text for text, _ in rows] == ['"it opens here', "in between", 'and closes here"', "the last one"]
+    rows, report = read('a\t"it opens here\nb\tin between\na\tand "closes" here\nb\tthe last one\n')
+    assert [text for text, _ in rows] == ['"it opens here', "in between", 'and "closes" here', "the last one"]
     assert (report["quoting"], report["header"]) == ("none", False)
 
 
@@ -155,8 +155,9 @@ def test_labelled_lines_may_have_a_header(read, tickets):
     assert read("label text\n" + lines(tickets, "{label} {text}"), "a.txt")[0] == tickets.to_numpy().tolist()
 
 
-def test_rows_swallowed_in_csv_are_refused_until_quoting_is_given(read):
-    content = 'label,text\na,"it opens here\nb,in between\na,and closes here"\nb,the last one\n'
+@pytest.mark.parametrize("separator", ",\t")
+def test_swallowed_rows_are_refused_until_quoting_is_given(read, separator):
+    content = 'label,text\na,"it opens here\nb,in between\na,and closes here"\nb,the last one\n'.replace(",", separator)
     with pytest.raises(ValueError, match=r"line 2 seems to hold other rows.*quoting='none'"):
         read(content)
     assert [len(read(content, quoting=quoting)[0]) for quoting in ("none", "double")] == [4, 2]
@@ -312,7 +313,7 @@ def test_json_with_two_tables_is_settled_by_sheet(read, tickets):
         (gzip.compress(b"text,label", mtime=0), "Unpack it"),
         (bytes(range(256)), "not text"),
         (b'[{"text": "a", "text": "b", "label": "c"}]', "key 'text' twice"),
-        (b'[{"text": "a",\n', "not valid JSON at line 2"),
+        (b'[{"text": "a",\n', "not valid JSON.*line 2"),
         (b"[" * 100_000, "nested too deeply"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

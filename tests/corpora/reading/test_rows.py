@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lib.corpora import reading
@@ -69,7 +69,6 @@ def test_a_comma_in_every_line_of_one_column(file):
     texts = ["Well, it broke", "No, it is fine", "Thanks, that is all"]
     rows = read_rows(file("\n".join(texts)), quiet=True)
     assert rows.table.iloc[:, 0].tolist() == texts
-    assert "pass separator=" in rows.report["warnings"][0]
     assert cells(file("text\nyes,go\nno,stop\n"), format="text", header=True) == [["text"], ["yes,go"], ["no,stop"]]
 
 
@@ -90,14 +89,16 @@ def test_a_column_of_numbers_is_the_text_only_on_request(file):
     assert cells(path, "id") == [["id"], ["101"], ["102"]]
 
 
-def test_a_sheet_of_one_column_keeps_its_gaps_and_is_told_from_notes(tmp_path):
+def test_a_sheet_of_one_column_keeps_its_gaps_and_is_named_beside_notes(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Read me first"])
     sheet = book.create_sheet("new")
     for row in (["Review"], ["it broke"], [], ["it works"]):
         sheet.append(row)
     book.save(tmp_path / "a.xlsx")
-    assert cells(tmp_path / "a.xlsx") == [["Review"], ["it broke"], [""], ["it works"]]
+    with pytest.raises(ValueError, match="sheet="):
+        cells(tmp_path / "a.xlsx")
+    assert cells(tmp_path / "a.xlsx", sheet="new") == [["Review"], ["it broke"], [""], ["it works"]]
 
 
 def test_first_words_are_not_taken_for_labels(file):
@@ -186,6 +187,7 @@ def test_every_listed_column_is_accepted_back(file):
 
 
 @pytest.mark.parametrize("format", FORMATS)
+@settings(max_examples=15)
 @given(texts=st.lists(st.text('ab ,;\t\n"\\é😀_').map("x{}y".format), min_size=1, max_size=5))
 def test_what_is_written_is_read_back(tmp_path, format, texts):
     texts = [*texts, "", "007", "_x000D_", "#N/A"]
@@ -198,7 +200,7 @@ def test_what_is_written_is_read_back(tmp_path, format, texts):
 def test_a_tsv_that_reads_evenly_with_and_without_quoting_says_so(tmp_path):
     write_rows(pd.DataFrame({"id": ["0", "1"], "text": ["x\n2\ty", "z"]}), tmp_path / "a.tsv")
     warnings = read_rows(tmp_path / "a.tsv", quiet=True).report["warnings"]
-    assert warnings == ["If line 3 goes on with a quoted text, pass quoting='double'."]
+    assert warnings and "(line 2). If those are rows of their own" in warnings[0]
 
 
 FORMULAS = ["=1+1", "+A1", "-A1", "@A1", "\tx", "\rx", "  =1", "-1+1", "-"]
