@@ -1,23 +1,15 @@
-"""What the live panels compute, and the data that they compute it on."""
+"""The corpus and the embeddings that the live cells of a notebook run on."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from pathlib import Path
-from typing import Any
+from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
-from lib.classifiers import BiESNClassifier
 from lib.classifiers.inputs import EmbeddedOnce
-from lib.corpora import Dataset, load_dataset, make_probe
-from lib.evaluation.explanation import probability_lost
-from lib.evaluation.fits import fit_and_score
-from lib.evaluation.intervals import interval
-from lib.evaluation.splits import checked, hold_out, title_of
+from lib.corpora import Dataset, load_dataset
 from lib.support.checks import check_choice
-from lib.support.files import Unavailable, study_folder
+from lib.support.files import Unavailable
 from lib.text import load_embeddings
 
 # Our own sentences, so that a saved notebook never shows a line of a corpus.
@@ -30,6 +22,8 @@ STAND_IN_EXAMPLES = (
     "Draw a dashed line across the whole figure.",
     "The line keeps its place when the axes are zoomed.",
 )
+STAND_IN_ROWS = {"trec": (4362, 1090), "sms": (1000, 674), "snli": (3000, 1000)}  # to fit on, and to validate on
+WHY = "The download failed; `untrained data {}` says why."
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,14 +34,12 @@ class Live:
     embeddings: str
     example: tuple[str, ...]
     notices: tuple[str, ...] = ()
+    is_private: bool = True  # whether the rows may be a user's own, which no saved notebook may show
 
     @property
     def source(self) -> str:
-        sizes = self.data.sizes
-        return (
-            f"{self.data.title}: {sizes['train']:,} to fit, {sizes['validation']:,} to validate; "
-            f"{self.embeddings} embeddings"
-        )
+        rows = "{train:,} to fit, {validation:,} to validate".format_map(self.data.sizes)
+        return f"{self.data.title}: {rows}; {self.embeddings} embeddings"
 
     @cached_property
     def texts(self) -> tuple[EmbeddedOnce, EmbeddedOnce]:
@@ -57,14 +49,9 @@ class Live:
 
     def sampled(self, train: int, validation: int) -> "Live":
         """A fixed sample of the rows, for a live part that would be slow on all of them."""
-        parts = {"train": train, "validation": validation}
-        tables = {split: getattr(self.data, split) for split in parts}
-        taken = {s: t.sample(min(len(t), parts[s]), random_state=0).reset_index(drop=True) for s, t in tables.items()}
-        return replace(self, data=replace(self.data, **taken))
-
-    def probe(self, kind: str) -> "Live":
-        """A probe of word order, made from these texts."""
-        return replace(self, data=make_probe(self.data, kind))
+        data = self.data
+        data = replace(data, train=_sample(data.train, train), validation=_sample(data.validation, validation))
+        return replace(self, data=data)
 
     def __repr__(self) -> str:
         return "\n".join([*self.notices, f"Live cells run on {self.source}."])
@@ -78,9 +65,9 @@ def live_data(name: str = "trec") -> Live:
         try:
             live = Live(load_dataset(name), "minilm", EXAMPLES[name])
         except Unavailable:
-            live = _stand_in(name, f"NOT {name.upper()}: built-in texts are used instead. {_how_to_get(name)}")
+            live = _stand_in(name)
     embeddings, notices = table.result()
-    return replace(live, embeddings=embeddings, notices=live.notices + notices)
+    return replace(live, embeddings=embeddings, notices=live.notices + notices, is_private=False)
 
 
 def live_embeddings() -> tuple[str, tuple[str, ...]]:
@@ -88,98 +75,22 @@ def live_embeddings() -> tuple[str, tuple[str, ...]]:
     try:
         return load_embeddings("minilm").name, ()
     except Unavailable:
-        return "random", (f"NOT MiniLM: weaker, random word vectors are used instead. {_how_to_get('minilm')}",)
+        return "random", ("NOT MiniLM: weaker, random word vectors are used instead. " + WHY.format("minilm"),)
 
 
-def _how_to_get(name: str) -> str:
-    return f"The download failed; `untrained data {name}` says why."
-
-
-def _stand_in(name: str, notice: str) -> Live:
+def _stand_in(name: str) -> Live:
     """A task of the same shape, and small enough to be live."""
     data = load_dataset("docstrings", task="pairs" if name == "snli" else "subjects")
     if name == "sms":
-        splits = {split: getattr(data, split) for split in data.sizes}
-        rare = {s: t.assign(label=t.label.where(t.label == "plots", "other")) for s, t in splits.items()}
-        data = replace(data, title="Built-in docstrings, plots against the rest", **rare)
+        train, validation = (
+            rows.assign(label=rows.label.where(rows.label == "plots", "other"))
+            for rows in (data.train, data.validation)
+        )
+        data = Dataset(data.name, "Built-in docstrings, plots against the rest", train, validation, train[:0])
+    notice = f"NOT {name.upper()}: built-in texts are used instead. {WHY.format(name)}"
     live = Live(data, "random", STAND_IN_EXAMPLES[: len(EXAMPLES[name])], (notice,))
-    return live.sampled(*{"trec": (4362, 1090), "sms": (1000, 674), "snli": (3000, 1000)}[name])
+    return live.sampled(*STAND_IN_ROWS[name])
 
 
-@dataclass(frozen=True, repr=False)
-class Example:
-    path: Path
-    embeddings: str
-    notices: tuple[str, ...]
-
-    def __repr__(self) -> str:
-        return "\n".join([*self.notices, f"Live cells run on {self.path.name}; {self.embeddings} embeddings."])
-
-
-def live_example() -> Example:
-    """The default embeddings where they can be had; otherwise random ones, under a notice."""
-    return Example(study_folder() / "data" / "examples" / "tickets-model-labelled.csv", *live_embeddings())
-
-
-def live_table(table: pd.DataFrame, embeddings: str = "minilm") -> Live:
-    """At most 5,000 rows to fit on and 1,000 to validate on. The example is the start of a held-out text."""
-    fitted, held = hold_out(checked(table))
-    data = Dataset("own", title_of(table), fitted, held, held[:0])
-    example = tuple(" ".join(text.split()[:30])[:200] for text in held.iloc[0, :-1])
-    return Live(data, embeddings, example).sampled(5000, 1000)
-
-
-@dataclass(frozen=True)
-class Trial:
-    """A Bi-ESN fitted on the training rows. `answers` has the validation rows with `predicted` and `score`."""
-
-    model: BiESNClassifier
-    seconds: float
-    answers: pd.DataFrame
-
-    @property
-    def accuracy(self) -> float:
-        return 100 * float((self.answers.label == self.answers.predicted).mean())
-
-    @property
-    def margin(self) -> float:
-        """Half the width of the 95% interval that the size of the validation set leaves."""
-        return interval(self.answers.label == self.answers.predicted).margin
-
-    def worst_mistakes(self, count: int = 5) -> pd.DataFrame:
-        """The wrong answers that were given most firmly."""
-        return self.answers[self.answers.label != self.answers.predicted].nlargest(count, "lead")
-
-
-def try_bi_esn(live: Live, **settings: Any) -> Trial:
-    (train_texts, validation_texts), validation = live.texts, live.data.validation
-    model = BiESNClassifier(embeddings=live.embeddings, **settings)
-    outcome = fit_and_score(
-        lambda rows: model.fit(train_texts, rows.label),
-        live.data.train,
-        validation,
-        answer=partial(class_scores, texts=validation_texts),
-    )
-    scores = outcome.answers
-    truth = scores.to_numpy()[np.arange(len(scores)), scores.columns.get_indexer(validation.label)]
-    found = {"predicted": scores.idxmax(axis=1), "lead": scores.max(axis=1) - truth, "score": scores.iloc[:, -1]}
-    return Trial(model, outcome.seconds, validation.reset_index(drop=True).assign(**found))
-
-
-def class_scores(model: Any, texts: Any) -> pd.DataFrame:
-    """A column of scores for each class, also when there are two."""
-    scores = model.decision_function(texts)
-    return pd.DataFrame(np.column_stack([-scores, scores]) if scores.ndim == 1 else scores, columns=model.classes_)
-
-
-def removal_effects(model: Any, texts: tuple[str, ...], words: list[list[str]]) -> list[np.ndarray]:
-    """For each word of a text or pair, how far the predicted class's probability falls without that word."""
-    effects = []
-    for side, text in enumerate(texts):
-        spans = [(0, 0)]
-        for word in words[side]:
-            end = spans[-1][1]
-            start = text.find(word, end)
-            spans.append((start, start + len(word)) if start >= 0 else (end, end))  # [CLS] is not in the text
-        effects.append(probability_lost(model, texts, side, spans[1:]))
-    return effects
+def _sample(rows: pd.DataFrame, most: int) -> pd.DataFrame:
+    return rows.sample(min(len(rows), most), random_state=0, ignore_index=True)

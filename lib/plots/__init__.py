@@ -4,23 +4,18 @@ from lib.plots import diagrams, html, summaries
 from lib.plots.chart import source_of
 from lib.plots.general import heat_map, lines, matrices, points, scatter
 from lib.plots.grids import ablation
-from lib.plots.mix import alignment, ladders, mix_tries
+from lib.plots.mix import ladders
 from lib.plots.old_maps import radius_maps
-from lib.plots.panels import Dynamics, FitSummary, attention_summary, score_histogram
 from lib.plots.probes import line_charts
 from lib.plots.results import accuracy_by_size, attention_shares, frontier, heat_maps, intervals
 from lib.plots.states import corpus_map, state_map
 from lib.plots.style import Picture
 
 __all__ = [
-    "Dynamics",
-    "FitSummary",
     "Picture",
     "ablation",
     "accuracy_by_size",
-    "alignment",
     "attention_shares",
-    "attention_summary",
     "corpus_map",
     "diagrams",
     "frontier",
@@ -32,11 +27,9 @@ __all__ = [
     "line_charts",
     "lines",
     "matrices",
-    "mix_tries",
     "points",
     "radius_maps",
     "scatter",
-    "score_histogram",
     "source_of",
     "state_map",
     "summaries",

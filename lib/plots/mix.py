@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from lib.plots.style import BLUE, GREY, NAVY, ORANGE, RED, SKY, Picture, colour, name_axes, printable
-
-TRIES = 6
+from lib.plots.style import RED, SKY, Picture, colour, name_axes
 
 
 def ladders(behind: Mapping[str, pd.DataFrame], accuracies: pd.DataFrame, caption: str) -> Picture:
@@ -19,17 +17,6 @@ def ladders(behind: Mapping[str, pd.DataFrame], accuracies: pd.DataFrame, captio
         rows = pd.DataFrame({name: gaps.loc[task] for name, gaps in behind.items()}).T
         _gaps(ax, rows, accuracies.loc[task, rows.index], [SKY if n[0] == "+" else colour(n) for n in rows.index], RED)
         name_axes(ax, task, "Points ahead of the Bi-GRU" if number >= 6 else "")
-    return picture
-
-
-def mix_tries(tries: pd.DataFrame, caption: str) -> Picture:
-    """`tries` has an accuracy and a gap (mean, low, high) in each row. The first is the reference, the last is now."""
-    picture = Picture(2.9, caption + " Lines: paired 95% intervals. Numbers: accuracy (%).")
-    (ax,) = picture.grid()
-    picture.subplots_adjust(0.42, 0.27, 0.98, 0.97)
-    _gaps(ax, tries, tries.accuracy, [BLUE, *[GREY] * (len(tries) - 2), NAVY][: len(tries)], BLUE)
-    ax.set_ylim(TRIES - 0.5, -0.5)
-    name_axes(ax, "", "Points ahead of the reservoir under a ridge")
     return picture
 
 
@@ -45,22 +32,3 @@ def _gaps(ax: Axes, rows: pd.DataFrame, accuracies: pd.Series, hues: Sequence[st
     ax.set_yticks(places, rows.index)
     ax.locator_params(axis="x", nbins=6)
     ax.grid(axis="x", alpha=0.3)
-
-
-def alignment(
-    tokens: Sequence[str], others: Sequence[str], shares: np.ndarray, best: np.ndarray, caption: str
-) -> Picture:
-    """From `AlignmentEncoder.align`: a row for each of `tokens`, and a column for each of the `others`."""
-    picture = Picture(3.9, caption, layout="constrained")
-    matches, news = picture.grid(1, 2, sharey=True, width_ratios=(4, 1))
-    image = matches.imshow(shares, "Blues", vmin=0, vmax=1, aspect="auto")
-    matches.set_xticks(
-        range(len(others)), [printable(t, 12) for t in others], parse_math=False, rotation=45, ha="right"
-    )
-    matches.set_yticks(range(len(tokens)), [printable(token, 12) for token in tokens], parse_math=False)
-    picture.colorbar(image, ax=matches, pad=0.01).set_label("Weight in the match", size=9)
-    news.barh(range(len(tokens)), 1 - best.ravel(), color=ORANGE)
-    news.set_xlim(0, 1)
-    name_axes(matches, "Where each token finds its match", "Premise", "Hypothesis")
-    name_axes(news, "How new it is", "1 minus its best cosine")
-    return picture

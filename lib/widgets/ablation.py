@@ -54,6 +54,10 @@ class AblationPanel(Panel):
         for pin in self.pins:
             pin.observe(lambda _: self._pin_moved(), "value")
 
+    def is_private(self, values: Values) -> bool:
+        """The picture and the summary have settings and scores, and never a row."""
+        return False
+
     def compute(self, **settings: Any) -> Ablation:
         return self.design.build(settings["design"])
 

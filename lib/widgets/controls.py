@@ -1,48 +1,59 @@
 """The controls that panels share. A slider reports when it is released, unless its panel follows a drag."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import ipywidgets as widgets
 
 from lib.reservoirs.topologies import TOPOLOGIES
-from lib.support.checks import check_choice, spelled
+from lib.support.checks import spelled
 
-_STYLE = {"description_width": "110px"}
 _RADII = (0.0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 1.0, 1.1, 1.25, 1.5, 2.0, 3.0, 5.0)
 _SCALINGS = (0.01, 0.03, 0.1, 0.3, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0, 30.0)
 _LEAKS = ("spread", 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
 
 
+def _labelled(kind: Any, name: str, width: str = "400px", **traits: Any) -> Any:
+    return kind(description=name, style={"description_width": "110px"}, layout={"width": width}, **traits)
+
+
 def slider(name: str, options: Sequence[Any], value: Any) -> widgets.SelectionSlider:
-    labelled = [(as_text(option), option) for option in options]
-    return widgets.SelectionSlider(
-        description=name,
-        options=labelled,
-        value=value,
-        continuous_update=False,
-        style=_STYLE,
-        layout={"width": "400px"},
-    )
+    stops = [(as_text(option), option) for option in options]
+    return _labelled(widgets.SelectionSlider, name, options=stops, value=value, continuous_update=False)
 
 
-def menu(name: str, options: Sequence[Any], width: str = "400px") -> widgets.Dropdown:
-    return widgets.Dropdown(description=name, options=list(options), style=_STYLE, layout={"width": width})
+def menu(name: str, options: Sequence[Any], width: str = "400px", **traits: Any) -> widgets.Dropdown:
+    return _labelled(widgets.Dropdown, name, width, options=list(options), **traits)
+
+
+def text_box(name: str, value: str, hint: str = "") -> widgets.Text:
+    """A wide box that reports at each key."""
+    return _labelled(widgets.Text, name, "98%", value=value, placeholder=hint)
+
+
+def text_boxes(example: Sequence[str]) -> dict[str, widgets.Text]:
+    """For a text to classify, or for a pair."""
+    names = ["Your own text"] if len(example) == 1 else ["Premise", "Hypothesis"]
+    return {name: text_box(name, text) for name, text in zip(names, example, strict=True)}
+
+
+def entry(name: str, hint: str = "", width: str = "400px", **traits: Any) -> widgets.Text:
+    """A box that reports on Enter, or when it is left."""
+    return _labelled(widgets.Text, name, width, placeholder=hint, continuous_update=False, **traits)
+
+
+def text_area(value: str, hint: str) -> widgets.Textarea:
+    return widgets.Textarea(value, placeholder=hint, rows=2, continuous_update=False, layout={"width": "99%"})
 
 
 def switch(name: str, value: bool = False) -> widgets.Checkbox:
     return widgets.Checkbox(value, description=name, indent=False, layout={"width": "auto", "margin": "2px 12px"})
 
 
-def text_box(name: str, value: str, hint: str = "") -> widgets.Text:
-    return widgets.Text(value, description=name, placeholder=hint, style=_STYLE, layout={"width": "98%"})
-
-
-def entry(name: str, hint: str = "", width: str = "400px") -> widgets.Text:
-    """A short box that reports on Enter, or when it is left."""
-    return widgets.Text(
-        description=name, placeholder=hint, continuous_update=False, style=_STYLE, layout={"width": width}
-    )
+def button(name: str, on_click: Callable[[], None], **traits: Any) -> widgets.Button:
+    made = widgets.Button(description=name, layout={"width": "auto", "min_width": "70px"}, **traits)
+    made.on_click(lambda _: on_click())
+    return made
 
 
 def wrapped(*parts: Any) -> widgets.Box:
@@ -64,14 +75,9 @@ def reservoir(sizes: Sequence[int], size: int, scaling: float, leak: float | str
     }
 
 
-def set_values(controls: dict[str, Any], values: dict[str, Any]) -> None:
-    """Move some sliders and menus, by name."""
-    for name, value in values.items():
-        check_choice("The control", name, controls)
-        offered = [option[1] if isinstance(option, tuple) else option for option in controls[name].options]
-        if value not in offered:
-            raise ValueError(f"{name} must be one of {', '.join(map(repr, offered))}; got {value!r}.")
-        controls[name].index = offered.index(value)
+def is_choice(control: Any) -> bool:
+    """Whether it holds a number, a tick or one of its options, and so no text of the reader's."""
+    return isinstance(control.value, int | float) or control.has_trait("index")
 
 
 def duration(seconds: float) -> str:
@@ -87,6 +93,4 @@ def describe(settings: dict[str, Any]) -> str:
 def as_text(value: Any) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
-    if isinstance(value, int | float):
-        return spelled(value)
-    return text if len(text := str(value)) < 80 else f"{text[:79]}…"
+    return spelled(value) if isinstance(value, int | float) else str(value)

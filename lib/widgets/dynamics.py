@@ -4,55 +4,46 @@ from typing import Any
 
 import numpy as np
 
-from lib import plots
-from lib.experiments.live import EXAMPLES, live_embeddings
+from lib.experiments.live import EXAMPLES
 from lib.plots import Picture, html
 from lib.reservoirs import ReservoirSettings, dynamics
 from lib.text import load_embeddings
 from lib.widgets import controls
-from lib.widgets.panel import KEPT, Panel, Values
+from lib.widgets.panel import Panel, Values
+from lib.widgets.pictures import DynamicsPicture
 
 MOST_TOKENS = 60
 
 
 class DynamicsPanel(Panel):
-    FOLLOWS = True
+    FOLLOWS = SAVES_DETAILS = True
 
-    def __init__(self, embeddings: str | None = None) -> None:
-        embeddings, notices = (embeddings, ()) if embeddings else live_embeddings()
-        self.table, self._figure = load_embeddings(embeddings), plots.Dynamics()
+    def __init__(self, embeddings: str = "minilm") -> None:
+        self.table = load_embeddings(embeddings)
+        self.figure = DynamicsPicture(f"One reservoir on the typed sentence; {self.table.name} embeddings; one seed.")
         sliders = controls.reservoir((8, 16, 32, 64, 128, 256), 64, scaling=1.0, leak=0.5)
-        super().__init__(sliders, {"sentence": controls.text_box("Your sentence", *EXAMPLES["trec"])}, notices)
-        self.details.add_class(KEPT)
+        super().__init__(sliders, {"sentence": controls.text_box("Your sentence", *EXAMPLES["trec"])})
 
     def compute(self, **settings: Any) -> Any:
         reservoir = ReservoirSettings(**settings).draw(self.table.dimension)
-        spectra = dynamics.eigenvalues(reservoir), dynamics.eigenvalues(reservoir, effective=True)
-        return reservoir, spectra, dynamics.memory_curve(reservoir)
+        plain, with_leak = dynamics.eigenvalues(reservoir), dynamics.eigenvalues(reservoir, effective=True)
+        return reservoir, plain, with_leak, dynamics.memory_curve(reservoir)
 
     def show(self, result: Any, settings: Values, **queries: Any) -> tuple[Picture, str, str]:
-        reservoir, (plain, effective), memory = result
-        tokens = self.table.tokenize(queries["sentence"])
-        cut = f"Only the first {MOST_TOKENS} of {len(tokens):,} tokens are read." if len(tokens) > MOST_TOKENS else ""
-        tokens, inputs = tokens[:MOST_TOKENS], self.table.embed([queries["sentence"]])[0][:MOST_TOKENS]
+        reservoir, plain, with_leak, recalls = result
+        sentence = queries["sentence"]
+        tokens, inputs = self.table.tokenize(sentence), self.table.embed([sentence])[0][:MOST_TOKENS]
         distances = dynamics.forgetting(reservoir, np.resize(inputs, (MOST_TOKENS, self.table.dimension)))
-        caption = (
-            f"One reservoir on the typed sentence; {self.table.name} embeddings; one seed; settings as on the sliders."
-        )
-        states = dynamics.trajectory(reservoir, inputs)
-        picture = self._figure.showing(tokens, states, plain, effective, distances, memory, caption)
+        self.figure.show_states(tokens[:MOST_TOKENS], dynamics.trajectory(reservoir, inputs), distances)
+        self.figure.show_reservoir(plain, with_leak, recalls)
         summary = html.note(
-            f"Measured radius {np.abs(plain).max():.2f}; with the leak {np.abs(effective).max():.2f}. "
+            f"Measured radius {np.abs(plain).max():.2f}; with the leak {np.abs(with_leak).max():.2f}. "
             f"Saturated: {dynamics.saturation(reservoir, inputs):.0%}. "
-            f"Memory capacity: {memory.sum():.1f} of the {len(memory)} steps tried."
+            f"Memory capacity: {recalls.sum():.1f} of the {len(recalls)} steps tried."
         )
-        words = self.table.words(queries["sentence"])
+        words = self.table.words(sentence)
         moves = dynamics.influence(reservoir, inputs, [pieces for _, pieces in words])
-        shares = moves / (moves.sum() or 1)
-        influence = html.shaded(
-            "Influence on the final state (share)",
-            [word for word, _ in words[: len(moves)]],
-            shares,
-            shares.max(initial=0),
-        )
-        return picture, summary, html.join(influence, html.note(cut))
+        shares, read = moves / (moves.sum() or 1), [word for word, _ in words[: len(moves)]]
+        influence = html.shaded("Influence on the final state (share)", read, shares, shares.max(initial=0))
+        cut = f"Only the first {MOST_TOKENS} tokens are read." if len(tokens) > MOST_TOKENS else ""
+        return self.figure, summary, html.join(influence, html.note(cut))

@@ -2,10 +2,10 @@
 
 import threading
 import time
-from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import ipywidgets as widgets
@@ -13,21 +13,21 @@ import traitlets
 from IPython.display import display
 
 from lib.plots import Picture, html
-from lib.plots.style import WIDTH
 from lib.progress import Stopped, watched_by
-from lib.widgets import controls, notebook
+from lib.widgets import controls, kernel
+from lib.widgets.saved_copy import SavedCopy
 from lib.widgets.worker import Worker
 
 Values = dict[str, Any]
-KEPT = "ue-kept"  # marks the text that a notebook saves under the picture; it must not quote a corpus
 PATIENCE = 0.5  # seconds before a panel says that it is busy, and between reports of progress
 BRIEF = 0.25  # seconds for which a panel that follows a drag goes on with a position that has been left
+WITHHELD = "Its result is not saved with the notebook, since it may show your own texts."
 
 
 @dataclass(eq=False)
 class Request:
-    settings: Values = field(default_factory=dict)
-    queries: Values = field(default_factory=dict)
+    settings: Values
+    queries: Values
     action: str = ""
     status: str = ""  # what the status line says once it is shown
     stopped: bool = False
@@ -38,57 +38,50 @@ class Panel(widgets.VBox):
 
     A change to one of the `settings` calls `compute` (unless its result is cached) and then `show`. A change
     to one of the `queries`, such as a typed sentence, only calls `show`. Both run off the main thread, the
-    old picture stays until the new one is ready, and the latest values always win. If the work is quick, set
-    `FOLLOWS`: the sliders then report while they are dragged, and pictures of the way there are shown too.
+    old picture stays until the new one is ready, and the latest values always win.
 
     Stop raises `lib.progress.Stopped` at the next step of any tracked loop. If that is under `until_stopped`,
     the work so far is shown. Anywhere else the work is abandoned, and the panel goes back to its last picture.
     """
 
-    CACHED = 32
-    FOLLOWS = False
+    CACHED = 32  # results of `compute`
+    FOLLOWS = False  # for quick work: the sliders report while they are dragged, and the way there is shown too
     REDRAW = 2  # seconds between previews
+    SAVES_DETAILS = False  # whether the notebook keeps the HTML below the queries too; it must not quote a corpus
     shown: Any = traitlets.Any()  # the settings behind the picture; None until there is one
     children: tuple[Any, ...]
 
     def __init__(self, settings: dict[str, Any], queries: dict[str, Any], notices: tuple[str, ...] = ()) -> None:
-        self.settings, self.queries = settings, queries
-        self.picture = widgets.Image(layout={"width": "100%", "height": "auto", "margin": "0"})
-        self.picture.add_class(html.PICTURE)
-        self.summary, self.details = widgets.HTML().add_class(KEPT), widgets.HTML()
+        self.settings, self.queries, self._controls = settings, queries, settings | queries
+        self.form = controls.wrapped(*settings.values())
         self.status = widgets.HTML(layout={"flex": "1"})
         self.progress = widgets.FloatProgress(max=1, layout={"width": "120px", "visibility": "hidden"})
-        self.stop_button = widgets.Button(description="Stop", disabled=True, layout={"width": "70px"})
-        self._cache: OrderedDict[tuple, Any] = OrderedDict()
-        self._lock, self._worker = threading.RLock(), Worker(self._serve)
-        self.form = widgets.Box(list(settings.values()), layout={"flex_flow": "row wrap"})
+        self.stop_button = controls.button("Stop", self.stop, disabled=True)
+        self.picture = widgets.Image(layout={"width": "100%", "height": "auto", "margin": "0"}).add_class(html.PICTURE)
+        self.summary, self.details = widgets.HTML(), widgets.HTML()
+        self.saved_copy = SavedCopy()
         self._status_row = widgets.HBox([self.status, self.progress, self.stop_button])
-        self._latest = self._serving = Request()
-        self._busy = self._restoring = False
-        self._reported_at = self._drawn_at = self._started_at = 0.0
-        self._saved, self._description, self._answered = notebook.SavedCopy(), "", _values(queries)
         self._notices = html.join(*(html.note(notice, alert=True) for notice in notices))
-        rows = [
-            widgets.HTML(html.join(self._notices, self._saved.hider), layout={"margin": "0 2px"}),
-            self.form,
-            self._status_row,
-            self.picture,
-            self.summary,
-            *queries.values(),
-            self.details,
-        ]
-        super().__init__(rows, layout={"max_width": f"{100 * WIDTH}px"})
+        top = widgets.HTML(self._notices + self.saved_copy.hider)
+        rows = [top, self.form, self._status_row, self.picture, self.summary, *queries.values(), self.details]
+        super().__init__(rows, layout={"max_width": "900px"})
+
+        self._compute = lru_cache(self.CACHED)(self.compute)
+        self._lock, self._worker = threading.RLock(), Worker(self._serve)
+        self._is_restoring = self._has_been_private = False
+        self._description, self._answered = "", _values(queries)
+        self._examples = {name: box.value for name, box in self._controls.items() if not controls.is_choice(box)}
         # The first picture is made here and now: a notebook run without a browser then has one, and no thread.
-        self._serve(self._begin(Request(_values(settings), _values(queries))))
+        self._serve(self._begin(Request(_values(settings), self._answered)))
+
         for name, control in settings.items():
             control.observe(lambda _, name=name: self._setting_changed(name), "value")
         for control in queries.values():
             control.observe(self._query_changed, "value")
-        for control in (settings | queries).values():
+        for control in self._controls.values():
             if self.FOLLOWS and isinstance(control, widgets.SelectionSlider):
                 control.continuous_update = True
-        self.stop_button.on_click(lambda _: self.stop())
-        notebook.register(self)
+        kernel.register(self)
 
     def compute(self, **settings: Any) -> Any:
         """The slow part. Loops in it that use `lib.progress.track` show progress and can be stopped."""
@@ -102,15 +95,20 @@ class Panel(widgets.VBox):
         """Called when the reader changes a setting. Override it to start an action, or to start nothing."""
         self.start()
 
+    def is_private(self, values: Values) -> bool:
+        """Whether the result for these settings and queries may show the reader's own texts.
+
+        From then on the notebook saves none of this panel's results. By default any typing or upload counts.
+        """
+        return any(values[name] != example for name, example in self._examples.items())
+
     def describe_progress(self, label: str, done: int, total: int | None) -> tuple[str, float]:
         """The status line and the bar's share, for a step of a tracked loop. Override it to report the whole job."""
         return label, done / (total or done + 1)
 
     def add_button(self, description: str, action: str, primary: bool = True) -> widgets.Button:
         """Put a button beside Stop that starts `action`."""
-        button = widgets.Button(description=description, button_style="primary" if primary else "")
-        button.layout.width, button.layout.min_width = "auto", "70px"
-        button.on_click(lambda _: self.start(action))
+        button = controls.button(description, lambda: self.start(action), button_style="primary" if primary else "")
         self._status_row.children += (button,)
         return button
 
@@ -126,10 +124,6 @@ class Panel(widgets.VBox):
         return self._serving.action
 
     @property
-    def is_busy(self) -> bool:
-        return self._busy
-
-    @property
     def is_behind(self) -> bool:
         """Whether the picture is of other settings than the controls show."""
         return _values(self.settings) != self.shown
@@ -140,9 +134,9 @@ class Panel(widgets.VBox):
 
     def preview(self, picture: Picture, summary: str) -> None:
         """For a `show` that takes long: put up a picture of the work so far."""
-        self.picture.value, self.summary.value = picture.png(), summary
-        self._drawn_at, self._description = time.monotonic(), picture.description
-        self._save_copy(self._serving)
+        self.picture.value, self._description, self.summary.value = picture.png(), picture.description, summary
+        self._drawn_at = time.monotonic()
+        self._renew_saved_copy()
 
     @contextmanager
     def until_stopped(self) -> Iterator[None]:
@@ -158,9 +152,8 @@ class Panel(widgets.VBox):
     def stop(self) -> None:
         """End the work at its next step."""
         with self._lock:
-            if self._busy:
-                self._announce("Stopping")
-                self._latest.stopped = True
+            self._announce("Stopping")
+            self._latest.stopped = self.is_busy
 
     def wait(self, timeout: float | None = None) -> None:
         """Block until nothing is being computed."""
@@ -168,27 +161,26 @@ class Panel(widgets.VBox):
 
     def close(self) -> None:
         """Stop work, and free the cache and every part."""
-        if hasattr(self, "_cache") and self.comm:
-            self._latest, self._busy = Request(), False
-            self._cache.clear()
-            for control in (self.settings | self.queries).values():
-                control.unobserve_all()
+        if hasattr(self, "_compute") and self.comm:
+            self._latest, self.is_busy = Request({}, {}), False
+            self._compute.cache_clear()
+            self.saved_copy.close()
             _close_parts(self)
         super().close()
 
     def _setting_changed(self, name: str) -> None:
         with self._lock:
-            if not self._restoring:
+            if not self._is_restoring:
                 self.changed(name)
 
     def _query_changed(self, _: Any) -> None:
         """Work that is under way goes on, and is then shown with the new queries."""
         with self._lock:
-            request = self._latest if self._busy else Request(self._latest.settings)
+            request = self._latest if self.is_busy else Request(self._latest.settings, {})
             self._worker.submit(self._begin(replace(request, queries=_values(self.queries))))
 
     def _begin(self, request: Request) -> Request:
-        self._latest, self._busy, self._reported_at = request, True, time.monotonic()
+        self._latest, self.is_busy, self._reported_at = request, True, time.monotonic()
         return request
 
     def _serve(self, request: Request) -> None:
@@ -198,80 +190,71 @@ class Panel(widgets.VBox):
         self._serving = request
         self._started_at = self._drawn_at = time.monotonic()
         try:
-            with watched_by(self._report):
-                result = self._result(request.settings)
-                if not self._is_wanted(request) or (request.stopped and request.settings != self.shown):
-                    raise Stopped
-                picture, summary, details = self.show(result, request.settings, **request.queries)
-            image = picture.png() if picture else None
-            with self._lock:
-                if self._is_wanted(request):
-                    self.picture.value = image or self.picture.value
-                    self.summary.value, self.details.value = summary, details
-                    self.shown, self._answered = request.settings, request.queries
-                    self._description = picture.description if picture else self._description
-                    self._save_copy(request)
-                if request is self._latest:
-                    self._finish(request.status)
+            self._compute_and_show(request)
+            status = request.status
         except Stopped:
-            with self._lock:
-                if request is self._latest:
-                    self._go_back()
+            status = None
         except Exception as error:  # nothing else would ever see it
-            with self._lock:
-                if request is self._latest:
-                    self._drop_old_answer()
-                    self._finish(html.note(str(error), f"{type(error).__name__}:", alert=True))
+            status = html.note(str(error), f"{type(error).__name__}:", alert=True)
         finally:
             announcement.cancel()
             announcement.join()
+        with self._lock:
+            if request is not self._latest:
+                return
+            if status is None:
+                return self._go_back()
+            self._finish(status)
+
+    def _compute_and_show(self, request: Request) -> None:
+        self._has_been_private |= self.is_private(request.settings | request.queries)
+        with watched_by(self._report):
+            result = self._compute(**request.settings)
+            if not self._is_wanted(request) or (request.stopped and request.settings != self.shown):
+                raise Stopped
+            picture, summary, details = self.show(result, request.settings, **request.queries)
+        png = picture.png() if picture else None
+        with self._lock:
+            if self._is_wanted(request):
+                if picture:
+                    self.picture.value, self._description = png, picture.description
+                self.summary.value, self.details.value = summary, details
+                self.shown, self._answered = request.settings, request.queries
+                self._renew_saved_copy()
 
     def _is_wanted(self, request: Request) -> bool:
         """If a drag always dropped the work on the position before, no picture would come until it paused."""
         is_brief = time.monotonic() - self._started_at < BRIEF
-        return request is self._latest or (self.FOLLOWS and self._busy and is_brief)
+        return request is self._latest or (self.FOLLOWS and self.is_busy and is_brief)
 
-    def _drop_old_answer(self) -> None:
-        if self._answered != self._latest.queries:
-            self.details.value = ""
-
-    def _save_copy(self, request: Request) -> None:
-        values = request.settings | request.queries
-        plain = {name: value for name, value in values.items() if isinstance(value, str | int | float) and value != ""}
-        texts = (part.value for part in (self.summary, self.details) if KEPT in part._dom_classes)
-        settings = html.note(controls.describe(plain), "A saved panel. Run its cell to use it.")
-        picture = html.image(self.picture.value, self._description) if self.picture.value else html.Html()
-        self._saved.renew(html.join(self._notices, settings, picture, *texts))
+    def _renew_saved_copy(self) -> None:
+        values = self._serving.settings | self._serving.queries
+        choices = {name: value for name, value in values.items() if name not in self._examples}
+        heading = self._notices + html.note(controls.describe(choices), "A saved panel. Run its cell to use it.")
+        if self._has_been_private:
+            return self.saved_copy.renew(heading, html.note(WITHHELD))
+        picture = html.image(self.picture.value, self._description) if self.picture.value else ""
+        self.saved_copy.renew(heading, picture, self.summary.value, self.details.value if self.SAVES_DETAILS else "")
 
     def _go_back(self) -> None:
-        """Put the controls back to the settings of the picture, unless that would undo the reader's typing."""
+        """After Stop, put the controls back to the settings of the picture, unless that would undo typing."""
         moved = {name: value for name, value in (self.shown or {}).items() if value != self._latest.settings[name]}
         if not moved:
             return self._finish(html.note("Stopped."))
-        if any(isinstance(self.settings[name], widgets.Text | widgets.Textarea | widgets.Box) for name in moved):
+        if moved.keys() & self._examples.keys():
             return self._finish(html.note("Stopped. The result below is for the earlier settings.", alert=True))
-        self._restoring = True
-        try:
-            for name, value in moved.items():
-                self.settings[name].value = value
-        finally:
-            self._restoring = False
+        self._is_restoring = True
+        for name, value in moved.items():
+            self.settings[name].value = value
+        self._is_restoring = False
         status = html.note("Stopped. The settings are back at the last that finished.")
         self._worker.submit(self._begin(Request(self.shown, _values(self.queries), status=status)))
-
-    def _result(self, settings: Values) -> Any:
-        key = tuple(settings.values())
-        result = self._cache.pop(key) if key in self._cache else self.compute(**settings)
-        self._cache[key] = result
-        if len(self._cache) > self.CACHED:
-            self._cache.popitem(last=False)
-        return result
 
     def _report(self, label: str, done: int, total: int | None) -> None:
         with self._lock:
             latest, serving = self._latest, self._serving
             is_same_work = (latest.settings, latest.action) == (serving.settings, serving.action)
-            if latest.stopped or not self._busy or not (is_same_work or self._is_wanted(serving)):
+            if latest.stopped or not self.is_busy or not (is_same_work or self._is_wanted(serving)):
                 raise Stopped
             label, share = self.describe_progress(label, done, total)
             if time.monotonic() - self._reported_at > PATIENCE:
@@ -281,19 +264,21 @@ class Panel(widgets.VBox):
 
     def _announce(self, label: str) -> None:
         with self._lock:
-            if self._busy and not self._latest.stopped:
-                self.status.value, self.stop_button.disabled = html.note(f"{label}…"), False
-                self._drop_old_answer()
+            if self.is_busy and not self._latest.stopped:
+                self._set_status(html.note(f"{label}…"))
 
     def _finish(self, status: str) -> None:
-        self._busy = False
-        self.status.value, self.stop_button.disabled, self.progress.layout.visibility = status, True, "hidden"
+        self.is_busy, self.progress.layout.visibility = False, "hidden"
+        self._set_status(status)
+
+    def _set_status(self, status: str) -> None:
+        self.status.value, self.stop_button.disabled = status, not self.is_busy
+        if self._answered != self._latest.queries:  # an answer must not stay under another text
+            self.details.value = ""
 
     def _ipython_display_(self) -> None:
         display(self._repr_mimebundle_() | {"text/plain": ""}, raw=True)
-        if self.shown is not None:  # a subclass marks what is kept only after the first picture
-            self._save_copy(Request(self.shown, self._answered))
-        self._saved.show()
+        self.saved_copy.show()
 
 
 def _close_parts(box: widgets.Box) -> None:

@@ -11,7 +11,7 @@ from lib.bench.factors import FACTORS, defaults
 from lib.bench.fits import Fit, Source
 from lib.corpora import Dataset
 from lib.evaluation.models import MODELS
-from lib.experiments.live import live_table
+from lib.own_data.example import live_table
 from lib.support.files import cache_folder
 
 SMALL = {"hidden_size": 8, "embeddings": "random"}

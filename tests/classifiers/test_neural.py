@@ -5,7 +5,7 @@ import torch
 import lib
 from lib.classifiers import attention
 from lib.classifiers.networks import with_random_weights
-from lib.experiments.live import removal_effects
+from lib.evaluation.explanation import word_effects
 from lib.progress import Stopped, watched_by
 from lib.text import load_embeddings
 
@@ -74,7 +74,7 @@ def test_attention_and_removal_find_the_word_that_matters(make, toy):
     scores, empty = model.attention(["the old zinc here", ""])
     assert list(scores.index) == ["the", "old", "zinc", "here"] and empty.empty
     assert scores["head 1"].sum() == pytest.approx(1) and scores["head 1"].idxmax() == "zinc"
-    (falls,) = removal_effects(model, ("the old zinc here",), [list(scores.index)])
+    falls = word_effects(model, "the old zinc here").effect
     whole, without = model.predict_proba(["the old zinc here", "the old here"])[:, 1]
     assert falls.argmax() == 2 and falls[2] == pytest.approx(whole - without, abs=1e-5)
 

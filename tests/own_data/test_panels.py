@@ -1,33 +1,33 @@
 import base64
+import datetime
 import io
-import json
 import re
 import threading
 from functools import partial
 
+import openpyxl
 import pandas as pd
 import pytest
 
 import lib
-from lib.experiments.live import live_table
 from lib.own_data import comparison
-from lib.own_data.panels import user_data
-from lib.own_data.panels.file_controls import FileChooser
+from lib.own_data.example import live_table
+from lib.own_data.panels import comparison as comparison_panel
+from lib.own_data.panels.chooser import FileChooser
 from lib.own_data.summaries import PausableTrial
 from lib.progress import report
 from lib.support.files import shipped_study
 from lib.widgets import AttentionPanel, ComparisonPanel, ModelTester, SummariserPanel
+from lib.widgets.panel import WITHHELD
 
 TICKETS = shipped_study() / "data" / "examples" / "tickets-model-labelled.csv"
 
 
-def upload(owner, name, text, size=None):
-    """As the browser does it: in parts, each sent once the box is empty."""
-    content = text.encode()
-    for start in range(0, len(content) or 1, 1000):
-        assert owner.file.inbox.value == ""
-        data = base64.b64encode(content[start : start + 1000]).decode()
-        owner.file.inbox.value = json.dumps({"name": name, "size": size or len(content), "start": start, "data": data})
+def upload(owner, name, content):
+    """As the browser does it, in parts."""
+    content = content.encode() if isinstance(content, str) else content
+    for start in range(0, len(content), 1000):
+        owner.file._receive(None, {"name": name, "size": len(content), "start": start}, [content[start : start + 1000]])
     owner.wait(60)
 
 
@@ -50,9 +50,9 @@ def save(panel, folder):
 @pytest.fixture
 def comparing(monkeypatch):
     """A panel on the example, with one quick model."""
-    for module in (comparison, user_data):
+    for module in (comparison, comparison_panel):
         monkeypatch.setattr(module, "quick_fit", lambda t, *_, **__: lib.TfidfClassifier(C=1).fit(t.text, t.label))
-    monkeypatch.setattr(user_data, "Comparison", partial(lib.Comparison, models=["tfidf"]))
+    monkeypatch.setattr(comparison_panel, "Comparison", partial(lib.Comparison, models=["tfidf"]))
     return ComparisonPanel(TICKETS, "random")
 
 
@@ -63,35 +63,35 @@ def summarising(tmp_path):
 
 
 def test_the_choosers_value_is_what_its_form_shows(toy):
-    chooser = FileChooser(TICKETS, "label", "Go")
+    chooser = FileChooser(TICKETS, "label")
     assert [menu.value for menu in chooser.menus] == ["message", None, "category"]
     rows = toy.assign(text="<b>" + toy.text, size=["big", "small"] * 90).rename(columns={"label": "kind"})
     upload(chooser, "mine.csv", rows.to_csv(index=False))
-    assert chooser.button.disabled and "Not read" in chooser.report.value
+    assert chooser.value is None and "Not read" in chooser.report.value
     chooser.menus[0].value, chooser.menus[2].value = "text", "size"
     chooser.wait(60)
     assert "&lt;b&gt;" in chooser.report.value
     assert chooser.value.name == "mine.csv" and set(chooser.value.table.label) == {"big", "small"}
-    chooser.path.value = "nowhere.csv"
+    chooser.file.path.value = "nowhere.csv"
     chooser.wait(60)
-    assert chooser.button.disabled and "There is no file" in chooser.report.value and chooser.value is None
+    assert "There is no file" in chooser.report.value and chooser.value is None
 
 
 def test_corrected_columns_options_and_uploads_survive_the_other_controls(toy):
-    chooser = FileChooser(TICKETS, "label", "Go")
+    chooser = FileChooser(TICKETS, "label")
     upload(chooser, "mine.csv", toy.assign(size=["big", "small"] * 90).to_csv(index=False))
     choose(chooser, chooser.menus[2], "size")
     for encoding in ("no such", "utf-8"):
-        choose(chooser, chooser.options["encoding"], encoding)
+        choose(chooser, chooser.file.option_boxes["encoding"], encoding)
     assert chooser.value.columns == ("text", "size")
     upload(chooser, "other.csv", toy.to_csv(index=False))
-    assert chooser.value.columns == ("text", "label") and chooser.options["encoding"].value == "utf-8"
-    choose(chooser, chooser.path, "(uploaded) mine.csv")
+    assert chooser.value.columns == ("text", "label") and chooser.file.option_boxes["encoding"].value == "utf-8"
+    choose(chooser, chooser.file.path, "(uploaded) mine.csv")
     assert [menu.value for menu in chooser.menus] == ["text", None, "size"]
 
 
 def test_columns_picked_by_their_place_do_not_carry_over_to_another_file(toy):
-    chooser = FileChooser(TICKETS, "label", "Go")
+    chooser = FileChooser(TICKETS, "label")
     upload(chooser, "mine.csv", toy.assign(more=toy.text).to_csv(index=False, header=False))
     choose(chooser, chooser.menus[0], "column 3")
     choose(chooser, chooser.menus[1], None)
@@ -101,35 +101,25 @@ def test_columns_picked_by_their_place_do_not_carry_over_to_another_file(toy):
     assert chooser.value.columns == ("column 2", "column 1")
 
 
-def test_a_file_too_large_to_upload_is_named_and_upload_lives_on(toy):
-    chooser = FileChooser(TICKETS, "label", "Go")
-    upload(chooser, "mine.csv", "", size=10**9)
-    assert "Type its path" in chooser.report.value and chooser.value is None
-    upload(chooser, "mine.csv", toy.to_csv(index=False))
-    assert chooser.value.table.equals(toy)
-
-
 @pytest.mark.parametrize("typed", ["2023", "'2023'", ' "2023" '])
-def test_a_message_unfolds_the_option_it_names_and_its_value_can_be_copied(toy, tmp_path, typed):
+def test_a_value_can_be_copied_from_a_message(toy, tmp_path, typed):
     with pd.ExcelWriter(tmp_path / "two.xlsx") as book:
         toy.to_excel(book, sheet_name="Winter", index=False)
         toy[:30].to_excel(book, sheet_name="2023", index=False)
-    chooser = FileChooser(TICKETS, "label", "Go")
-    folded = chooser.children[2]
-    assert folded.selected_index is None
-    chooser.path.value = str(tmp_path / "two.xlsx")
+    chooser = FileChooser(TICKETS, "label")
+    chooser.file.path.value = str(tmp_path / "two.xlsx")
     chooser.wait(60)
-    assert chooser.button.disabled and folded.selected_index == 0
-    chooser.options["sheet"].value = typed
+    assert "sheet=" in chooser.report.value
+    chooser.file.option_boxes["sheet"].value = typed
     chooser.wait(60)
-    assert "30 rows" in chooser.report.value and not chooser.button.disabled
+    assert "30 rows" in chooser.report.value
 
 
 @pytest.mark.parametrize(("separator", "typed"), [("\t", "tab"), ("\t", r"\t"), ("\t", r"'\t'"), ("~", "'~'")])
 def test_a_separator_can_be_typed_as_the_messages_spell_it(toy, separator, typed):
-    chooser = FileChooser(TICKETS, "label", "Go")
+    chooser = FileChooser(TICKETS, "label")
     upload(chooser, "mine.txt", "An export\n" + toy.to_csv(index=False, sep=separator))
-    chooser.options["separator"].value, chooser.options["header"].value = typed, "2"
+    chooser.file.option_boxes["separator"].value, chooser.file.option_boxes["header"].value = typed, "2"
     chooser.wait(60)
     assert chooser.value.table.equals(toy)
 
@@ -146,21 +136,33 @@ def test_a_setting_and_the_button_act_on_the_file_as_it_is_now(comparing, toy, t
     panel = comparing
     toy.to_csv(path := tmp_path / "toy.csv", index=False)
     panel.model.value = "gru"
-    choose(panel, panel.chooser.path, str(path))
+    choose(panel, panel.chooser.file.path, str(path))
     choose(panel, panel.settings["balanced"], True)
     assert panel.table.equals(toy) and "Balanced" in panel.summary.value and panel.caution.value == ""
     toy[:90].to_csv(path, index=False)
-    press(panel, panel.chooser.button)
+    press(panel, panel.run_button)
     assert len(panel.table) == 90 and panel.model.value == "gru"
 
 
 def test_the_review_is_of_the_chosen_model_and_quotes_texts_as_text(comparing, toy):
     upload(comparing.chooser, "toy.csv", toy.to_csv(index=False) + "<b>old</b> zinc,weather\n")
-    press(comparing, comparing.chooser.button)
+    press(comparing, comparing.run_button)
     assert "The worst mistakes (TF-IDF + SVM)" in comparing.details.value
     assert "&lt;b&gt;old" in comparing.details.value and "<b>old" not in comparing.details.value
     choose(comparing, comparing.queries["reviewed"], "gru")
     assert "has not been compared" in comparing.details.value
+
+
+def test_only_the_example_as_it_ships_is_saved_with_the_notebook(comparing, tmp_path):
+    assert "<img" in comparing.saved_copy.content and "The worst mistakes" in comparing.saved_copy.content
+    assert not comparing.as_live("random").is_private
+    edited = tmp_path / TICKETS.name
+    pd.read_csv(TICKETS).replace("billing", "zebra").to_csv(edited, index=False)
+    choose(comparing, comparing.chooser.file.path, str(edited))
+    press(comparing, comparing.run_button)
+    for panel in (comparing, ComparisonPanel(edited, "random")):
+        assert "zebra" in panel.details.value and panel.as_live("random").is_private
+        assert not re.search("zebra|<img|<table|tickets", panel.saved_copy.content)
 
 
 def test_a_double_click_saves_once_and_another_model_needs_replace(comparing, tmp_path):
@@ -181,11 +183,12 @@ def test_stop_keeps_finished_models_and_saving_overwrites_nothing(toy, tmp_path,
         return lib.TfidfClassifier(C=1).fit(table.text, table.label)
 
     monkeypatch.setattr(comparison, "quick_fit", fit)
+    monkeypatch.setattr(comparison_panel, "Comparison", partial(lib.Comparison, models=["tfidf", "esn", "gru"]))
     panel = ComparisonPanel(TICKETS, "random")
     assert "Bi-GRU" in panel.summary.value and panel.model.value == "tfidf"
     hold.set()
     upload(panel.chooser, "toy.csv", toy.to_csv(index=False))
-    panel.chooser.button.click()
+    panel.run_button.click()
     assert held.wait(60)
     panel.stop_button.click()
     panel.wait(60)
@@ -193,43 +196,51 @@ def test_stop_keeps_finished_models_and_saving_overwrites_nothing(toy, tmp_path,
         all(words in panel.summary.value for words in ("Stopped", ">Bi-ESN<")) and ">Bi-GRU<" not in panel.summary.value
     )
     hold.clear()
-    panel.chooser.button.click()
-    panel.chooser.wait(60)
+    panel.run_button.click()
     panel.wait(60)
     assert "Stopped" not in panel.summary.value and ">Bi-GRU<" in panel.summary.value
     toy[:10].to_csv(tmp_path / "few.csv", index=False)
-    panel.chooser.path.value = str(tmp_path / "few.csv")
+    panel.chooser.file.path.value = str(tmp_path / "few.csv")
     panel.chooser.wait(60)
-    panel.chooser.button.click()
-    panel.chooser.wait(60)
+    panel.run_button.click()
     panel.wait(60)
     assert "needs 20 different texts" in panel.status.value and len(panel.table) == len(toy)
     assert "Not saved" in save(panel, tmp_path / "kept")
-    choose(panel, panel.chooser.path, "(uploaded) toy.csv")
+    choose(panel, panel.chooser.file.path, "(uploaded) toy.csv")
     assert "fitted to toy.csv" in save(panel, tmp_path / "kept")
     assert lib.load_model(tmp_path / "kept").predict(["old zinc"]) == ["metal"]
 
 
 @pytest.mark.parametrize("kind", ["comparing", "summarising"])
-def test_the_last_file_is_not_saved_in_place_of_the_one_in_the_form(kind, request, tmp_path, monkeypatch):
+def test_earlier_rows_are_never_saved_in_place_of_those_in_the_form_and_on_the_disk(
+    kind, request, tmp_path, monkeypatch
+):
     panel, go = request.getfixturevalue(kind), threading.Event()
     compute = panel.compute
-    monkeypatch.setattr(panel, "compute", lambda **settings: go.wait(60) and compute(**settings))
+    monkeypatch.setattr(panel, "_compute", lambda **settings: go.wait(60) and compute(**settings))
     pd.read_csv(TICKETS)[1::4].to_csv(path := tmp_path / "second.csv", index=False)
-    panel.chooser.path.value = str(path)
-    assert "no result yet" in save(panel, tmp_path / "kept")
-    panel.chooser.button.click()
+    panel.chooser.file.path.value = str(path)
+    assert "has changed" in save(panel, tmp_path / "kept")
+    panel.run_button.click()
     refusal = save(panel, tmp_path / "kept")
     go.set()
     assert "still working" in refusal and not (tmp_path / "kept").exists()
     panel.wait(60)
     assert "second.csv" in save(panel, tmp_path / "kept") and (tmp_path / "kept").exists()
 
+    pd.read_csv(path).replace("(?i)bike", "cycle", regex=True).to_csv(path, index=False)  # a correction on the disk
+    assert "has changed" in save(panel, tmp_path / "corrected") and not (tmp_path / "corrected").exists()
+    assert "out of date" in panel.caution.value
+
 
 def test_attention_on_a_table_of_long_texts_and_many_classes(toy):
-    table = toy.assign(text=toy.text + " here" * 110, label=toy.label + (toy.index % 5).astype(str))
+    table = toy.assign(
+        text=[f"{text} " + f"w{row} " * 110 for row, text in enumerate(toy.text)],
+        label=toy.label + (toy.index % 5).astype(str),
+    )
     panel = AttentionPanel(live_table(table, "random"))
     assert panel.status.value == "" and "Attention, head 2" in panel.details.value
+    assert WITHHELD in panel.saved_copy.content and "Attention" not in panel.saved_copy.content
 
 
 def test_the_summariser_trains_on_a_file_and_is_saved(summarising, tmp_path):
@@ -238,6 +249,7 @@ def test_the_summariser_trains_on_a_file_and_is_saved(summarising, tmp_path):
     panel.queries["document"].value = typed
     panel.wait(60)
     assert "&lt;i&gt;bell" in panel.details.value
+    assert WITHHELD in panel.saved_copy.content and "bell" not in panel.saved_copy.content
     panel.saver.folder.value = str(tmp_path / "brief")
     panel.saver.button.click()
     panel.saver.wait(60)
@@ -261,7 +273,9 @@ def test_a_stopped_summariser_can_be_scored_and_saved_and_goes_on_as_if_unbroken
             panel.stop()
 
     def weights(epochs):
-        alone = lib.Summarizer(epochs=epochs).fit(panel.trial.train.article, panel.trial.train.summary)
+        alone = lib.Summarizer("delay", continuation=True, epochs=epochs).fit(
+            panel.trial.train.article, panel.trial.train.summary
+        )
         return pytest.approx(alone.network_.embeddings.detach().numpy())
 
     monkeypatch.setattr(PausableTrial, "step", step_and_stop)
@@ -271,13 +285,16 @@ def test_a_stopped_summariser_can_be_scored_and_saved_and_goes_on_as_if_unbroken
     press(panel, panel.score_button)
     assert "ROUGE-1" in panel.summary.value and "1 of 2 passes" in save(panel, tmp_path / "half")
     assert lib.load_model(tmp_path / "half").network_.embeddings.detach().numpy() == weights(1)
-    press(panel, panel.chooser.button)
+    press(panel, panel.run_button)
     assert steps == sorted(steps) and panel.trial.model.network_.embeddings.detach().numpy() == weights(2)
 
 
+def linked(tester):
+    return io.BytesIO(base64.b64decode(re.search(r'href="[^,]*,([^"]*)', tester.details.value)[1]))
+
+
 def downloaded(tester):
-    content = base64.b64decode(re.search(r'href="[^,]*,([^"]*)', tester.details.value)[1])
-    return pd.read_csv(io.BytesIO(content), keep_default_na=False)
+    return pd.read_csv(linked(tester), keep_default_na=False)
 
 
 def test_a_saved_classifier_is_tried_on_a_text_and_on_its_own_column_of_a_file(toy, tmp_path):
@@ -296,8 +313,27 @@ def test_a_saved_classifier_is_tried_on_a_text_and_on_its_own_column_of_a_file(t
     assert rows.prediction.tolist() == ["fruit", "", "weather"] and rows.said[0] == "'=<b>pear"
     choose(tester, tester.settings["text"], "snow")
     assert "Answer" not in tester.summary.value and tester.details.value == ""
-    tester.settings["text"].value, tester.settings["abstain"].value = "kartu saya hilang", 0.0
+    tester.settings["text"].value, tester.settings["abstain_below"].value = "kartu saya hilang", 0.0
     upload(tester, "new.csv", "id,said\n1,old pear\n2,我的卡丢了\n")
     press(tester, tester.try_button)
+    assert not re.search("kartu|pear|kept|new.csv", tester.saved_copy.content)
     assert "Unfamiliar" in tester.summary.value and "is a guess: 1 row" in tester.details.value
     assert downloaded(tester).abstained.tolist() == ["", "unfamiliar"]
+
+
+def test_the_tester_takes_a_sheet_and_an_encoding_and_a_workbook_keeps_its_numbers_and_dates(toy, tmp_path):
+    lib.TfidfClassifier(C=1).fit(toy.text, toy.label).save(tmp_path / "kept")
+    tester, options = ModelTester(tmp_path / "kept"), {"sheet": "New", "encoding": "cp1250"}
+    rows = pd.DataFrame({"text": ["old zinc", "new pear"], "paid": [12.5, 3], "on": datetime.datetime(2024, 5, 6)})
+    with pd.ExcelWriter(tmp_path / "two.xlsx") as book:
+        toy.to_excel(book, sheet_name="Old", index=False)
+        rows.to_excel(book, sheet_name="New", index=False)
+    tester.file.path.value, tester.file.option_boxes["sheet"].value = str(tmp_path / "two.xlsx"), options["sheet"]
+    press(tester, tester.try_button)
+    returned = list(openpyxl.load_workbook(linked(tester)).active.values)
+    assert returned[1][:4] == ("old zinc", 12.5, datetime.datetime(2024, 5, 6), "metal") and len(returned) == 3
+
+    tester.file.option_boxes["sheet"].value, tester.file.option_boxes["encoding"].value = "", options["encoding"]
+    upload(tester, "polish.csv", "id,text\n1,zinc ę\n".encode("cp1250"))
+    press(tester, tester.try_button)
+    assert downloaded(tester).text.tolist() == ["zinc ę"]

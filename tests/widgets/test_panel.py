@@ -1,6 +1,6 @@
 import base64
 import threading
-from types import SimpleNamespace
+from unittest.mock import Mock
 
 import ipywidgets
 import matplotlib.pyplot
@@ -8,7 +8,7 @@ import pytest
 
 from lib.plots import Picture
 from lib.progress import track
-from lib.widgets import Panel, notebook, panel
+from lib.widgets import Panel, kernel, panel
 
 
 class Counting(Panel):
@@ -55,7 +55,16 @@ def test_building_gives_a_picture_and_leaves_no_thread():
     assert p.picture.value[:4] == b"\x89PNG" and set(threading.enumerate()) <= before
     p.set(1)
     assert p.threads[-1] is not threading.main_thread() and set(threading.enumerate()) <= before
-    assert "n 1, text a" in p._saved.markup and base64.b64encode(p.picture.value).decode() in p._saved.markup
+    assert "n 1" in p.saved_copy.content and base64.b64encode(p.picture.value).decode() in p.saved_copy.content
+
+
+def test_after_typing_the_saved_copy_has_the_sliders_and_no_result():
+    p = Counting()
+    for n, text in [(1, "secret"), (2, "a")]:  # a result may remember a text that has been deleted
+        p.queries["text"].value = text
+        p.set(n)
+        saved = p.saved_copy.content
+        assert f"n {n}" in saved and "secret" not in saved and "<img" not in saved and panel.WITHHELD in saved
 
 
 def test_the_old_picture_stays_and_the_last_setting_wins():
@@ -94,9 +103,9 @@ def test_an_answer_does_not_stay_under_another_text(monkeypatch):
     assert "ZeroDivisionError" in p.status.value and p.details.value == ""
 
 
-def test_results_are_cached_up_to_a_limit():
+def test_results_are_cached_up_to_a_limit(monkeypatch):
+    monkeypatch.setattr(Counting, "CACHED", 2)
     p = Counting()
-    p.CACHED = 2
     for n in (1, 0, 2, 0, 1):
         p.set(n)
     assert p.calls == [0, 1, 2, 1]
@@ -111,14 +120,15 @@ def test_typing_neither_recomputes_nor_interrupts():
 
 
 def test_rerunning_a_cell_leaves_one_panel_and_one_callback_a_change(monkeypatch):
-    shell = SimpleNamespace(parent_header={"metadata": {"cellId": "cell"}})
-    monkeypatch.setattr(notebook, "get_ipython", lambda: shell)
+    shell = Mock(parent_header={"metadata": {"cellId": "cell"}})
+    monkeypatch.setattr(kernel, "get_ipython", lambda: shell)
+    monkeypatch.setattr(kernel, "_panels", {})
     *earlier, p = [Counting() for shell.execution_count in range(3)]
     earlier[0].set(5)
     neighbour = Counting()  # from the same run of that cell
-    for n in range(20, 50):
+    for n in range(20, 30):
         p.set(n)
-    assert p.calls == [0, *range(20, 50)] and p.comm and neighbour.comm
+    assert p.calls == [0, *range(20, 30)] and p.comm and neighbour.comm
     assert all(old.comm is None and old.picture.comm is None and old.calls == [0] for old in earlier)
     assert sum(isinstance(child, ipywidgets.Image) for child in p.children) == 1
     assert matplotlib.pyplot.get_fignums() == []

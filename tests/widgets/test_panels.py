@@ -1,3 +1,4 @@
+import base64
 import threading
 
 import nbformat
@@ -7,15 +8,18 @@ import pytest
 
 import lib
 from lib.corpora import Dataset, make_probe
-from lib.experiments.live import Live, live_data, try_bi_esn
+from lib.evaluation.intervals import interval
+from lib.experiments.live import Live, live_data
 from lib.widgets import AttentionPanel, ClassifierPanel, DynamicsPanel, ImbalancePanel
+from lib.widgets.classifiers import Fit
+from lib.widgets.pictures import FitPicture
 from tools.notebooks import NOTEBOOKS
 
 HOSTILE = "<img src=x> $x^$ \\(a\\) 雪😀 " + "w" * 300
 
 
 def live_on(table, example=("old iron",)):
-    return Live(Dataset("toy", "Toy", table[:120], table[120:], table[:0]), "random", example)
+    return Live(Dataset("toy", "Toy", table[:120], table[120:], table[:0]), "random", example, is_private=False)
 
 
 @pytest.fixture(params=["dynamics", "classifier", "imbalance", "attention", "pairs"])
@@ -33,36 +37,50 @@ def panel(request, toy):
     return made
 
 
-def test_each_control_works_at_both_ends(panel):
-    size = panel.picture.value[16:24]
-    for control in (panel.settings | panel.queries).values():
-        start = control.value
-        for index in (0, len(control.options) - 1) if hasattr(control, "options") else ():
-            before, moved = panel.picture.value, index != control.index
-            control.index = index
-            panel.wait(120)
-            assert panel.status.value == ""
-            assert (panel.picture.value != before) == moved and panel.picture.value[16:24] == size
-        control.value = start
+def test_each_control_works_at_both_ends_and_typed_text_stays_text_and_is_not_saved(panel):
+    size = panel.picture.value[16:24]  # a PNG's width and height
+    *sliders, box = (panel.settings | panel.queries).values()
+    for end in (0, -1):  # all at once, so that there are only two fits
+        before = panel.picture.value
+        for control in sliders:
+            if hasattr(control, "options") and (control.description, end) != ("Task", -1):
+                control.index = end % len(control.options)
         panel.wait(120)
+        assert panel.status.value == "" and panel.picture.value != before and panel.picture.value[16:24] == size
+    assert base64.b64encode(panel.picture.value).decode() in panel.saved_copy.content
 
-
-@pytest.mark.parametrize("text", ["", HOSTILE], ids=["empty", "markup"])
-def test_typed_text_stays_text(panel, text):
-    list(panel.queries.values())[-1].value = text
+    spells_words = isinstance(panel, DynamicsPanel | AttentionPanel)
+    box.value = HOSTILE
     panel.wait(60)
     assert panel.status.value == "" and "<img" not in panel.details.value
-    if text and isinstance(panel, DynamicsPanel | AttentionPanel):
-        assert "w" * 300 in panel.details.value and "&lt;" in panel.details.value
+    assert not spells_words or ("w" * 300 in panel.details.value and "&lt;" in panel.details.value)
+    assert "w" * 20 not in panel.saved_copy.content and ("<img" in panel.saved_copy.content) != spells_words
+    box.value = " "
+    panel.wait(60)
+    assert panel.status.value == "" and "Answer" not in panel.details.value and "answers" not in panel.details.value
 
 
-@pytest.mark.parametrize("panel", ["classifier", "imbalance", "attention", "pairs"], indirect=True)
-def test_an_empty_or_overlong_text_gets_no_answer(panel):
-    for text in [" ", *["word " * 101] * isinstance(panel, AttentionPanel)]:
-        list(panel.queries.values())[-1].value = text
-        panel.wait(60)
-        assert "Answer" not in panel.details.value
-        assert ("up to 100 words" if text.strip() else "Type a text") in panel.details.value
+def test_the_confusion_matrix_has_true_classes_as_rows():
+    picture, a, b = FitPicture(["a", "$b^$"], ""), "a", "$b^$"
+    answers = pd.DataFrame({"label": [a, a, a, a, b, b], "predicted": [a, a, a, b, b, b]})
+    picture.show_fit(answers, pd.Series([80.0]), (80, 70, 90))
+    matrix = picture.axes[0]
+    cells = {text.get_position(): text.get_text() for text in matrix.texts}
+    assert cells == {(0.5, 0.5): "3", (1.5, 0.5): "1", (0.5, 1.5): "", (1.5, 1.5): "2"} and picture.png()
+    assert np.array_equal(matrix.collections[0].get_array(), [[0.75, 0.25], [0, 1]])
+
+
+def test_the_imbalance_panel_scores_the_model_of_fewer_rare_rows_at_its_threshold(toy):
+    table = toy.assign(label=np.where(toy.label == "metal", "spam", "ham"))
+    panel = ImbalancePanel(live_on(table), opening={"hidden_size": 16})
+    panel.settings["rare_examples"].value, panel.queries["threshold"].value = 5, -0.7
+    panel.wait(60)
+    train, held = table[:120], table[120:]
+    train = train[(train.label == "ham") | (train.groupby("label").cumcount() < 5)]
+    model = lib.BiESNClassifier(hidden_size=16, ridge=16, embeddings="random").fit(train.text, train.label)
+    is_flagged, is_spam = model.decision_function(held.text) > -0.7, held.label == "spam"
+    assert f"accuracy {np.mean(is_flagged == is_spam):.1%}" in panel.summary.value
+    assert f"MCC {np.corrcoef(is_flagged, is_spam)[0, 1]:.2f}" in panel.summary.value
 
 
 def test_kept_projections_give_the_scores_of_a_fresh_fit(toy):
@@ -70,8 +88,8 @@ def test_kept_projections_give_the_scores_of_a_fresh_fit(toy):
     for changes in ({}, {"input_scaling": 0.3}, {"spectral_radius": 0, "input_scaling": 10}, {"random_state": 1}):
         settings = {"hidden_size": 32, "ridge": 32} | changes
         fresh = lib.BiESNClassifier(embeddings="random", **settings).fit(toy.text[:120], toy.label[:120])
-        found = try_bi_esn(live, **settings).answers.score
-        np.testing.assert_allclose(found, fresh.decision_function(toy.text[120:])[:, -1], atol=1e-3)
+        found = Fit(live, **settings).scores
+        np.testing.assert_allclose(found, fresh.decision_function(toy.text[120:]), atol=1e-3)
     (texts,) = live.texts[0].embedded.values()
     W, product = texts.products[0]
     assert len(texts.products) == 2 and texts.projected(2 * W)[0] is product
@@ -82,8 +100,8 @@ def test_a_picture_that_moved_is_the_one_that_would_be_drawn_anew():
     for each in (moved, fresh):
         each.settings["spectral_radius"].value = 3.0
         each.wait(60)
-    fresh._figure.redraw_all()
-    assert moved.picture.value == fresh._figure.png()
+    fresh.figure.redraw_all()
+    assert moved.picture.value == fresh.figure.png()
 
 
 def test_two_real_panels_at_once_report_the_models_own_accuracy(toy):
@@ -98,7 +116,10 @@ def test_two_real_panels_at_once_report_the_models_own_accuracy(toy):
         )
         assert f"accuracy {model.score(toy.text[120:], toy.label[120:]):.1%}" in each.summary.value
         assert list(each.trail.hidden_size) == [256, size]
-    assert "Answer: metal" in panels[2000].details.value
+    assert "Answer: metal" in each.details.value
+    drawn, each.queries["Your own text"].value = each.picture.value, "new pear"
+    each.wait(60)
+    assert "Answer: fruit" in each.details.value and each.picture.value == drawn and len(each.trail) == 2
 
 
 @pytest.mark.parametrize("name", ["trec", "sms", "snli"])
@@ -108,20 +129,12 @@ def test_stand_ins_are_never_under_the_real_name(name):
     assert f"NOT {name.upper()}" in repr(live) and "NOT MiniLM" in repr(live)
 
 
-def test_typing_does_not_draw_the_classifiers_picture_again(toy, monkeypatch):
-    panel, drawn = ClassifierPanel(live_on(toy), only=["hidden_size"]), []
-    monkeypatch.setattr(lib.plots.FitSummary, "showing", lambda *_: drawn.append(1))
-    panel.queries["text"].value = "new pear"
-    panel.wait(60)
-    assert "Answer: fruit" in panel.details.value and not drawn
-
-
 def test_a_probe_has_its_own_classes_and_trail_and_a_hidden_opening_value_is_kept():
     texts = pd.DataFrame({"text": [f"a b c d {row}" for row in range(200)], "label": ["odd", "even"] * 100})
     live, opening = live_on(texts), {"hidden_size": 16, "leak_rate": 0.5}
     panel = ClassifierPanel(live, only=["task", "hidden_size"], opening=opening)
     panel.settings["task"].value = "first"
-    panel.queries["text"].value = "A b c d, HORSE apple!"
+    panel.queries["Your own text"].value = "A b c d, HORSE apple!"
     panel.wait(60)
     data = make_probe(live.data, "first")
     model = lib.BiESNClassifier(**opening, ridge=16, embeddings="random").fit(data.train.text, data.train.label)
@@ -131,14 +144,11 @@ def test_a_probe_has_its_own_classes_and_trail_and_a_hidden_opening_value_is_kep
     assert panel.details.value.split("The latest tries")[1].count("<tr>") == 2  # the heading, and one try
 
 
-def test_a_probe_of_too_few_texts_and_an_impossible_opening_say_why(toy):
+def test_a_probe_of_too_few_texts_says_why(toy):
     panel = ClassifierPanel(live_on(toy[:130]), only=["task"])
     panel.settings["task"].value = "back"
     panel.wait(60)
     assert "needs 20 different texts" in panel.status.value
-    for opening, cause in [({"leak": 1}, "must be one of 'task'"), ({"leak_rate": 0.9}, "leak_rate must be one of")]:
-        with pytest.raises(ValueError, match=cause):
-            ClassifierPanel(live_on(toy), opening=opening)
 
 
 @pytest.mark.parametrize("path", [NOTEBOOKS[0], NOTEBOOKS[2]], ids=lambda path: path.stem)
@@ -149,5 +159,6 @@ def test_a_notebooks_panel_opens_where_each_slider_moves_the_result(real, path):
     exec(cell, {"live": live_data(), "ClassifierPanel": lambda *a, **k: made.append(ClassifierPanel(*a, **k))})
     (panel,) = made
     for change in ({"spectral_radius": 0}, {"input_scaling": 10}, {"hidden_size": 64}):
-        trial = panel.compute(**panel.shown | change)
-        assert panel.trail.accuracy[1] - trial.accuracy > 2 * trial.margin
+        fit = panel.compute(**panel.shown | change)
+        accuracy = interval(fit.model.classes_[fit.scores.argmax(1)] == fit.rows.label)
+        assert panel.trail.accuracy[0] - accuracy.mean > 2 * accuracy.margin

@@ -17,7 +17,6 @@ PARTS = (
     "data/README.md",
     "data/*.toml",
     "data/checkpoints/*/*.*",
-    "data/diagrams/*.svg",
     "data/examples/*.*",
     "data/experiments/*.toml",
     "data/papers/*.csv",

@@ -3,7 +3,10 @@
 import base64
 import re
 import shutil
+from collections.abc import Callable
+from functools import cache, partial
 from html import escape, unescape
+from itertools import pairwise
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -50,30 +53,26 @@ def build(folder: Path) -> list[Path]:
     docs = [*sorted(study.glob("docs/*.md")), study / "data" / "README.md"]
     for name in ("notebooks", "docs", "data", "pictures"):
         (folder / name).mkdir(parents=True, exist_ok=True)
-    shutil.copy(HERE / "site.js", folder)
+    for name in ("index.html", "site.js"):
+        shutil.copyfile(HERE / name, folder / name)
     colours = HtmlFormatter().get_style_defs(".highlight")
     (folder / "site.css").write_text(colours + (HERE / "site.css").read_text("utf-8"), "utf-8")
-    stand_ins, pages = recorded.StandIns(folder), []
+    stand_ins = {call: cache(partial(make, folder)) for call, make in recorded.STAND_INS.items()}
+    pages = []
     for path in track([*notebooks, *docs], "Writing pages"):
         body = _notebook(path, stand_ins) if path in notebooks else _markdown(path.read_text("utf-8"))
         pages.append(folder / path.relative_to(study).with_suffix(".html"))
         pages[-1].write_text(_page(path, body, notebooks, docs), "utf-8")
-    first = f"notebooks/{notebooks[0].stem}.html"
-    start = f'<!doctype html><meta http-equiv="refresh" content="0;url={first}"><a href="{first}">Start here</a>'
-    (folder / "index.html").write_text(start, "utf-8")
     return pages
 
 
 def _page(path: Path, body: str, notebooks: list[Path], docs: list[Path]) -> str:
     def link(to: Path, before: str = "") -> str:
-        here = ' aria-current="page"' * (to == path)
+        here = ' aria-current="page"' if to == path else ""
         return f'<a href="../{to.parent.name}/{to.stem}.html"{here}>{before}{escape(_name(to))}</a>'
 
-    steps = []
-    if path in notebooks:
-        place = notebooks.index(path)
-        steps += [link(before, "Back: ") for before in notebooks[:place][-1:]]
-        steps += [link(after, "Next: ") for after in notebooks[place + 1 :][:1]]
+    steps = [link(before, "Back: ") for before, after in pairwise(notebooks) if after == path]
+    steps += [link(after, "Next: ") for before, after in pairwise(notebooks) if before == path]
     return Template((HERE / "page.html").read_text("utf-8")).substitute(
         title=escape(_name(path)),
         lessons="".join(map(link, notebooks)),
@@ -90,13 +89,14 @@ def _name(path: Path) -> str:
     return f"{number} {words.replace('_', ' ').capitalize().replace('Bi esn', 'Bi-ESN')}"
 
 
-def _notebook(path: Path, stand_ins: recorded.StandIns) -> str:
+def _notebook(path: Path, stand_ins: dict[str, Callable[[], str]]) -> str:
     parts = []
     for cell in nbformat.reads(as_bytes(public_copy(path)), as_version=4).cells:
         if cell.cell_type == "markdown":
             parts.append(_markdown(cell.source))
         elif cell.outputs or not cell.source.startswith("#"):  # a cell to try things in is of no use here
-            shown = stand_ins.of(cell.source) or "".join(map(_output, cell.outputs))
+            stand_in = "".join(make() for call, make in stand_ins.items() if call in cell.source)
+            shown = stand_in or "".join(map(_output, cell.outputs))
             parts.append(_markdown(f"```python\n{cell.source}\n```") + f'<div class="output">{shown}</div>')
     return "\n".join(parts)
 

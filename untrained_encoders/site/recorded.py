@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from html import escape
 from itertools import product
 from pathlib import Path
@@ -12,90 +11,90 @@ from lib import plots
 from lib.experiments import load_results
 from lib.experiments.live_summaries import example_articles, shipped_models
 from lib.hred.settings import ENCODERS
-from lib.plots import html
+from lib.plots import Picture, html
 from lib.plots.explorer import explorer
-from lib.plots.panels import Sweeps
+from lib.plots.style import GREY, MovingPicture, name_axes
 from lib.progress import track
 from lib.support.checks import spelled
 from lib.widgets import DynamicsPanel
+from lib.widgets.pictures import draw, moving_line
 
-SLIDERS = {
-    "spectral_radius": (0.0, 0.5, 0.9, 1.5, 3.0, 5.0),
-    "input_scaling": (0.1, 0.3, 1.0, 3.0, 10.0, 30.0),
+# The grid of the recorded experiment "trec-sliders".
+STOPS: dict[str, Sequence[float]] = {
+    "spectral_radius": (0, 0.5, 0.9, 1.5, 3, 5),
+    "input_scaling": (0.1, 0.3, 1, 3, 10, 30),
     "hidden_size": (16, 64, 256, 1000),
 }
-OPENING = {"spectral_radius": 0.9, "input_scaling": 1.0, "hidden_size": 256}
+OPENING = {"spectral_radius": 0.9, "input_scaling": 1, "hidden_size": 256}
+Frame = Callable[[dict[str, Any]], tuple[Picture, str]]  # from the sliders' values to a picture and the text under it
 
 
-class StandIns:
-    """Their pictures go into `folder`/pictures."""
+def classifier(site: Path) -> str:
+    runs = load_results("trec-sliders")
+    accuracy = runs.set_index(list(STOPS)).accuracy
+    picture, lines = MovingPicture(3, f"Recorded. {plots.source_of(runs)} Leak rate 1."), {}
+    for ax, (name, stops) in zip(picture.grid(1, 3, sharey=True), STOPS.items(), strict=True):
+        ax.set_xticks(range(len(stops)), map(spelled, stops))
+        ax.set(xlim=(-0.4, len(stops) - 0.6), ylim=(0, 100))
+        ax.grid(axis="y", alpha=0.3)
+        name_axes(ax, "", _title(name), "" if lines else "Validation accuracy (%)")
+        lines[name] = moving_line(picture, ax, ".-", GREY), moving_line(picture, ax, "o", markersize=9)
+    picture.subplots_adjust(left=0.07, right=0.99, top=0.95, bottom=0.25, wspace=0.08)
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def frame(settings: dict[str, Any]) -> tuple[Picture, str]:
+        here = accuracy[*settings.values()]
+        for name, (curve, dot) in lines.items():
+            draw(curve, [accuracy[*(settings | {name: stop}).values()] for stop in STOPS[name]])
+            dot.set_data([STOPS[name].index(settings[name])], [here])
+        advice = "Each curve moves one slider, and holds the others."
+        return picture, html.note(advice, f"Validation accuracy {here:.1f}%.")
 
-    def of(self, code: str) -> str:
-        """For the panel that a cell's code opens. Other panels keep their saved picture."""
-        made = {"ClassifierPanel(": "classifier", "DynamicsPanel(": "dynamics", "ExplorerPanel(": "explorer"}
-        return "".join(getattr(self, name) for call, name in made.items() if call in code)
+    return _flip_book(site, "classifier", STOPS, frame)
 
-    @cached_property
-    def classifier(self) -> str:
-        runs = load_results("trec-sliders")
-        accuracy = runs.set_index(list(SLIDERS)).accuracy.sort_index()
-        figure = Sweeps(accuracy, f"Recorded. {plots.source_of(runs)} Leak rate 1.")
 
-        def frame(settings: dict[str, Any]) -> tuple[bytes, str]:
-            found = f"Validation accuracy {accuracy[tuple(settings.values())]:.1f}%."
-            return figure.showing(settings).png(), html.note(
-                "Each curve moves one slider, and holds the others.", found
-            )
+def dynamics(site: Path) -> str:
+    panel = DynamicsPanel("random")  # the one table that needs no download
 
-        return self._flip_book("classifier", SLIDERS, frame, figure.description)
+    def frame(settings: dict[str, Any]) -> tuple[Picture, str]:
+        reservoir = panel.compute(**settings, leak_rate=1.0)
+        picture, summary, _ = panel.show(reservoir, settings, sentence=panel.queries["sentence"].value)
+        return picture, summary + html.note("The leak rate is 1.")
 
-    @cached_property
-    def dynamics(self) -> str:
-        panel = DynamicsPanel("random")  # the one table that needs no download
+    return _flip_book(site, "dynamics", STOPS | {"hidden_size": (16, 64, 256)}, frame)
 
-        def frame(settings: dict[str, Any]) -> tuple[bytes, str]:
-            settings |= {"leak_rate": 1.0}
-            picture, summary, _ = panel.show(panel.compute(**settings), settings, sentence=sentence)
-            return picture.png(), summary + html.note("The leak rate is 1.")
 
-        sentence, stops = panel.queries["sentence"].value, SLIDERS | {"hidden_size": (16, 64, 256)}
-        return self._flip_book("dynamics", stops, frame, plots.Dynamics().description)
+def summaries(site: Path) -> str:
+    """site.js shows the article that the menu names, and hides the others."""
+    models, articles = shipped_models([*ENCODERS, "best-frozen"]), example_articles()
+    options = "".join(f"<option>{escape(headline)}</option>" for headline in articles)
+    views = (explorer({name: model.trace(text)[0] for name, model in models.items()}) for text in articles.values())
+    label = html.note("The shipped models wrote these summaries of our invented articles.", "Recorded.")
+    return f'<div class="chooser">{label}<label>Article <select>{options}</select></label>{"".join(views)}</div>'
 
-    @cached_property
-    def explorer(self) -> str:
-        models, articles = shipped_models([*ENCODERS, "best-frozen"]), example_articles()
-        options = "".join(f"<option>{escape(headline)}</option>" for headline in articles)
-        views: list[str] = []
-        for text in articles.values():
-            traces = {name: model.trace(text)[0] for name, model in models.items()}
-            views.append(f"<div{' hidden' * bool(views)}>{explorer(traces)}</div>")
-        label = html.note("The shipped models wrote these summaries of our invented articles.", "Recorded.")
-        return f'<div class="chooser">{label}<label>Article <select>{options}</select></label>{"".join(views)}</div>'
 
-    def _flip_book(
-        self,
-        name: str,
-        stops: Mapping[str, Sequence[float]],
-        frame: Callable[[dict[str, Any]], tuple[bytes, str]],
-        description: str,
-    ) -> str:
-        """The frames are numbered as `product` counts, which site.js relies on."""
-        texts = []
-        for number, values in enumerate(track(list(product(*stops.values())), "Drawing")):
-            png, text = frame(dict(zip(stops, values, strict=True)))
-            (self.folder / "pictures" / f"{name}-{number}.png").write_bytes(png)
-            texts.append(text)
-        sliders = "".join(
-            f'<label><span>{setting.replace("_", " ").capitalize()}</span><input type="range" max="{len(values) - 1}" '
-            f'value="{values.index(OPENING[setting])}" data-stops="{" ".join(map(spelled, values))}">'
-            "<output></output></label>"
-            for setting, values in stops.items()
-        )
-        label = html.note("These sliders step through results that were computed beforehand.", "Recorded.")
-        return (
-            f'<div class="flip-book" data-name="{name}" data-texts="{escape(json.dumps(texts))}">{label}{sliders}'
-            f'<img class="{html.PICTURE}" width="900" alt="{escape(description)}"><div aria-live="polite"></div></div>'
-        )
+# By the code that opens the panel. Other panels keep their saved picture.
+STAND_INS = {"ClassifierPanel(": classifier, "DynamicsPanel(": dynamics, "ExplorerPanel(": summaries}
+
+
+def _flip_book(site: Path, name: str, stops: Mapping[str, Sequence[float]], frame: Frame) -> str:
+    """The frames are numbered as `product` counts, which site.js relies on."""
+    texts = []
+    for number, values in enumerate(track(list(product(*stops.values())), "Drawing")):
+        picture, text = frame(dict(zip(stops, values, strict=True)))
+        (site / "pictures" / f"{name}-{number}.png").write_bytes(picture.png())
+        texts.append(text)
+    sliders = "".join(
+        f'<label><span>{_title(setting)}</span><input type="range" max="{len(values) - 1}" '
+        f'value="{values.index(OPENING[setting])}" data-stops="{" ".join(map(spelled, values))}">'
+        "<output></output></label>"
+        for setting, values in stops.items()
+    )
+    label = html.note("These sliders step through results that were computed beforehand.", "Recorded.")
+    return (
+        f'<div class="flip-book" data-name="{name}" data-texts="{escape(json.dumps(texts))}">{label}{sliders}'
+        f'<img width="900" alt="{escape(picture.description)}"><div aria-live="polite"></div></div>'
+    )
+
+
+def _title(setting: str) -> str:
+    return setting.replace("_", " ").capitalize()

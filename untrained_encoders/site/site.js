@@ -1,4 +1,4 @@
-// The recorded panels of lib/site/recorded.py.
+// The recorded panels of recorded.py.
 
 for (const book of document.querySelectorAll(".flip-book")) {
   const sliders = [...book.querySelectorAll("input")];
@@ -26,7 +26,7 @@ for (const book of document.querySelectorAll(".flip-book")) {
 
 for (const chooser of document.querySelectorAll(".chooser")) {
   const menu = chooser.querySelector("select");
-  const views = chooser.querySelectorAll("label ~ div");
+  const views = chooser.querySelectorAll(".ue-explorer");
   const show = () => views.forEach((view, place) => { view.hidden = place !== menu.selectedIndex; });
   menu.addEventListener("change", show);
   show();

@@ -1,0 +1,101 @@
+"""The panel that compares classifiers on a user's file, and saves one."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from lib import plots
+from lib.evaluation.models import COMPARED, LABELS
+from lib.experiments.live import Live
+from lib.own_data.comparison import Comparison
+from lib.own_data.example import live_table
+from lib.own_data.panels.chooser import FileChooser
+from lib.own_data.panels.file_panel import FilePanel
+from lib.own_data.panels.saver import ModelToSave, Saver
+from lib.own_data.quick import quick_fit
+from lib.plots import Picture, html
+from lib.progress import Stopped
+from lib.widgets import controls
+from lib.widgets.panel import Values
+
+INTERVALS = "Lines: 95% intervals over the rows scored."
+
+
+class ComparisonPanel(FilePanel):
+    """Models appear as they finish. Stop keeps those, and Compare goes on with the rest."""
+
+    SAVES_DETAILS = True
+
+    def __init__(self, path: str | Path, embeddings: str = "minilm", **columns: str) -> None:
+        tables = {embeddings: Path(embeddings).name}
+        tables |= {"minilm": "minilm (English)", "multilingual": "multilingual (480 MB)"}
+        settings = {
+            "embeddings": controls.menu("Embeddings", [(name, table) for table, name in tables.items()], "285px"),
+            "balanced": controls.switch("Every class counts the same, however rare"),
+            "pretrained": controls.switch("Add a pretrained encoder"),
+        }
+        reviewable = [("the advised model", ""), *((LABELS[model], model) for model in (*COMPARED, "pretrained"))]
+        queries = {"reviewed": controls.menu("Look closer at", reviewable, "285px")}
+        self._advised, self._fitting = "auto", ""
+        self.model = controls.menu("Model", [(name, model) for model, name in LABELS.items()], "285px", value="auto")
+        saver = Saver(self._model_to_save, "my-classifier", self.model)
+        super().__init__(FileChooser(path, "label", **columns), settings, queries, "Compare", saver)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The rows of the file whose result is shown."""
+        return self.shown["file"].table
+
+    def as_live(self, embeddings: str) -> Live:
+        """Those rows, for a panel of the lessons."""
+        return live_table(self.table, embeddings, self.shown["file"].is_private)
+
+    def compute(self, **settings: Any) -> Comparison:
+        return Comparison(settings.pop("file").table, **settings)
+
+    def show(self, result: Comparison, settings: Values, **queries: Any) -> tuple[Picture, str, str]:
+        with self.until_stopped():
+            for _ in result.running() if self.should_run else ():
+                self.preview_of(settings, *_scores_so_far(result, settings))
+        if result.scores.empty:
+            raise Stopped
+        if self.model.value == self._advised:  # the user's own choice stands
+            self.model.value = self._advised = result.recommended or "auto"
+        picture, scores = _scores_so_far(result, settings)
+        if len(result.scores) < len(result.names):
+            scores = html.join(scores, html.note("Compare goes on with the other models.", "Stopped.", alert=True))
+        advice, *reasons = result.conclusion.splitlines()
+        summary = html.join(scores, html.note("", advice), *map(html.note, [*reasons, result.CAVEAT]))
+        return picture, summary, _review(result, queries["reviewed"])
+
+    def describe_progress(self, label: str, done: int, total: int | None) -> tuple[str, float]:
+        """A model's inner loops are shown under its name."""
+        if label in LABELS.values():
+            self._fitting = label
+        elif self._fitting:
+            label = f"{self._fitting}: {label}"
+        return super().describe_progress(label, done, total)
+
+    def _model_to_save(self) -> ModelToSave:
+        file, model = self.file_to_save(), self.model.value
+        options = {name: self.shown[name] for name in ("balanced", "embeddings")}
+        description = f"{LABELS[model]}, fitted to {file.name} to predict {file.columns[-1]!r}"
+        return ModelToSave(description, (file, model, options), partial(quick_fit, file.table, model, **options))
+
+
+def _scores_so_far(comparison: Comparison, settings: Values) -> tuple[Picture, html.Html]:
+    embeddings = Path(settings["embeddings"]).name
+    source = f"{settings['file'].name}: {comparison.protocol} Embeddings: {embeddings}. One seed."
+    scores = comparison.scores.reindex(comparison.names).rename_axis("label")
+    picture = plots.points(scores, "accuracy", xlabel=f"{comparison.measure} (%)", caption=INTERVALS, source=source)
+    return picture, html.table(comparison.described())
+
+
+def _review(comparison: Comparison, model: str) -> html.Html:
+    if len(comparison.scores) < 2 or (model and LABELS[model] not in comparison.scores.index):
+        return html.note("That model has not been compared.")
+    review = comparison.review(model or None)
+    tables = (html.table(rows, f"{title} ({review.name})", 200) for title, rows in review.described().items())
+    return html.join(*map(html.scrolled, tables))

@@ -1,0 +1,44 @@
+"""The last panel of notebook 05: how `AlignmentEncoder` matches a hypothesis's tokens with a premise's."""
+
+from typing import Any
+
+import pandas as pd
+
+from lib import plots
+from lib.encoders import AlignmentEncoder
+from lib.experiments.live import Live
+from lib.plots import Picture, html
+from lib.text import load_embeddings
+from lib.widgets import controls
+from lib.widgets.panel import Panel, Values
+
+MOST_TOKENS, HEIGHT = 30, 3.9
+
+
+class AlignmentPanel(Panel):
+    FOLLOWS = True
+
+    def __init__(self, live: Live) -> None:
+        self.live, self.table = live, load_embeddings(live.embeddings)
+        sharpness = controls.slider("Sharpness", (0, 1, 3, 5, 10, 20, 50), AlignmentEncoder.sharpness)
+        super().__init__({"sharpness": sharpness}, controls.text_boxes(live.example))
+
+    def is_private(self, values: Values) -> bool:
+        return self.live.is_private or super().is_private(values)
+
+    def compute(self, **settings: Any) -> AlignmentEncoder:
+        return AlignmentEncoder(**settings)
+
+    def show(self, result: AlignmentEncoder, settings: Values, **queries: Any) -> tuple[Picture, str, str]:
+        texts = list(queries.values())
+        premise, hypothesis = map(self.table.tokenize, texts)
+        if not all(0 < len(tokens) <= MOST_TOKENS for tokens in (premise, hypothesis)):
+            return Picture(HEIGHT, ""), html.note(f"Type 1 to {MOST_TOKENS} tokens in each box.", alert=True), ""
+        vectors = self.table.embed(texts)
+        weights, best_cosines = result.align(vectors[1], vectors[0])
+        tables = {
+            "Where each token finds its match": pd.DataFrame(weights, hypothesis, premise),
+            "How new it is": pd.DataFrame(1 - best_cosines, hypothesis, ["1 − best cosine"]),
+        }
+        caption = f"A row for each token of the hypothesis; {self.table.name} embeddings."
+        return plots.matrices(tables, "Weight, or newness", (0, 1), caption=caption, height=HEIGHT), "", ""

@@ -1,0 +1,72 @@
+"""The explorer of notebook 07: several models summarise one article, and show the attention behind each word."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from lib import plots
+from lib.hred import Summarizer, Trace
+from lib.plots import Picture, html
+from lib.plots.explorer import explorer
+from lib.widgets import controls
+from lib.widgets.panel import Panel, Values
+
+PASTED = "Your own: paste it below"
+FOREIGN = 0.4  # a share of unknown words; English news has about a tenth
+
+
+class ExplorerPanel(Panel):
+    """`examples` are articles by their headlines, and `source` says what the models were trained on."""
+
+    CACHED = 8
+
+    def __init__(self, models: Mapping[str, Summarizer], examples: Mapping[str, str], source: str) -> None:
+        self.models, self.examples, self.source = models, examples, source
+        first = next(iter(models.values()))
+        self._known, fewest = set(first.vocabulary_), first.decoding_.min_length
+        self.headline = controls.menu("Article", [*examples, PASTED])
+        self.article = controls.text_area(examples[self.headline.value], "Paste an article in English.")
+        self._pasted = ""
+        self.headline.observe(self._choose, "value")
+        self.article.observe(self._paste, "value")
+        settings = {
+            "beam_size": controls.slider("Beam size", (1, 2, 4, 8), 4),
+            "min_length": controls.slider("Fewest tokens", sorted({1, 20, 35, 50, 65, 80, fewest}), fewest),
+            "block_trigrams": controls.switch("Block repeated trigrams", True),
+            "article": self.article,
+        }
+        super().__init__(settings, {})
+        self.form.children = (self.headline, *self.form.children)
+        self.summarise_button = self.add_button("Summarise", "summarise")
+
+    def is_private(self, values: Values) -> bool:
+        return values["article"] not in ("", *self.examples.values())
+
+    def compute(self, **settings: Any) -> dict[str, Trace]:
+        article = settings.pop("article")
+        if not any(map(str.isalnum, article)):
+            return {}
+        return {name: model.trace(article, **settings)[0] for name, model in self.models.items()}
+
+    def show(self, result: dict[str, Trace], settings: Values, **queries: Any) -> tuple[Picture | None, str, str]:
+        if not result:
+            return None, html.note("Paste an article, then press Summarise. The picture is of the last one."), ""
+        trace, warnings = next(iter(result.values())), []
+        if trace.cut:
+            warnings.append(f"The article is cut: only its first {len(trace.source):,} tokens were read.")
+        words = [word.strip().lower() for word in trace.source if any(map(str.isalpha, word))]
+        if sum(word not in self._known for word in words) > FOREIGN * len(words):
+            warnings.append("Expect nonsense. The models know only English news, and many of these words are new.")
+        maps = {name: pd.DataFrame(trace.attention**0.5) for name, trace in result.items()}
+        picture = plots.matrices(
+            maps, "√α", (0, 1), xlabel="Token read", ylabel="Token written", source=self.source, columns=5, height=2.2
+        )
+        return picture, html.join(*(html.note(warning, alert=True) for warning in warnings)), explorer(result)
+
+    def _choose(self, _: Any) -> None:
+        self.article.value = self.examples.get(self.headline.value, self._pasted)
+
+    def _paste(self, _: Any) -> None:
+        if self.article.value not in self.examples.values():
+            self._pasted, self.headline.value = self.article.value, PASTED
