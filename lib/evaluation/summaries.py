@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 import regex
 from nltk.stem.porter import PorterStemmer
+from nltk.util import ngrams, trigrams
 from rouge_score.rouge_scorer import RougeScorer
 
 from lib.evaluation.intervals import estimate, resampled_means
-from lib.hred.batches import as_pairs, as_texts
+from lib.hred.inputs import as_pairs
 from lib.progress import track
-from lib.text.words import readable, sentences
+from lib.text.words import sentences, spaced, written
 
 KINDS = ("rouge1", "rouge2", "rougeLsum")
 _SCRIPTS = "Han Hiragana Katakana Yi Thai Lao Khmer Myanmar Tai_Le New_Tai_Lue Tai_Tham Tai_Viet Javanese Balinese"
@@ -54,16 +55,13 @@ def rouge(
     return {kind: tuple(estimate(resampled_means(scores[kind], seed))) for kind in scores}
 
 
-def rouge_by_row(
-    predictions: Any, references: Any, stemming: bool = True, kinds: Sequence[str] = KINDS
-) -> pd.DataFrame:
-    predictions, references = as_texts(predictions, "predictions"), as_texts(references, "references")
-    if len(predictions) != len(references) or not len(references):
-        raise ValueError(f"There are {len(predictions):,} predictions and {len(references):,} references.")
-    scorer = RougeScorer(list(kinds), tokenizer=_Words(stemming))
-    pairs = zip(map(_in_lines, references), map(_in_lines, predictions), strict=True)
-    scores = (scorer.score(*pair) for pair in track(pairs, "ROUGE", len(references)))
-    return pd.DataFrame([{kind: 100.0 * score[kind].fmeasure for kind in kinds} for score in scores])
+def rouge_by_row(predictions: Any, references: Any, stemming: bool = True) -> pd.DataFrame:
+    predictions, references = as_pairs(predictions, references, ("predictions", "references"))
+    if not len(references):
+        raise ValueError("There are no summaries to score.")
+    scorer = RougeScorer(KINDS, tokenizer=_Words(stemming))
+    scores = map(scorer.score, map(_in_lines, track(references, "ROUGE")), map(_in_lines, predictions))
+    return pd.DataFrame([{kind: 100.0 * score[kind].fmeasure for kind in KINDS} for score in scores])
 
 
 def _in_lines(text: str) -> str:
@@ -77,7 +75,7 @@ def _in_lines(text: str) -> str:
 
 def lead(article: str, count: int = 3) -> str:
     """The first sentences after any byline, a line each: on news, a baseline that few models beat."""
-    return "\n".join(readable(sentence, article[:5000]) for sentence in _body(sentences(article, 2000))[:count])
+    return "\n".join("".join(written(sentence, article[:5000])) for sentence in _body(sentences(article, 2000))[:count])
 
 
 def _body(article: list[list[str]]) -> list[list[str]]:
@@ -101,15 +99,14 @@ def ngram_shares(summaries: Any, articles: Any, sizes: Sequence[int] = (1, 2, 3,
     """For each n, the percentage of the summaries' n-grams that are `copied` from their articles, that are `novel`,
     and that are `repeated` from earlier in the same summary.
     """
-    summaries, articles = as_texts(summaries, "summaries"), as_texts(articles, "articles")
-    if len(summaries) != len(articles):
-        raise ValueError(f"There are {len(summaries):,} summaries and {len(articles):,} articles.")
+    articles, summaries = as_pairs(articles, summaries)
     counts = np.zeros((len(sizes), 3))
-    for pair in track(zip(summaries, articles, strict=True), "Counting", len(articles)):
-        summary, article = ([token for sentence in sentences(text) for token in sentence] for text in pair)
+    for pair in zip(track(summaries, "Counting"), articles, strict=True):
+        summary, article = (spaced(text).split() for text in pair)
         for row, n in enumerate(sizes):
-            own, source = _ngrams(summary, n), _ngrams(article, n)
-            counts[row] += len(own), sum(map(set(source).__contains__, own)), len(own) - len(set(own))
+            in_summary, in_article = list(ngrams(summary, n)), set(ngrams(article, n))
+            copied = sum(ngram in in_article for ngram in in_summary)
+            counts[row] += len(in_summary), copied, len(in_summary) - len(set(in_summary))
     total, copied, repeated = counts.T
     shares = pd.DataFrame({"copied": copied, "novel": total - copied, "repeated": repeated}, pd.Index(sizes, name="n"))
     return 100 * shares.div(total, axis=0)
@@ -123,18 +120,18 @@ def origins(summaries: Any, articles: Any) -> pd.DataFrame:
     """
     rows = []
     for article, summary in zip(*as_pairs(articles, summaries), strict=True):
-        source, own = _without_punctuation(_body(sentences(article))), _without_punctuation(sentences(summary))
-        places = [set(_ngrams(sentence, 3)) for sentence in source]
+        source, summarised = _without_punctuation(_body(sentences(article))), _without_punctuation(sentences(summary))
+        places = [set(trigrams(sentence)) for sentence in source]
         in_lead, anywhere = set().union(*places[:3]), set().union(*places)
-        trigrams = [trigram for sentence in own for trigram in _ngrams(sentence, 3)]
-        copied = [anywhere.intersection(_ngrams(sentence, 3)) for sentence in own]
+        in_summary = [trigram for sentence in summarised for trigram in trigrams(sentence)]
+        copied = [anywhere.intersection(trigrams(sentence)) for sentence in summarised]
         rows.append(
             {
-                "trigrams": len(trigrams),
-                "from_lead": sum(trigram in in_lead for trigram in trigrams),
-                "sentences": len(own),
-                "whole": sum(sentence in source for sentence in own),
-                "spliced": sum(not any(found <= place for place in places) for found in copied if found),
+                "trigrams": len(in_summary),
+                "from_lead": sum(trigram in in_lead for trigram in in_summary),
+                "sentences": len(summarised),
+                "whole": sum(sentence in source for sentence in summarised),
+                "spliced": sum(not any(part <= place for place in places) for part in copied if part),
             }
         )
     return pd.DataFrame(rows)
@@ -142,7 +139,3 @@ def origins(summaries: Any, articles: Any) -> pd.DataFrame:
 
 def _without_punctuation(text: list[list[str]]) -> list[list[str]]:
     return [[token for token in sentence if any(map(str.isalnum, token))] for sentence in text]
-
-
-def _ngrams(words: list[str], n: int) -> list[tuple[str, ...]]:
-    return list(zip(*(words[start:] for start in range(n)), strict=False))

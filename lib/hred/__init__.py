@@ -7,7 +7,7 @@ V words in the vocabulary, X words of an article outside it.
 
 import os
 
-from lib.hred.batches import CutWarning
+from lib.hred.inputs import CutWarning
 from lib.hred.settings import PRESETS, Decoding, Settings
 from lib.hred.summarizer import Summarizer
 from lib.hred.trace import Trace

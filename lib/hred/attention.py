@@ -6,11 +6,13 @@
 where e scores the words, f scores the sentences, and s(k) is the sentence of word k.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
+from lib.hred.batches import PAD, Batch
 from lib.hred.settings import Settings
 
 PACE = 10  # multiplies lone weights: Adam moves one by about its learning rate a step, which is too slow for them
@@ -20,14 +22,12 @@ LONGEST_MATCH = 4  # words
 class Memory(NamedTuple):
     """What the decoder attends to."""
 
+    source: Tensor  # (B, K) ids
     words: Tensor  # (B, K, 2H)
     word_keys: Tensor  # (B, K, 2H)
     sentence_keys: Tensor  # (B, M, 2H)
     sentence_of: Tensor  # (B, 1, K)
     padding: Tensor  # (B, 1, K): 0 on a word, -inf past the end
-
-    def select(self, rows: Tensor) -> "Memory":
-        return Memory(*(part[rows] for part in self))
 
 
 class Bilinear(nn.Module):
@@ -37,14 +37,13 @@ class Bilinear(nn.Module):
         super().__init__()
         self.query = nn.Linear(query_size, size, bias=False)
         self.keys = nn.Identity()
-        self.coverage = nn.Parameter(torch.zeros(1)) if covered else None
+        self.coverage: Any = nn.Parameter(torch.zeros(1)) if covered else None
 
     def forward(self, queries: Tensor, keys: Tensor, coverage: Tensor | None = None) -> Tensor:
         scores = self.query(queries) @ keys.mT
         return scores if coverage is None else self.covered(scores, coverage)
 
     def covered(self, scores: Tensor, coverage: Tensor) -> Tensor:
-        assert self.coverage is not None
         return torch.addcmul(scores, self.coverage, coverage, value=PACE)
 
 
@@ -56,11 +55,11 @@ class Additive(nn.Module):
         self.query = nn.Linear(query_size, size)
         self.keys = nn.Linear(size, size, bias=False)
         self.v = nn.Linear(size, 1, bias=False)
-        self.coverage = nn.Parameter(torch.zeros(size)) if covered else None
+        self.coverage: Any = nn.Parameter(torch.zeros(size)) if covered else None
 
     def forward(self, queries: Tensor, keys: Tensor, coverage: Tensor | None = None) -> Tensor:
         inner = keys[:, None] + self.query(queries)[:, :, None]
-        if coverage is not None and self.coverage is not None:
+        if coverage is not None:
             inner = torch.addcmul(inner, coverage[..., None], self.coverage)
         return self.v(inner.tanh_())[..., 0]
 
@@ -72,10 +71,10 @@ class Attention(nn.Module):
         self.word = kind(query_size, word_size, covered=True)
         self.sentence = kind(query_size, sentence_size, covered=False) if settings.sentence_attention else None
 
-    def remember(self, words: Tensor, sentences: Tensor, sentence_of: Tensor, mask: Tensor) -> Memory:
+    def remember(self, batch: Batch, words: Tensor, sentences: Tensor) -> Memory:
         sentence_keys = self.sentence.keys(sentences) if self.sentence else sentences
-        padding = torch.where(mask[:, None], 0, -torch.inf).to(words)
-        return Memory(words, self.word.keys(words), sentence_keys, sentence_of[:, None], padding)
+        padding = torch.where(batch.source[:, None] == PAD, -torch.inf, 0).to(words)
+        return Memory(batch.source, words, self.word.keys(words), sentence_keys, batch.sentence_of[:, None], padding)
 
     def forward(self, queries: Tensor, memory: Memory, coverage: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The scores of the words, e (B, Q, K), and of the sentences, f (B, Q, M)."""
@@ -96,18 +95,10 @@ class Continuation(nn.Module):
         self.b = nn.Parameter(torch.zeros(LONGEST_MATCH + 1))
         self.c = nn.Parameter(torch.zeros(LONGEST_MATCH + 1), requires_grad=copying)
 
-    def for_scores(self, matched: Tensor | None) -> Tensor:
-        return _look_up(PACE * self.b, matched)
-
-    def for_gate(self, matched: Tensor | None, alpha: Tensor) -> Tensor:
-        return (alpha * _look_up(PACE * self.c, matched)).sum(2)
-
-
-def _look_up(table: Tensor, matched: Tensor | None) -> Tensor:
-    """table[matched], with a far cheaper gradient."""
-    if matched is None:
-        raise ValueError("A decoder with continuation needs the matched lengths. HRED.step supplies them.")
-    return table.expand(*matched.shape[:2], -1).gather(2, matched)
+    def forward(self, source: Tensor, written: Tensor) -> list[Tensor]:
+        """b[L] and c[L], each (B, Q, K). `gather` has a far cheaper gradient than indexing."""
+        L = matched_lengths(source, written)
+        return [(PACE * table).expand(*L.shape[:2], -1).gather(2, L) for table in (self.b, self.c)]
 
 
 def matched_lengths(source: Tensor, written: Tensor) -> Tensor:
@@ -115,12 +106,12 @@ def matched_lengths(source: Tensor, written: Tensor) -> Tensor:
 
     `source` is (B, K), and `written` (B, Q, any length) holds the words of each of Q summaries so far.
     """
-    K, unbroken = source.shape[1], source.new_ones((), dtype=torch.bool)
-    lengths = torch.zeros_like(unbroken, dtype=torch.uint8)
+    lengths: Any = 0
+    is_unbroken: Any = True
     for back in range(1, min(LONGEST_MATCH, written.shape[2]) + 1):
-        before = nn.functional.pad(source, (back, 0), value=-1)[:, None, :K]  # no word stands before the first
-        unbroken = unbroken & (before == written[..., -back, None])
-        lengths = lengths + unbroken
+        before = pad(source, (back, 0), value=-1)[:, None, :-back]  # no word stands before the first
+        is_unbroken = is_unbroken & (before == written[..., -back, None])
+        lengths = lengths + is_unbroken.byte()
     return lengths.long()
 
 
@@ -131,7 +122,7 @@ def combined(e: Tensor, f: Tensor, sentence_of: Tensor) -> Tensor:
 
 def coverage_of(alpha: Tensor) -> Tensor:
     """The attention that each word had before each step, (B, T, K)."""
-    return nn.functional.pad(alpha[:, :-1].cumsum(1), (0, 0, 1, 0))
+    return pad(alpha[:, :-1].cumsum(1), (0, 0, 1, 0))
 
 
 def coverage_cost(alpha: Tensor) -> Tensor:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from lib.hred import fast
+from lib.hred.attention import Memory
 from lib.hred.batches import PAD, START, STOP, UNKNOWN, Batch
 from lib.hred.decoder import State
 from lib.hred.network import HRED
@@ -17,9 +18,6 @@ class Summary(NamedTuple):
     log_p: float
     ids: list[int]
 
-    def score(self, length_penalty: float) -> float:
-        return self.log_p / (len(self.ids) + 2) ** length_penalty  # START and STOP count
-
 
 @torch.no_grad()
 def beam_search(network: HRED, batch: Batch, decoding: Decoding) -> list[list[int]]:
@@ -28,61 +26,66 @@ def beam_search(network: HRED, batch: Batch, decoding: Decoding) -> list[list[in
     An article is done at `beam_size` finished summaries, unless an open one is more probable than them all:
     a confident model fills the rest of its beam with poor ones that end early. If none ends, the best open one wins.
     """
-    width, source = decoding.beam_size, batch.source
+    width = decoding.beam_size
     memory, state = network.read(batch)
     extra = max(map(len, batch.extra))
     extra += -(len(network.embeddings) + extra) % fast.GROUP  # so that the words fall into whole groups
-    least = (source != PAD).sum(1).clamp(max=max(1, decoding.min_length))  # never forced to outgrow its article
-    searching = list(range(len(source)))
-    finished: list[list[Summary]] = [[] for _ in searching]
-    words = torch.full_like(source[:, :1, None], START)  # the open summaries (B, Q, length); at first Q is 1
+    finished: list[list[Summary]] = [[] for _ in batch.extra]
+    searching = finished  # the lists of the articles that are still in the batch
+    written = torch.full_like(batch.source[:, :1, None], START)  # the open summaries (B, Q, length); at first Q is 1
     totals = torch.zeros_like(memory.padding[..., 0])  # their log-probabilities (B, Q)
 
     for length in range(decoding.max_length + 1):
         report("Searching", length, decoding.max_length)
-        steps, state = network.step(words, source, state, memory)
-        P = network.distribution(steps, source, extra)
-        _forbid(P, words, length < least, decoding)
-        scores, parents, chosen = fast.best_candidates(P, totals, 2 * width)
+        steps, state = network.step(written, state, memory)
+        P = network.distribution(steps, memory.source, extra)
+        _forbid(P, written, memory.source, length, decoding)
+        scores, parents, words = fast.best_candidates(P, totals, 2 * width)
 
         # Going down the ranking, a candidate that stops counts until the beam is full of those that go on.
-        going = (chosen != STOP) & scores.isfinite()
-        stopping = (chosen == STOP) & scores.isfinite() & (going.cumsum(1) < width)
-        owners = stopping.nonzero()[:, 0]
-        stopped = map(Summary, scores[stopping].tolist(), words[owners, parents[stopping], 1:].tolist())
-        for row, summary in zip(owners.tolist(), stopped, strict=True):
-            finished[searching[row]].append(summary)
-        alive = going.any(1).tolist() if length < decoding.max_length else [False] * len(searching)
-        for row, article in enumerate(searching):
-            if not alive[row] and not finished[article]:
-                finished[article].append(Summary(0, words[row, 0, 1:].tolist()))
+        goes_on = (words != STOP) & scores.isfinite()
+        stops = (words == STOP) & scores.isfinite() & (goes_on.cumsum(1) < width)
+        stopped_rows = stops.nonzero()[:, 0]
+        stopped = stopped_rows, scores[stops], written[stopped_rows, parents[stops], 1:]
+        for row, log_p, ids in zip(*map(Tensor.tolist, stopped), strict=True):
+            searching[row].append(Summary(log_p, ids))
 
         # The best that go on are the next beam.
-        totals, kept = scores.masked_fill(~going, -torch.inf).topk(min(width, scores.shape[1]), 1)
-        beams = torch.arange(len(kept), device=kept.device)[:, None], parents.gather(1, kept)
-        words = torch.cat([words[beams], chosen.gather(1, kept)[..., None]], 2)
-        state = State(*(part[beams] for part in state))
+        totals, ranks = scores.where(goes_on, -torch.inf).topk(min(width, scores.shape[1]))
+        open_rows = []
+        for row, (summaries, best_open) in enumerate(zip(searching, totals[:, 0].tolist(), strict=True)):
+            if length < decoding.max_length and best_open > -torch.inf:
+                if len(summaries) < width or best_open > max(summaries).log_p:
+                    open_rows.append(row)
+            elif not summaries:
+                summaries.append(Summary(0, written[row, 0, 1:].tolist()))
+        if not open_rows:
+            break
 
         # Articles that are done leave the batch.
-        rivals = zip(totals[:, 0].tolist(), (finished[article] for article in searching), strict=True)
-        undecided = [len(done) < width or best > max(done).log_p for best, done in rivals]
-        rows = [row for row in range(len(searching)) if alive[row] and undecided[row]]
-        if not rows:
-            break
+        rows = ranks.new_tensor(open_rows)
         if len(rows) < len(searching):
-            searching, left = [searching[row] for row in rows], torch.tensor(rows, device=source.device)
-            words, totals, source, least = (part[left] for part in (words, totals, source, least))
-            state, memory = State(*(part[left] for part in state)), memory.select(left)
-    return [max(found, key=lambda summary: summary.score(decoding.length_penalty)).ids for found in finished]
+            searching, totals = [searching[row] for row in open_rows], totals[rows]
+            memory = Memory._make(part[rows] for part in memory)
+        chosen = rows[:, None], ranks[rows]
+        beams = rows[:, None], parents[chosen]
+        written = torch.cat([written[beams], words[chosen][..., None]], 2)
+        state = State._make(part[beams] for part in state)
+
+    def score(summary: Summary) -> float:
+        return summary.log_p / (len(summary.ids) + 2) ** decoding.length_penalty  # START and STOP count
+
+    return [max(summaries, key=score).ids for summaries in finished]
 
 
-def _forbid(P: Tensor, words: Tensor, too_short: Tensor, decoding: Decoding) -> None:
+def _forbid(P: Tensor, written: Tensor, source: Tensor, length: int, decoding: Decoding) -> None:
     """Set P to 0 for the words that may not come next."""
     P[..., PAD] = P[..., START] = 0
-    P[..., STOP].masked_fill_(too_short[:, None], 0)
+    if length < max(1, decoding.min_length):  # but no summary is forced to outgrow its article
+        P[..., STOP] *= (source != PAD).sum(1, keepdim=True) <= length
     if decoding.ban_unknown:
         P[..., UNKNOWN] = 0
-    if decoding.block_trigrams and words.shape[2] > 2:
-        first, second, third = words[..., :-2], words[..., 1:-1], words[..., 2:]  # of each trigram so far
-        begun_again = (first == words[..., -2:-1]) & (second == words[..., -1:])
-        P.scatter_(2, torch.where(begun_again, third, PAD), 0)
+    if decoding.block_trigrams and length >= 2:
+        first, second, third = written.unfold(2, 3, 1).unbind(3)  # of each trigram so far
+        is_begun_again = (first == written[..., -2:-1]) & (second == written[..., -1:])
+        P.scatter_(2, third.where(is_begun_again, PAD), 0)

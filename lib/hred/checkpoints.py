@@ -4,8 +4,9 @@ import glob
 import hashlib
 import json
 import os
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ from torch import Tensor
 
 from lib.support.files import replacing
 
-FORMAT, VERSION = "untrained-encoders checkpoint", 2  # version 1 has no checksum
+FORMAT, VERSION = "untrained-encoders checkpoint", "2"  # version 1 has no checksum
+START_AGAIN = "Name another checkpoint, or delete this one to start again."
 Groups = dict[str, dict[str, Tensor]]
 
 
@@ -25,29 +27,26 @@ Groups = dict[str, dict[str, Tensor]]
 def claimed(path: Path) -> Iterator[None]:
     """Keep other trainings off a checkpoint. The system frees the lock of a process that is killed."""
     path = path.resolve()
-    lock = FileLock(path.parent / f".{path.name}.lock", timeout=0, thread_local=False)
-    if os.access(path.parent, os.W_OK) or not path.exists():  # in a read-only folder there is no writer to fear
-        try:
-            lock.acquire()
-        except Timeout:
-            raise ValueError(f"Another training is using {path}. Stop it, or name another checkpoint.") from None
+    is_read_only = path.exists() and not os.access(path.parent, os.W_OK)  # so there is no writer to fear
+    lock = FileLock(path.with_name(f".{path.name}.lock"), timeout=0, thread_local=False)
     try:
-        yield
-    finally:
-        lock.release()
+        with nullcontext() if is_read_only else lock:
+            yield
+    except Timeout:
+        raise ValueError(f"Another training is using {path}. Stop it, or name another checkpoint.") from None
 
 
 def write_checkpoint(path: Path, facts: dict[str, Any], groups: Groups) -> None:
     tensors = {
-        f"{group}/{name}": tensor.detach().cpu().contiguous().clone()
+        f"{group}/{name}": tensor.cpu().contiguous().clone()
         for group, members in groups.items()
         for name, tensor in members.items()
     }
-    header = {"format": FORMAT, "version": str(VERSION), "facts": json.dumps(facts)}
-    header["checksum"] = _checksum(header["facts"], tensors)
+    text = json.dumps(facts)
+    header = {"format": FORMAT, "version": VERSION, "facts": text, "checksum": _checksum(text, tensors)}
     with replacing(path) as scratch:
         scratch.write_bytes(safetensors.torch.save(tensors, header))
-    for left_by_a_kill in path.parent.glob(f"{glob.escape(path.name)}.{'[0-9a-f]' * 8}.part"):  # also one with no lock
+    for left_by_a_kill in path.parent.glob(f"{glob.escape(path.name)}.{'[0-9a-f]' * 8}.part"):
         left_by_a_kill.unlink(missing_ok=True)
 
 
@@ -61,17 +60,16 @@ def read_checkpoint(path: Path) -> tuple[dict[str, Any], Groups]:
         header = json.loads(content[8:header_end]).get("__metadata__") or {}
     except SafetensorError:
         header = {}
-    remedy = "Name another file, or delete it to start again."
     if header.get("format") != FORMAT or not {"version", "facts"} <= header.keys():
-        raise ValueError(f"{path} is not a checkpoint, or is damaged. {remedy}")
-    if header["version"] not in ("1", str(VERSION)):
+        raise ValueError(f"{path} is not a checkpoint, or is damaged. {START_AGAIN}")
+    if header["version"] not in ("1", VERSION):
         raise ValueError(f"{path} has format version {header['version']}, not {VERSION}. Update the library.")
     if header["version"] != "1" and header.get("checksum") != _checksum(header["facts"], tensors):
-        raise ValueError(f"{path} is damaged: it does not match its checksum. {remedy}")
-    groups: Groups = {}
+        raise ValueError(f"{path} is damaged: it does not match its checksum. {START_AGAIN}")
+    groups: Groups = defaultdict(dict)
     for name, tensor in tensors.items():
-        group, _, member = name.partition("/")
-        groups.setdefault(group, {})[member] = tensor
+        group, member = name.split("/", 1)
+        groups[group][member] = tensor
     return json.loads(header["facts"]), groups
 
 
@@ -79,5 +77,5 @@ def _checksum(facts: str, tensors: dict[str, Tensor]) -> str:
     digest = hashlib.sha256(facts.encode())
     for name, tensor in sorted(tensors.items()):
         digest.update(f"{name} {tensor.dtype} {list(tensor.shape)}".encode())
-        digest.update(tensor.flatten().view(torch.uint8).numpy().tobytes())
+        digest.update(tensor.flatten().view(torch.uint8).numpy().data)
     return digest.hexdigest()

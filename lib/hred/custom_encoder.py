@@ -5,13 +5,17 @@ import inspect
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
-from lib.hred.encoders import by_article, sentence_vectors, split_sentences
+from lib.hred.encoders import sentence_vectors
+from lib.support.devices import to_device
+
+WEIGHTS_PREFIX = "encoder.sentence.module."  # of the names that the module's weights have in the whole network
 
 
 class CustomEncoder(nn.Module):
@@ -20,6 +24,7 @@ class CustomEncoder(nn.Module):
     Each call gives it sentences of one length, so it never sees padding.
     """
 
+    @torch.no_grad()
     def __init__(self, module: nn.Module, embedding_size: int) -> None:
         super().__init__()
         self.module, self.name = copy.deepcopy(module).cpu().eval(), type(module).__name__
@@ -33,10 +38,9 @@ class CustomEncoder(nn.Module):
                 )
         self.example = torch.arange(2.0 * 5 * embedding_size).square().sin().view(2, 5, embedding_size)
         self.width = 0  # until the first call tells
-        with torch.no_grad():
-            together = self._states(self.example)
-            self.width = together.shape[2]
-            alone = torch.cat([self._states(sentence[None]) for sentence in self.example])
+        together = self._states(self.example)
+        self.width = together.shape[2]
+        alone = torch.cat([self._states(sentence[None]) for sentence in self.example])
         self._check_finite(together)
         if not _alike(together, alone):
             raise ValueError(
@@ -45,12 +49,15 @@ class CustomEncoder(nn.Module):
             )
 
     def forward(self, embedded: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
-        sentences, sizes = split_sentences(embedded, lengths), lengths[lengths > 0]
-        found = dict[int, Tensor]()
-        for size in np.unique(sizes):
-            group = np.flatnonzero(sizes == size).tolist()
-            found |= zip(group, self._states(torch.stack([sentences[number] for number in group])), strict=True)
-        words = by_article(torch.cat([found[number] for number in range(len(sentences))]), lengths.sum(1))
+        is_word = to_device(np.arange(embedded.shape[1]) < lengths.sum(1, keepdims=True), embedded.device)
+        sizes = lengths[lengths > 0]
+        sentences = list(embedded[is_word].split(sizes.tolist()))
+        for size in np.unique(sizes):  # each group's embeddings give way to its states
+            group = np.flatnonzero(sizes == size)
+            states = self._states(torch.stack([sentences[number] for number in group]))
+            for number, sentence in zip(group, states, strict=True):
+                sentences[number] = sentence
+        words = pad_sequence(torch.cat(sentences).split(lengths.sum(1).tolist()), batch_first=True)
         if embedded.isfinite().all():  # otherwise training has diverged, which is reported as such
             self._check_finite(words)
         return words, sentence_vectors(words, lengths)
@@ -75,26 +82,6 @@ class CustomEncoder(nn.Module):
         if not _alike(torch.tensor(self.sample()), torch.tensor(stored)):
             raise ValueError(f"With the stored weights, {self.name} no longer gives the states that it gave.")
 
-    @classmethod
-    def rebuilt(
-        cls, make: Callable[..., nn.Module], stored: dict[str, Any], weights: dict, embedding_size: int
-    ) -> Self:
-        """From its class, its `identity` and `sample`, and its weights."""
-        try:
-            with torch.random.fork_rng(devices=[]):  # a constructor draws weights, which are then replaced
-                module = make(**stored["arguments"])
-            module.load_state_dict({name: w.view(stored["shapes"][name]) for name, w in weights.items()})
-            custom = cls(module, embedding_size)
-            custom.check_sample(stored["sample"])
-        except (TypeError, ValueError, RuntimeError) as error:
-            name = stored["class"]
-            raise ValueError(
-                f"{name} cannot be built again from the arguments {stored['arguments']}: {error}\n"
-                "An argument is saved if it is a number, a string or a list, and is kept as an attribute of the same "
-                f"name. Otherwise give load_model, in classes, a function called {name} that builds the module."
-            ) from error
-        return custom
-
     def _states(self, sentences: Tensor) -> Tensor:
         given = tuple(sentences.shape)
         try:
@@ -114,6 +101,26 @@ class CustomEncoder(nn.Module):
             raise ValueError(f"{self.name} returned states that are NaN or infinite.")
 
 
+def rebuilt(make: Callable[..., nn.Module], description: dict[str, Any], weights: dict[str, Tensor]) -> CustomEncoder:
+    """From its class, a saved summariser's description, and that summariser's weights."""
+    stored = description["sentence_encoder"]
+    try:
+        with torch.random.fork_rng(devices=[]):  # a constructor draws weights, which are then replaced
+            module = make(**stored["arguments"])
+        module.load_state_dict(
+            {name: weights[WEIGHTS_PREFIX + name].view(shape) for name, shape in stored["shapes"].items()}
+        )
+        custom = CustomEncoder(module, description["settings"]["embedding_size"])
+        custom.check_sample(stored["sample"])
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise ValueError(
+            f"{stored['class']} cannot be built again from the arguments {stored['arguments']}: {error}\n"
+            "An argument is saved if it is a number, a string or a list, and is kept as an attribute of the same "
+            f"name. Otherwise give load_model, in classes, a function called {stored['class']} that builds the module."
+        ) from error
+    return custom
+
+
 def _alike(first: Tensor, second: Tensor) -> bool:
     """Equal but for rounding, whatever their scale."""
-    return bool((first - second).abs().max() <= 1e-3 * second.abs().max())
+    return bool(abs(first - second).max() <= 1e-3 * abs(second).max())

@@ -4,7 +4,7 @@
     s   = [ahead(u_1 ... u_n); behind(u_n ... u_1)]   for the whole sentence
     g_m = [ahead(s_1 ... s_m); behind(s_M ... s_m)]   for sentence m of M, with two other LSTMs       (equation 2)
 
-`plain` computes each as it is written here, and `forward` is the same by way of `fast.py`.
+`fast.py` does this for a whole batch at once. `tests/hred/plain.py` has the same, a sentence at a time.
 """
 
 from functools import partial
@@ -14,7 +14,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
-from torch.nn.utils.rnn import pad_sequence
 
 from lib.hred import fast
 from lib.hred.settings import Settings
@@ -48,28 +47,12 @@ class Encoder(nn.Module):
         return Encoded(words, *self.document(vectors, (lengths > 0).sum(1)))
 
 
-def read_both_ways(ahead: nn.LSTM, behind: nn.LSTM, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """One sequence's states (length, 2H), and both directions' last h (2H) and last c (2H)."""
-    forwards, (h_ahead, c_ahead) = ahead(x)
-    backwards, (h_behind, c_behind) = behind(x.flip(0))
-    states = torch.cat([forwards, backwards.flip(0)], 1)
-    return states, torch.cat([h_ahead[0], h_behind[0]]), torch.cat([c_ahead[0], c_behind[0]])
-
-
 class SentenceLSTM(nn.Module):
     """Equation 1: each word's state h (B, K, 2H), and each sentence's vector s (B, M, 2H)."""
 
     def __init__(self, inputs: int, size: int) -> None:
         super().__init__()
         self.ahead, self.behind = nn.LSTM(inputs, size), nn.LSTM(inputs, size)
-
-    def plain(self, embedded: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
-        words, vectors = [], []
-        for u in split_sentences(embedded, lengths):
-            h, s, _ = read_both_ways(self.ahead, self.behind, u)
-            words.append(h)
-            vectors.append(s)
-        return by_article(torch.cat(words), lengths.sum(1)), by_article(torch.stack(vectors), (lengths > 0).sum(1))
 
     def forward(self, embedded: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
         return fast.read_sentences(self.ahead, self.behind, embedded, lengths)
@@ -82,14 +65,6 @@ class DocumentLSTM(nn.Module):
         super().__init__()
         self.ahead, self.behind = (nn.LSTM(inputs, size, batch_first=True) for _ in range(2))
 
-    def plain(self, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:
-        sentences, final = [], []
-        for s, count in zip(vectors, counts, strict=True):
-            g, last_h, last_c = read_both_ways(self.ahead, self.behind, s[:count])
-            sentences.append(g)
-            final.append(torch.cat([last_h, last_c]))
-        return pad_sequence(sentences, batch_first=True), torch.stack(final)
-
     def forward(self, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:
         return fast.read_documents(partial(fast.run_lstms, self.ahead, self.behind), vectors, counts)
 
@@ -97,23 +72,26 @@ class DocumentLSTM(nn.Module):
 class DocumentESN(nn.Module):
     """A reservoir each way in place of equation 2, with the classifiers' own update."""
 
-    W_in: Tensor
-    W: Tensor
-    leak: Tensor
-
     def __init__(self, inputs: int, size: int) -> None:
         super().__init__()
-        for name, shape in {"W_in": (2, size, inputs), "W": (2, size, size), "leak": ()}.items():
-            self.register_buffer(name, torch.empty(shape))
+        self.W_in = nn.Buffer(torch.empty(2, size, inputs))
+        self.W = nn.Buffer(torch.empty(2, size, size))
+        self.leak = nn.Buffer(torch.empty(()))
 
-    def draw(self, s: Settings) -> None:
+    def draw(self, settings: Settings) -> None:
         _, size, inputs = self.W_in.shape
         for side in range(2):
-            seed = [s.random_state, side]
-            reservoir = gaussian_reservoir(size, inputs, seed, s.spectral_radius, s.input_scaling, s.leak_rate)
+            reservoir = gaussian_reservoir(
+                size,
+                inputs,
+                [settings.random_state, side],
+                settings.spectral_radius,
+                settings.input_scaling,
+                settings.leak_rate,
+            )
             self.W_in[side] = torch.from_numpy(reservoir.input_weights)
             self.W[side] = reservoir.spectral_radius * torch.from_numpy(reservoir.wiring.weights)
-        self.leak.fill_(s.leak_rate)
+        self.leak.fill_(settings.leak_rate)
 
     def forward(self, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:
         return fast.read_documents(self.run, vectors, counts)
@@ -132,7 +110,7 @@ class NoDocument(nn.Module):
 
     def forward(self, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:
         shares = (np.arange(vectors.shape[1]) < counts[:, None]) / counts[:, None]
-        return vectors, (to_device(shares.astype(np.float32), vectors.device)[:, None] @ vectors)[:, 0].repeat(1, 2)
+        return vectors, _weighted_sums(shares[:, None], vectors)[:, 0].repeat(1, 2)
 
 
 @torch.no_grad()
@@ -156,8 +134,6 @@ class DelayLine(nn.Module):
     sentences. This is not in the paper.
     """
 
-    W_in: Tensor
-
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         H = settings.encoder_size
@@ -165,19 +141,19 @@ class DelayLine(nn.Module):
         self.ring_size = H - self.clock_size
         self.radius = 1.0 if settings.spectral_radius is None else settings.spectral_radius
         self.leak_rate = settings.leak_rate
-        self.register_buffer("W_in", torch.empty(H, settings.embedding_size))
+        self.W_in = nn.Buffer(torch.empty(H, settings.embedding_size))
 
-    def draw(self, s: Settings) -> None:
+    def draw(self, settings: Settings) -> None:
         """Each unit hears one entry of the embedding, and any further units hear random mixtures."""
         H, E = self.W_in.shape
-        mixtures = np.random.default_rng([s.random_state, 2]).normal(0, E**-0.5, (max(0, H - E), E))
-        self.W_in.copy_(torch.from_numpy(0.5 * s.input_scaling * np.vstack([np.eye(min(H, E), E), mixtures])))
+        mixtures = np.random.default_rng([settings.random_state, 2]).normal(0, E**-0.5, (max(0, H - E), E))
+        self.W_in.copy_(torch.from_numpy(0.5 * settings.input_scaling * np.vstack([np.eye(min(H, E), E), mixtures])))
 
     def reservoir(self) -> Reservoir:
         N = self.ring_size
         ring = Wiring(np.roll(np.eye(N, dtype=np.float32), 1, 0))  # so small a ring is fastest as a dense matrix
         zeros, leak = np.zeros(N, np.float32), np.full(N, self.leak_rate, np.float32)
-        return Reservoir(self.W_in[:N].cpu().numpy(), zeros, leak, ring, self.radius, zeros)
+        return Reservoir(self.W_in[:N].numpy(force=True), zeros, leak, ring, self.radius, zeros)
 
     def forward(self, embedded: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
         before = pad(update.states(self.reservoir(), embedded), (0, 0, 1, -1))  # x(k-1), which is 0 at the first word
@@ -198,16 +174,8 @@ def sentence_vectors(words: Tensor, lengths: np.ndarray) -> Tensor:
     """For encoders with no last state to offer: the sum of a sentence's word states over the root of their number."""
     places, ends = np.arange(words.shape[1]), lengths.cumsum(1)[..., None]
     holds = (ends - lengths[..., None] <= places) & (places < ends)  # (B, M, K): whether sentence m holds word k
-    shares = holds / np.sqrt(lengths.clip(min=1))[..., None]
-    return to_device(shares.astype(np.float32), words.device) @ words
+    return _weighted_sums(holds / np.sqrt(lengths.clip(min=1))[..., None], words)
 
 
-def split_sentences(embedded: Tensor, lengths: np.ndarray) -> list[Tensor]:
-    """The sentences of all the articles, each (its length, E)."""
-    is_word = to_device(np.arange(embedded.shape[1]) < lengths.sum(1, keepdims=True), embedded.device)
-    return list(embedded[is_word].split(lengths[lengths > 0].tolist()))
-
-
-def by_article(rows: Tensor, counts: np.ndarray) -> Tensor:
-    """Deal the rows out to the articles, `counts` to each, with zeros as padding."""
-    return pad_sequence(list(rows.split(counts.tolist())), batch_first=True)
+def _weighted_sums(shares: np.ndarray, states: Tensor) -> Tensor:
+    return to_device(shares.astype(np.float32), states.device) @ states

@@ -1,8 +1,8 @@
-"""Faster forms of what the other modules write plainly. Each gives the same result, and is tested against it.
+"""The steps that take the time, written for speed. The tests hold each to its plain form.
 
-read_sentences    SentenceLSTM.plain
-read_documents    DocumentLSTM.plain, with `run_lstms`
-log_p_vocab       network.log_p_vocab
+read_sentences    equation 1 of `encoders.py`
+read_documents    equation 2, with `run_lstms`
+log_p_vocab       a log-softmax over the vocabulary, taken at the target words
 best_candidates   a sort of all words of all beams
 """
 
@@ -53,10 +53,10 @@ def _read_one_way(
     reads, state_of, done = [], np.zeros(len(words), np.int64), 0
     for group in groups:
         time = np.arange(lengths[group[0]])[:, None]
-        real, places = time < lengths[group], begin[group] + step * time
-        state_of[places[real]] = done + np.flatnonzero(real)
+        is_real, places = time < lengths[group], begin[group] + step * time
+        state_of[places[is_real]] = done + np.flatnonzero(is_real)
         reads.append(places % len(words))  # padding reads whatever comes next, and nothing reads its states
-        done += real.size
+        done += is_real.size
     inputs = words.index_select(0, to_device(np.concatenate(reads, None), device)).split([read.size for read in reads])
     states = torch.cat([lstm(x.view(*read.shape, -1))[0].flatten(0, 1) for x, read in zip(inputs, reads, strict=True)])
     ends = state_of[(begin + step * (lengths - 1)) % len(words)]
@@ -82,7 +82,7 @@ def read_documents(
     return torch.cat([states[0], states[1][rows[:, None], mirror]], 2), final
 
 
-def run_lstms(ahead: nn.LSTM, behind: nn.LSTM, both: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
+def run_lstms(ahead: nn.LSTM, behind: nn.LSTM, both: Tensor, is_real: Tensor) -> tuple[Tensor, Tensor]:
     """The fused LSTM gives c only after the padding, so it is worked out again: c = Σ_m i_m g_m Π_(n>m) f_n."""
     states, gates = [], []
     for lstm, x in zip((ahead, behind), both, strict=True):
@@ -90,8 +90,8 @@ def run_lstms(ahead: nn.LSTM, behind: nn.LSTM, both: Tensor, real: Tensor) -> tu
         W_x, W_h, b_x, b_h = lstm.parameters()
         gates.append(linear(x, W_x, b_x) + linear(pad(states[-1], (0, 0, 1, -1)), W_h, b_h))
     i, f, g, _ = torch.stack(gates).chunk(4, 3)
-    log_kept = (logsigmoid(f) * real).cumsum(2)
-    cells = (i.sigmoid() * g.tanh() * real * (log_kept[:, :, -1:] - log_kept).exp()).sum(2)
+    log_forget = (logsigmoid(f) * is_real).cumsum(2)
+    cells = (i.sigmoid() * g.tanh() * is_real * (log_forget[:, :, -1:] - log_forget).exp()).sum(2)
     return torch.stack(states), cells
 
 
@@ -106,7 +106,7 @@ def log_p_vocab(outputs: Tensor, embeddings: Tensor, bias: Tensor, targets: Tens
     """
     rows = len(targets) if outputs.is_cuda else max(64, BLOCK // len(embeddings))
     blocks = zip(outputs.split(rows), targets.split(rows), strict=True)
-    return torch.cat([_LogP.apply(block, embeddings, bias, own) for block, own in blocks])
+    return torch.cat([_LogP.apply(block, embeddings, bias, ids) for block, ids in blocks])
 
 
 class _LogP(torch.autograd.Function):

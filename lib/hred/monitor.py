@@ -9,65 +9,62 @@ from torch import Tensor
 
 from lib.hred.network import HRED
 
-LEVELS = ("sentence", "document")
 BINS = 31
+DIVERGED = "Training diverged by update {}. Choose a smaller learning_rate."
 
 
 class Monitor:
     """`rows` and `histograms` are plain data. `tensors` is what it carries from one row to the next."""
 
     def __init__(self, network: HRED) -> None:
-        self.network = network
+        self.levels = dict(network.encoder.named_children())  # "sentence" and "document"
         self.rows: list[dict[str, float]] = []
         self.histograms: list[dict[str, Any]] = []
-        self.tensors = {level: self._weights(level) for level in LEVELS}
-        self.tensors["sums"] = network.word_bias.new_zeros(2)
+        self.tensors = self._weights() | {"sums": network.word_bias.new_zeros(2)}
 
-    def add(self, surprise: Tensor, words: int) -> None:
+    def add_surprise(self, surprise: Tensor, words: int) -> None:
         self.tensors["sums"][0] += surprise
         self.tensors["sums"][1] += words
 
-    def row(self, whole: bool, **known: float) -> None:
-        """A row that is not `whole`, at the end of a run, starts no new interval and has no weight change."""
+    def add_row(self, ends_interval: bool, **row: float) -> None:
+        """A row inside an interval, as at the end of a run, has no weight change."""
         surprise, words = self.tensors["sums"].tolist()
         if not surprise / words < 80:
-            raise ValueError(f"Training diverged by update {known['update']}. Choose a smaller learning_rate.")
-        row = known | {"train_perplexity": math.exp(surprise / words)}
-        if whole:
+            raise ValueError(DIVERGED.format(row["update"]))
+        row["train_perplexity"] = math.exp(surprise / words)
+        if ends_interval:
             self.tensors["sums"].zero_()
-            for level in LEVELS:
-                before, self.tensors[level] = self.tensors[level], self._weights(level)
-                if len(before):
-                    row[f"{level}_change"], row[f"{level}_total_change"] = relative_change(before, self.tensors[level])
+            for level, weights in self._weights().items():
+                row[f"{level}_change"], row[f"{level}_total_change"] = relative_change(self.tensors[level], weights)
+                self.tensors[level] = weights
         self.rows.append(row)
 
-    def look(self, update: int) -> None:
+    def add_histograms(self, update: int) -> None:
         """Call it between the backward pass and clipping. A frozen encoder has weights but no gradients."""
-        for level in LEVELS:
-            gradients = [w.grad.flatten() for w in self._encoder(level).parameters() if w.grad is not None]
-            for kind, values in (("weights", [self._weights(level)]), ("gradients", gradients)):
-                if sum(map(len, values)):
-                    self.histograms.append(
-                        {"update": update, "level": level, "of": kind} | histogram(torch.cat(values))
-                    )
+        for level, weights in self._weights().items():
+            about = {"update": update, "level": level}
+            self.histograms.append(about | {"of": "weights"} | histogram(weights))
+            if gradients := [w.grad.flatten() for w in self.levels[level].parameters() if w.grad is not None]:
+                self.histograms.append(about | {"of": "gradients"} | histogram(torch.cat(gradients)))
 
-    def _encoder(self, level: str) -> torch.nn.Module:
-        return getattr(self.network.encoder, level)
-
-    def _weights(self, level: str) -> Tensor:
-        tensors = [w.flatten() for w in self._encoder(level).state_dict().values() if w.ndim]
-        return torch.cat([self.network.word_bias.new_zeros(0), *tensors])
+    def _weights(self) -> dict[str, Tensor]:
+        """Those of each level that has any, as one vector."""
+        return {
+            level: torch.cat(weights)
+            for level, module in self.levels.items()
+            if (weights := [w.flatten() for w in module.state_dict().values() if w.ndim])
+        }
 
 
 def relative_change(before: Tensor, after: Tensor) -> tuple[float, float]:
     """Equation 4, mean(|Δw| / |w|), which weights near 0 dominate; and the steadier sum|Δw| / sum|w|."""
-    change, size = (after - before).abs(), before.abs()
+    change, size = abs(after - before), abs(before)
     return (change / (size + 1e-8)).mean().item(), (change.sum() / size.sum()).item()
 
 
-def histogram(values: Tensor) -> dict[str, Any]:
+def histogram(tensor: Tensor) -> dict[str, Any]:
     """Equal bins from -limit to limit, which hold 99% of the values. The rest are counted in the outer bins."""
-    found = np.nan_to_num(values.cpu().numpy())
-    limit = float(np.quantile(np.abs(found), 0.99)) or 1.0
-    counts, _ = np.histogram(found.clip(-limit, limit), BINS, (-limit, limit))
-    return {"limit": limit, "deviation": float(found.std()), "counts": counts.tolist()}
+    values = tensor.real.nan_to_num().numpy(force=True)  # a user's encoder may have complex weights
+    limit = float(np.quantile(abs(values), 0.99)) or 1.0
+    counts, _ = np.histogram(values.clip(-limit, limit), BINS, (-limit, limit))
+    return {"limit": limit, "deviation": float(values.std()), "counts": counts.tolist()}

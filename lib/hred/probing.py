@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from lib.hred.batches import PAD, SPECIAL, Examples
+from lib.hred.batches import PAD, UNKNOWN
 from lib.hred.summarizer import Summarizer
 from lib.readouts.ridge import fit_ridge
 
@@ -24,7 +24,7 @@ class WordStates(NamedTuple):
     """The words of some articles, end to end."""
 
     states: np.ndarray  # h_k (N, 2H)
-    ids: np.ndarray  # (N,); -1 outside the vocabulary
+    ids: np.ndarray  # (N,); UNKNOWN outside the vocabulary
     in_sentence: np.ndarray  # (N,) each word's place, from 0
     in_article: np.ndarray
 
@@ -32,7 +32,7 @@ class WordStates(NamedTuple):
         """The states that have a known word this far along in their own sentence, and that word."""
         places = np.arange(max(0, -offset), len(self.ids) - max(0, offset))
         is_in_sentence = self.in_sentence[places + offset] == self.in_sentence[places] + offset
-        places = places[is_in_sentence & (self.ids[places + offset] >= 0)]
+        places = places[is_in_sentence & (self.ids[places + offset] != UNKNOWN)]
         if not len(places):
             raise ValueError(f"No sentence has a known word {abs(offset)} places from another. Give longer articles.")
         return self.states[places], self.ids[places + offset]
@@ -40,13 +40,14 @@ class WordStates(NamedTuple):
 
 @torch.no_grad()
 def word_states(model: Summarizer, articles: Any) -> WordStates:
-    network, (_, texts) = model._network(), model._to_summarize(articles)
-    examples, parts = Examples(texts, model.vocabulary_, copying=False), []
-    for rows in examples.by_length(np.arange(len(texts)), 32):
+    examples, parts = model.examples(articles), []
+    for rows in examples.by_length(np.arange(len(examples.texts)), 32):
         batch = examples.batch(rows, model.device)
         is_word, lengths = batch.source != PAD, batch.sentence_lengths
-        states, ids = network.read(batch)[0].words[is_word].cpu().numpy(), batch.source[is_word].cpu().numpy()
-        parts.append((states, np.where(ids < len(SPECIAL), -1, ids), _places(lengths.ravel()), _places(lengths.sum(1))))
+        memory, _ = model.network_.read(batch)
+        states, ids = memory.words[is_word].numpy(force=True), batch.source[is_word].numpy(force=True)
+        ids[ids >= len(model.vocabulary_)] = UNKNOWN
+        parts.append((states, ids, _places(lengths.ravel()), _places(lengths.sum(1))))
     return WordStates(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -57,20 +58,20 @@ def probe(model: Summarizer, fitted: WordStates, held: WordStates) -> dict[str, 
     nearest of all the vocabulary's is the answer. `loudness` turns that round: it is the share of the states' variance
     that the word's embedding explains. The two places have the R² of log(1 + place).
     """
-    table, found = _spread_evenly(model), dict[str, Any](words=[], loudness=[])
+    table, named, loudness = _spread_evenly(model), [], []
     for offset in OFFSETS:
         X, ids = fitted.beside(offset)
         held_X, held_ids = (part[:: 1 + len(part) // MOST_SCORED] for part in held.beside(offset))
         guesses = _predicted(X, table[ids], held_X)
         nearest = np.concatenate([(part @ table.T).argmax(1) for part in np.array_split(guesses, 10)])
-        found["words"].append(round(100 * float(np.mean(nearest == held_ids)), 2))
-        found["loudness"].append(_explained(held_X, _predicted(table[ids], X, table[held_ids])))
-    own = held.beside(0)[1]
-    found["commonest"] = round(100 * float(np.bincount(own).max() / len(own)), 2)
+        named.append(_percent(np.mean(nearest == held_ids)))
+        loudness.append(_explained(held_X, _predicted(table[ids], X, table[held_ids])))
+    _, ids = held.beside(0)
+    scores = {"words": named, "loudness": loudness, "commonest": _percent(np.bincount(ids).max() / len(ids))}
     for name in ("in_sentence", "in_article"):
         known, truth = (np.log1p(getattr(part, name), dtype=np.float32)[:, None] for part in (fitted, held))
-        found[name] = _explained(truth, _predicted(fitted.states, known, held.states))
-    return found
+        scores[name] = _explained(truth, _predicted(fitted.states, known, held.states))
+    return scores
 
 
 @contextmanager
@@ -96,7 +97,7 @@ def without(model: Summarizer, fitted: WordStates, offset: int | None, count: in
         words, sentences = read
         return words - (words - centre.to(words)) @ removal.to(words), sentences
 
-    with model._network().encoder.sentence.register_forward_hook(remove):
+    with model.network_.encoder.sentence.register_forward_hook(remove):
         yield lost
 
 
@@ -105,12 +106,16 @@ def _predicted(X: np.ndarray, Y: np.ndarray, held: np.ndarray) -> np.ndarray:
 
 
 def _explained(truth: np.ndarray, guesses: np.ndarray) -> float:
-    return round(100 * float(1 - np.square(guesses - truth).mean(0).sum() / truth.var(0).sum()), 2)
+    return _percent(1 - np.square(guesses - truth).mean(0).sum() / truth.var(0).sum())
+
+
+def _percent(share: Any) -> float:
+    return round(100 * float(share), 2)
 
 
 def _spread_evenly(model: Summarizer) -> np.ndarray:
     """The embeddings, whitened and of length 1, so that no word is easier to hit because its vector is long."""
-    table = model._network().embeddings.detach().cpu().numpy()
+    table = model.network_.embeddings.numpy(force=True)
     table = (table - table.mean(0)) @ _whitening(table)[0]
     return table / np.linalg.norm(table, axis=1, keepdims=True)
 
@@ -118,8 +123,8 @@ def _spread_evenly(model: Summarizer) -> np.ndarray:
 def _whitening(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The matrix that makes X's columns uncorrelated and of variance 1, and the one that undoes it."""
     variances, axes = np.linalg.eigh(np.cov(X.T))
-    real = variances > 1e-8 * variances[-1]
-    axes, deviations = axes[:, real].astype(X.dtype), np.sqrt(variances[real]).astype(X.dtype)
+    varies = variances > 1e-8 * variances[-1]
+    axes, deviations = axes[:, varies].astype(X.dtype), np.sqrt(variances[varies]).astype(X.dtype)
     return axes / deviations, (axes * deviations).T
 
 

@@ -1,10 +1,12 @@
 """The summariser as users meet it: strings in, strings out."""
 
 import copy
+import math
 import os
 import warnings
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from itertools import repeat
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,12 +15,13 @@ import pandas as pd
 import torch
 from sklearn.exceptions import NotFittedError
 
-from lib.hred.batches import STOP, Batch, Examples, as_pairs, as_texts, listed, most_frequent, report_cut, report_empty
+from lib.hred.batches import STOP, Examples, most_frequent
 from lib.hred.beam import beam_search
-from lib.hred.custom_encoder import CustomEncoder
+from lib.hred.custom_encoder import WEIGHTS_PREFIX, CustomEncoder, rebuilt
+from lib.hred.inputs import CutWarning, as_pairs, as_texts, listed
 from lib.hred.network import HRED
-from lib.hred.settings import MOST, PRESETS, Decoding, Settings, changed
-from lib.hred.trace import Trace, most_attended, traces
+from lib.hred.settings import LONGEST_SUMMARY, PRESETS, Decoding, Settings
+from lib.hred.trace import Trace, most_attended, trace_of
 from lib.hred.training import Trainer, perplexity, surprises
 from lib.progress import track
 from lib.support.checks import check_choice, check_memory
@@ -30,7 +33,6 @@ from lib.text.tokenised import Tokenised, tokenise
 from lib.text.words import written
 
 Checkpoint = str | os.PathLike | None
-CUSTOM = "encoder.sentence.module."  # how the names of a custom encoder's weights start
 
 
 class Summarizer:
@@ -106,8 +108,8 @@ class Summarizer:
         device, module = changes.pop("device", self.device), changes.pop("sentence_encoder", self.sentence_encoder)
         if callable(changes.get("encoder")):
             raise ValueError('Pass your own module as sentence_encoder=..., with encoder="random" or "trained".')
-        settings = changed(self.settings, changes)
-        if module is not None and not isinstance(module, torch.nn.Module):
+        settings = replace(self.settings, **changes)
+        if not isinstance(module, torch.nn.Module | None):
             raise ValueError(f"sentence_encoder must be an instance of a torch.nn.Module; got {module!r}.")
         if module is not None and settings.encoder not in ("random", "trained"):
             raise ValueError(f'A sentence_encoder needs encoder="random" or "trained"; got {settings.encoder!r}.')
@@ -127,28 +129,44 @@ class Summarizer:
         self, articles: Any, summaries: Any, validation: Any = None, checkpoint: Checkpoint = None
     ) -> Iterator[pd.DataFrame]:
         """`fit`, yielding the history as it grows. An earlier fit stays whole until this one ends."""
-        s = self.settings
-        custom = None if self.sentence_encoder is None else CustomEncoder(self.sentence_encoder, s.embedding_size)
-        texts = self._tokenise(articles, summaries, s)
-        skipped, vocabulary = report_empty(texts), most_frequent(texts, s.vocabulary_size)
-        held = None
+        trainer = self.trainer(articles, summaries, validation)
+        yield from trainer.run(Path(checkpoint).expanduser() if checkpoint else None)
+        self.adopt(trainer)
+
+    def trainer(self, articles: Any, summaries: Any, validation: Any = None) -> Trainer:
+        """A new network and its data, ready for `run`."""
+        settings, module = self.settings, self.sentence_encoder
+        custom = None if module is None else CustomEncoder(module, settings.embedding_size)
+        texts = _tokenise_pairs(articles, summaries, settings)
+        vocabulary, held = most_frequent(texts, settings.vocabulary_size), None
         if validation is not None:
             if not isinstance(validation, tuple | list) or len(validation) != 2:
                 raise ValueError("validation must be a pair: (articles, summaries).")
-            held = Examples(self._tokenise(validation[0], validation[1], s), vocabulary, s.copying)
-            report_empty(held.texts, "validation ")
+            held_texts = _tokenise_pairs(validation[0], validation[1], settings, "validation ")
+            held = Examples(held_texts, vocabulary, settings.copying)
         check_device(self.device)
-        needed = _training_bytes(HRED.blank(s, len(vocabulary), custom), texts)
+        needed = _training_bytes(HRED.blank(settings, len(vocabulary), custom), texts)
         check_memory(needed, "This summariser", "Choose smaller sizes, a smaller batch_size or fewer article_tokens.")
-        network = HRED.with_random_weights(s, len(vocabulary), custom)
-        trainer = Trainer(network, Examples(texts, vocabulary, s.copying), held, self.device)
-        for _ in trainer.run(Path(checkpoint).expanduser() if checkpoint else None):
-            yield pd.DataFrame(trainer.monitor.rows)
-        trainer.network.zero_grad()
-        cut = texts.cut.sum(0).tolist()
-        data = {"rows": len(texts), "skipped": len(skipped), "articles_cut": cut[0], "summaries_cut": cut[1]}
-        recorded = trainer.monitor.rows, trainer.monitor.histograms
-        self._adopt(trainer.average, vocabulary, _decoding_for(texts), data, *recorded)
+        network = HRED.with_random_weights(settings, len(vocabulary), custom)
+        return Trainer(network, Examples(texts, vocabulary, settings.copying), held, self.device)
+
+    def adopt(self, trainer: Trainer) -> None:
+        """Become the model that the trainer has trained so far."""
+        train, monitor = trainer.train, trainer.monitor
+        rows = len(train.texts)
+        articles_cut, summaries_cut = train.texts.cut.sum(0).tolist()
+        log = {
+            "history": monitor.rows,
+            "histograms": monitor.histograms,
+            "data": {
+                "rows": rows,
+                "skipped": rows - len(train.usable),
+                "articles_cut": articles_cut,
+                "summaries_cut": summaries_cut,
+            },
+        }
+        decoding = _decoding_for(train.texts.lengths[train.usable, 1])
+        self._set_fitted(copy.deepcopy(trainer.average), train.vocabulary, decoding, copy.deepcopy(log))
 
     def summarize(self, articles: Any, *, whole_sentences: bool = False, **decoding: Any) -> list[str]:
         """A summary of each article, a sentence a line; for a single string, a list of one.
@@ -165,29 +183,26 @@ class Summarizer:
         block_trigrams, ban_unknown : bool
             Never repeat three words in a row; never write <unk>.
         """
-        articles, texts = self._to_summarize(articles)
-        report_cut(texts, self._network().settings.article_tokens)
+        articles, limit = _as_articles(articles), self._network().settings.article_tokens
         if whole_sentences:
             sentences = [prose.whole_sentences(article, self.vocabulary_) for article in articles]
-            most = self.decoding_.adjusted(decoding).max_length
-            traced = self.trace(["\N{PARAGRAPH SEPARATOR}".join(one) for one in sentences], **decoding)
-            return [most_attended(*pair, most) for pair in zip(sentences, traced, strict=True)]
-        found = {
-            row: "".join(written(own, articles[row]))
-            for rows, _, words in self._search(texts, decoding)
-            for row, own in zip(rows, words, strict=True)
-        }
-        return [found[row] for row in range(len(texts))]
+            articles = list(map("\N{PARAGRAPH SEPARATOR}".join, sentences))  # a line break might be unwrapped
+        examples = self.examples(articles)
+        if len(cut := np.flatnonzero(examples.texts.cut[:, 0])):
+            message = (
+                f"Only the first {limit:,} tokens were read "
+                f"of {len(cut):,} of {len(articles):,} articles: {listed(cut)}."
+            )
+            warnings.warn(message, CutWarning, stacklevel=2)
+        if whole_sentences:
+            max_length = repeat(self.decoding_.adjusted(decoding).max_length)
+            return list(map(most_attended, sentences, self._traces(articles, examples, decoding), max_length))
+        return ["".join(words) for _, words in self._search(articles, examples, decoding)]
 
     def trace(self, articles: Any, **decoding: Any) -> list[Trace]:
         """As `summarize`, with the attention, copy probability and coverage behind each word."""
-        articles, texts = self._to_summarize(articles)
-        found = dict[int, Trace]()
-        for rows, batch, words in self._search(texts, decoding):
-            own = [articles[row] for row in rows]
-            pieces = [written(*pair) for pair in zip(words, own, strict=True)]
-            found |= zip(rows, traces(self._network(), batch, pieces, own, texts.cut[rows, 0]), strict=True)
-        return [found[row] for row in range(len(texts))]
+        articles = _as_articles(articles)
+        return list(self._traces(articles, self.examples(articles), decoding))
 
     def perplexity(self, articles: Any, summaries: Any) -> float:
         """exp of the mean -log P of the summaries' tokens. Comparable only between models of one vocabulary."""
@@ -199,41 +214,54 @@ class Summarizer:
         With `by_kind`, (rows, 3, 2): the same for each of `lib.hred.training.WORD_KINDS`.
         """
         network = self._network()
-        texts = self._tokenise(articles, summaries, network.settings)
-        report_empty(texts)
-        examples = Examples(texts, self.vocabulary_, network.settings.copying)
-        return surprises(network, examples, self.device, by_kind)
+        texts = _tokenise_pairs(articles, summaries, network.settings)
+        return surprises(network, Examples(texts, self.vocabulary_, network.settings.copying), self.device, by_kind)
+
+    def examples(self, articles: Any) -> Examples:
+        """Articles without summaries, as the network reads them."""
+        articles, settings = _as_articles(articles), self._network().settings
+        texts = tokenise(articles, [""] * len(articles), (settings.article_tokens, 1))
+        if len(empty := np.flatnonzero(texts.lengths[:, 0] == 0)):
+            raise ValueError(f"There are no words to summarise in {listed(empty)}.")
+        return Examples(texts, self.vocabulary_, settings.copying)
 
     @property
     def trained_parameters_(self) -> int:
-        return sum(weights.numel() for weights in self._network().parameters() if weights.requires_grad)
+        return sum(map(torch.numel, self._network().trained_weights()))
 
     def save(self, folder: str | os.PathLike, half: bool = False) -> None:
         """Write the model to a folder, for `lib.load_model`. `half` halves its size, by rounding the weights.
 
+        The folder holds the model's vocabulary, so anyone who has it can read the words of the training texts.
         A `sentence_encoder` is never rounded, and reopens with `lib.load_model(folder, classes=[ItsClass])`.
         """
         network = self._network()
-        weights = {name: w.cpu() for name, w in network.state_dict().items()}
-        arrays = {
-            name: (w.half() if half and not name.startswith(CUSTOM) else w).numpy() for name, w in weights.items()
+        weights = {
+            name: (values.half() if half and not name.startswith(WEIGHTS_PREFIX) else values).cpu()
+            for name, values in network.state_dict().items()
         }
+        arrays = {name: values.numpy() for name, values in weights.items()}
         arrays["vocabulary"] = np.frombuffer("\n".join(self.vocabulary_).encode(), np.uint8)
-        model: dict[str, Any] = {"settings": network.settings.stored(), "decoding": asdict(self.decoding_)}
-        model |= {"covering": network.covering, "data": self.data_}
-        model |= {"history": self._rows, "histograms": self._histograms}
+        description = self._log | {
+            "settings": network.settings.stored(),
+            "decoding": asdict(self.decoding_),
+            "covering": network.decoder.covering,
+        }
         if custom := network.custom:
-            model["sentence_encoder"] = custom.identity() | {"sample": custom.sample()}
-        save_model(folder, "Summarizer", model, arrays)
+            description["sentence_encoder"] = custom.identity() | {"sample": custom.sample()}
+        save_model(folder, "Summarizer", description, arrays)
         if custom:  # say now if it will not reopen, while that can still be mended
             try:
-                _rebuilt(type(custom.module), model, weights)
+                rebuilt(type(custom.module), description, weights)
             except ValueError as error:
                 warnings.warn(f"The model is saved, but {error}", stacklevel=2)
 
     def __repr__(self) -> str:
-        unusual = {n: v for n, v in asdict(self.settings).items() if v != getattr(Settings, n) or n == "encoder"}
-        shown = [f"{name}={value!r}" for name, value in unusual.items()]
+        shown = [
+            f"{name}={value!r}"
+            for name, value in asdict(self.settings).items()
+            if name == "encoder" or value != getattr(Settings, name)
+        ]
         if self.sentence_encoder is not None:
             shown.append(f"sentence_encoder={type(self.sentence_encoder).__name__}(...)")
         return f"Summarizer({', '.join(shown)})"
@@ -241,23 +269,22 @@ class Summarizer:
     @classmethod
     def _restore(cls, description: dict[str, Any], arrays: Arrays, find: FindClass) -> Self:
         vocabulary = arrays.pop("vocabulary").tobytes().decode().split("\n")
-        weights, custom = {name: torch.tensor(array) for name, array in arrays.items()}, None
+        weights = {name: torch.tensor(array) for name, array in arrays.items()}
+        model, custom = cls(**description["settings"]), None
         if "sentence_encoder" in description:
-            custom = _rebuilt(find(description["sentence_encoder"]["class"]), description, weights)
-        model = cls(**description["settings"], sentence_encoder=copy.deepcopy(custom.module) if custom else None)
+            custom = rebuilt(find(description["sentence_encoder"]["class"]), description, weights)
+            model.sentence_encoder = copy.deepcopy(custom.module)
         network = HRED.blank(model.settings, len(vocabulary), custom, "cpu")
-        network.load_state_dict({name: weights[name].view_as(w) for name, w in network.state_dict().items()})
-        network.covering = description["covering"]
-        rest = description["data"], description["history"], description["histograms"]
-        model._adopt(network, vocabulary, Decoding(**description["decoding"]), *rest)
+        network.load_state_dict({name: weights[name].view_as(blank) for name, blank in network.state_dict().items()})
+        network.decoder.covering = description["covering"]
+        log = {name: description[name] for name in ("history", "histograms", "data")}
+        model._set_fitted(network, vocabulary, Decoding(**description["decoding"]), log)
         return model
 
-    def _adopt(
-        self, network: HRED, vocabulary: list[str], decoding: Decoding, data: dict, rows: list, histograms: list
-    ) -> None:
-        self.network_, self.vocabulary_, self.decoding_, self.data_ = network, vocabulary, decoding, data
-        self._rows, self.history_ = rows, pd.DataFrame(rows)
-        self._histograms, self.histograms_ = histograms, pd.DataFrame(histograms)
+    def _set_fitted(self, network: HRED, vocabulary: list[str], decoding: Decoding, log: dict[str, Any]) -> None:
+        self.network_, self.vocabulary_, self.decoding_ = network, vocabulary, decoding
+        self._log, self.data_ = log, log["data"]
+        self.history_, self.histograms_ = pd.DataFrame(log["history"]), pd.DataFrame(log["histograms"])
 
     def _network(self) -> HRED:
         if not hasattr(self, "network_"):
@@ -265,52 +292,56 @@ class Summarizer:
         check_device(self.device)
         return self.network_.to(self.device)
 
-    @staticmethod
-    def _tokenise(articles: Any, summaries: Any, settings: Settings) -> Tokenised:
-        return tokenise(*as_pairs(articles, summaries), (settings.article_tokens, settings.summary_tokens))
-
-    def _to_summarize(self, articles: Any) -> tuple[Sequence[str], Tokenised]:
-        articles = [articles] if isinstance(articles, str) else list(as_texts(articles, "articles"))
-        texts = self._tokenise(articles, [""] * len(articles), self._network().settings)
-        if len(empty := np.flatnonzero(texts.lengths[:, 0] == 0)):
-            raise ValueError(f"There are no words to summarise in {listed(empty)}.")
-        return articles, texts
-
-    def _search(self, texts: Tokenised, changes: dict[str, Any]) -> Iterator[tuple[np.ndarray, Batch, list[list[str]]]]:
-        """For each batch: its rows, itself with the summaries found as targets, and their words."""
-        network = self._network()
-        decoding, examples = (
-            self.decoding_.adjusted(changes),
-            Examples(texts, self.vocabulary_, network.settings.copying),
-        )
-        at_once = max(1, (128 if self.device == "cpu" else 2048) // decoding.beam_size)
-        for rows in track(examples.by_length(np.arange(len(texts)), at_once) if len(texts) else [], "Summarising"):
+    def _search(self, articles: list[str], examples: Examples, changes: dict) -> list[tuple[list[int], list[str]]]:
+        """Each article's summary, as ids and as readable words."""
+        decoding, summaries = self.decoding_.adjusted(changes), {}
+        at_once = math.ceil((128 if self.device == "cpu" else 2048) / decoding.beam_size)
+        for rows in track(examples.by_length(np.arange(len(articles)), at_once), "Summarising"):
             batch = examples.batch(rows, self.device)
-            found = beam_search(network, batch, decoding)
-            names = (self.vocabulary_ + extra for extra in batch.extra)
-            words = [[own[i] for i in ids] for ids, own in zip(found, names, strict=True)]
-            yield rows, batch.with_targets([[*ids, STOP] for ids in found]), words
+            for row, ids, extra in zip(rows, beam_search(self.network_, batch, decoding), batch.extra, strict=True):
+                words = self.vocabulary_ + extra
+                summaries[row] = ids, written([words[number] for number in ids], like=articles[row])
+        return [summaries[row] for row in sorted(summaries)]
+
+    def _traces(self, articles: list[str], examples: Examples, changes: dict) -> Iterator[Trace]:
+        for row, (ids, words) in enumerate(self._search(articles, examples, changes)):
+            batch = examples.batch([row], self.device, targets=[[*ids, STOP]])
+            yield trace_of(self.network_, batch, words, articles[row], examples.texts.cut.item(row, 0))
 
 
-def _rebuilt(make: Any, description: dict[str, Any], weights: dict[str, torch.Tensor]) -> CustomEncoder:
-    its_own = {name.removeprefix(CUSTOM): w for name, w in weights.items() if name.startswith(CUSTOM)}
-    embedding_size = description["settings"]["embedding_size"]
-    return CustomEncoder.rebuilt(make, description["sentence_encoder"], its_own, embedding_size)
+def _as_articles(articles: Any) -> list[str]:
+    return [articles] if isinstance(articles, str) else list(as_texts(articles, "articles"))
+
+
+def _tokenise_pairs(articles: Any, summaries: Any, settings: Settings, kind: str = "") -> Tokenised:
+    """With a warning for the rows that will be skipped."""
+    articles, summaries = as_pairs(articles, summaries)
+    texts = tokenise(articles, summaries, (settings.article_tokens, settings.summary_tokens))
+    empty = np.flatnonzero(~texts.lengths.all(1))
+    if len(empty) == len(texts):
+        raise ValueError(f"There is no {kind}row with words in both its article and its summary.")
+    if len(empty):
+        warnings.warn(
+            f"Skipped {len(empty):,} of {len(texts):,} {kind}rows with no words in the article or the summary: "
+            f"{listed(empty)}.",
+            stacklevel=2,
+        )
+    return texts
 
 
 def _training_bytes(network: HRED, texts: Tokenised) -> float:
     """A low estimate: the weights with their moments, average and checkpoint, and a batch's intermediate values."""
-    s, K, T = network.settings, float(texts.lengths[:, 0].max()), texts.lengths[:, 1].mean()
-    weights = 10 * sum(w.numel() for w in network.state_dict().values())
-    for_each_word = s.embedding_size + 8 * s.encoder_size
-    attention = K * (2 * s.encoder_size if s.attention == "additive" else 4)
-    for_each_step = attention + len(network.embeddings) + 8 * s.decoder_size
-    return 4 * (weights + min(s.batch_size, len(texts)) * (K * for_each_word + T * for_each_step))
+    settings, K, T = network.settings, float(texts.lengths[:, 0].max()), texts.lengths[:, 1].mean()
+    weights = 10 * sum(map(torch.numel, network.state_dict().values()))
+    for_each_word = settings.embedding_size + 8 * settings.encoder_size
+    attention = K * (2 * settings.encoder_size if settings.attention == "additive" else 4)
+    for_each_step = attention + len(network.embeddings) + 8 * settings.decoder_size
+    return 4 * (weights + min(settings.batch_size, len(texts)) * (K * for_each_word + T * for_each_step))
 
 
-def _decoding_for(texts: Tokenised) -> Decoding:
-    """Lengths like those of the training summaries. Short ones are held to no minimum."""
-    lengths = texts.lengths[texts.lengths.all(1), 1]
-    least = min(int(np.quantile(lengths, 0.1)), MOST["min_length"])
-    most = int(np.clip(1.2 * lengths.max(), 10, MOST["max_length"]))
-    return Decoding(min_length=least if least >= 20 else 1, max_length=most, block_trigrams=True, ban_unknown=True)
+def _decoding_for(lengths: np.ndarray) -> Decoding:
+    """Lengths like these of the training summaries. Short ones are held to no minimum."""
+    least, most = np.minimum([np.quantile(lengths, 0.1), 1.2 * lengths.max()], LONGEST_SUMMARY).astype(int)
+    return Decoding(
+        min_length=least if least >= 20 else 1, max_length=max(10, most), block_trigrams=True, ban_unknown=True
+    )

@@ -1,4 +1,4 @@
-"""How a summary came about, word by word."""
+"""How a summary came about, word by word; and the sentences of the article that it rests on."""
 
 from dataclasses import dataclass
 
@@ -7,8 +7,8 @@ import torch
 
 from lib.hred.attention import coverage_of
 from lib.hred.batches import Batch
-from lib.hred.network import HRED
-from lib.text.words import as_typed, sentences, spaced
+from lib.hred.network import HRED, pointed_at
+from lib.text.words import as_typed, spaced
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,49 +46,44 @@ class Trace:
     @property
     def jumps(self) -> dict[int, tuple[int, int]]:
         """Each word at which copying moves to another place in the article: the last place, and the new one."""
-        words, source = (np.array([word.strip().lower() for word in own]) for own in (self.words, self.source))
-        spans = np.zeros((len(words) + 1, len(source) + 1))  # how many words match from here on, in both texts
-        for t in reversed(range(len(words))):
-            spans[t, :-1] = (words[t] == source) * (1 + spans[t + 1, 1:])
-        found, place, step = {}, -1, 0  # the place last copied from, and the step that did so
+        words, source = (np.char.lower(np.char.strip(text)) for text in (self.words, self.source))
+        matches = np.pad(words[:, None] == source, (0, 1)).astype(int)
+        for t in reversed(range(len(words))):  # count how many words match from each place on
+            matches[t, :-1] *= 1 + matches[t + 1, 1:]
+        jumps, place, step = {}, -1, 0  # the place last copied from, and the step that did so
         for t, word in enumerate(words):
             # Words that were generated in between may stand in for as many of the article's.
-            onwards = np.flatnonzero(spans[t, place + 1 : place + 1 + t - step])
+            onwards = np.flatnonzero(matches[t, place + 1 :][: t - step])
             if place >= 0 and len(onwards):
                 place, step = place + 1 + int(onwards[0]), t
             elif self.copied[t] >= 0.5 and any(map(str.isalnum, word)):
-                new = int((spans[t, :-1] + self.attention[t]).argmax())  # attention decides between equal matches
+                new_place = int(np.argmax(matches[t, :-1] + self.attention[t]))  # attention decides between equals
                 if place >= 0:
-                    found[t] = place, new
-                place, step = new, t
-        return found
+                    jumps[t] = place, new_place
+                place, step = new_place, t
+        return jumps
 
     def __repr__(self) -> str:
         return f"Trace({self.summary!r})"
 
 
 @torch.no_grad()
-def traces(network: HRED, batch: Batch, words: list[list[str]], articles: list[str], cut: np.ndarray) -> list[Trace]:
-    """The batch's targets are the summaries that were found. Reading them back repeats the search's own steps."""
+def trace_of(network: HRED, batch: Batch, words: list[str], article: str, cut: bool) -> Trace:
+    """The batch is one article, and its target is the summary that was found. Reading it repeats the search's steps."""
     log_p, steps = network(batch)
-    copying = (-steps.gate).sigmoid()
-    copied = (copying * network.pointed(steps, batch) / log_p.exp()).nan_to_num().clamp(max=1)
-    found = []
-    for row, (article, lengths) in enumerate(zip(articles, batch.sentence_lengths, strict=True)):
-        T, K, M = len(words[row]), lengths.sum(), np.count_nonzero(lengths)
-        parts = {
-            "sentence_of": batch.sentence_of[row, :K],
-            "word_attention": steps.word_scores[row, :T, :K].softmax(1),
-            "sentence_attention": steps.sentence_scores[row, :T, :M].softmax(1),
-            "attention": steps.alpha[row, :T, :K],
-            "coverage": coverage_of(steps.alpha[row : row + 1])[0, :T, :K],
-            "copy_probability": copying[row, :T],
-            "copied": copied[row, :T],
-        }
-        source = as_typed((token for sentence in sentences(article, K) for token in sentence), article)
-        arrays = {name: part.cpu().numpy().copy() for name, part in parts.items()}
-        found.append(Trace(words[row], source, cut=bool(cut[row]), **arrays))
-    return found
+    copy_probability = (-steps.gate).sigmoid()
+    by_step = {
+        "word_attention": steps.word_scores.softmax(2),
+        "sentence_attention": steps.sentence_scores.softmax(2),
+        "attention": steps.alpha,
+        "coverage": coverage_of(steps.alpha),
+        "copy_probability": copy_probability,
+        "copied": (copy_probability * pointed_at(batch, steps.alpha) / log_p.exp()).nan_to_num().clamp(max=1),
+    }
+    arrays = {name: values[0, :-1].numpy(force=True) for name, values in by_step.items()}  # the last step is STOP's
+    sentence_of = batch.sentence_of[0].numpy(force=True)
+    source = as_typed(spaced(article, len(sentence_of)).split(), article)
+    return Trace(words, source, sentence_of, cut=cut, **arrays)
 
 
 def most_attended(article: list[str], trace: Trace, max_length: int) -> str:
@@ -99,8 +94,7 @@ def most_attended(article: list[str], trace: Trace, max_length: int) -> str:
     tokens_read = len(trace.source)
     lengths = np.array([len(spaced(sentence).split()) for sentence in article[:tokens_read]])
     sentence_of = np.repeat(np.arange(len(lengths)), lengths)[:tokens_read]
-    attention = np.bincount(sentence_of, trace.attention.sum(0) / lengths[sentence_of])
-    ranking = np.argsort(-attention)
+    ranking = np.argsort(-np.bincount(sentence_of, trace.attention.sum(0) / lengths[sentence_of]))
     totals = lengths[ranking].cumsum()
-    count = min(1 + np.sum(totals < len(trace.words)), np.sum(totals <= max_length))
-    return "\n".join(article[number] for number in sorted(ranking[: max(1, count)]))
+    count = min(1 + sum(totals < len(trace.words)), sum(totals <= max_length))
+    return "\n".join(article[number] for number in sorted(ranking[: count or 1]))

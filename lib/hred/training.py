@@ -3,156 +3,163 @@
 import copy
 import math
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import asdict
-from itertools import count, islice
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
+from torch import Tensor
+from torch.nn.functional import pad
 from torch.nn.utils import clip_grad_norm_
 
 from lib.hred.batches import PAD, UNKNOWN, Examples
-from lib.hred.checkpoints import claimed, read_checkpoint, write_checkpoint
-from lib.hred.monitor import Monitor
+from lib.hred.checkpoints import START_AGAIN, claimed, read_checkpoint, write_checkpoint
+from lib.hred.monitor import DIVERGED, Monitor
 from lib.hred.network import HRED
-from lib.hred.settings import Settings
 from lib.progress import track
 
 WORD_KINDS = ("starts", "continues", "absent")
 SAVE_EVERY = 30  # seconds
+FREE_TO_CHANGE = ("epochs", "coverage_epochs", "validate_every")  # between a run and its continuation
 
 
 class Trainer:
     """`network` takes the steps. `average` follows it, and is the one that is validated and kept."""
 
     def __init__(self, network: HRED, train: Examples, validation: Examples | None, device: str) -> None:
-        s = self.settings = network.settings
-        self.average = (copy.deepcopy(network) if s.averaging else network).to(device)
+        settings = self.settings = network.settings
+        self.average = (copy.deepcopy(network) if settings.averaging else network).to(device)
         self.network, self.train, self.validation, self.device = network.to(device), train, validation, device
-        self.trained, self.averaged = _trained(network), _trained(self.average)
+        self.weights, self.averaged_weights = network.trained_weights(), self.average.trained_weights()
         self.optimizer: torch.optim.Optimizer
-        if s.optimizer == "adam":
-            self.optimizer = torch.optim.Adam(self.trained, s.learning_rate, fused=True)
+        if settings.optimizer == "adam":  # None lets torch choose
+            can_fuse = all(w.is_floating_point() and (w.is_cpu or w.is_cuda) for w in self.weights)
+            self.optimizer = torch.optim.Adam(self.weights, settings.learning_rate, fused=can_fuse or None)
         else:
-            self.optimizer = torch.optim.Adagrad(self.trained, s.learning_rate, initial_accumulator_value=0.1)
+            self.optimizer = torch.optim.Adagrad(self.weights, settings.learning_rate, initial_accumulator_value=0.1)
         self.monitor = Monitor(network)
         self.updates, self.articles, self.seconds = 0, 0, 0.0
-        per_epoch = math.ceil(len(train.usable) / s.batch_size)
-        epochs = s.epochs or np.clip(math.ceil(1000 / per_epoch), 1, 30)
+        self.epoch = lru_cache(1)(train.epoch)
+        self.per_epoch = per_epoch = math.ceil(len(train.usable) / settings.batch_size)
+        epochs = settings.epochs or min(math.ceil(1000 / per_epoch), 30)
         self.coverage_from = math.ceil(round(epochs * per_epoch, 6))
-        self.total = self.coverage_from + math.ceil(round(s.coverage_epochs * per_epoch, 6))
+        self.total = self.coverage_from + math.ceil(round(settings.coverage_epochs * per_epoch, 6))
 
-    def run(self, checkpoint: Path | None = None) -> Iterator[None]:
-        """Train to the end, pausing whenever the monitor has a new row."""
+    def run(self, checkpoint: Path | None = None) -> Iterator[pd.DataFrame]:
+        """Train on to the end, yielding the history whenever it has a new row."""
+        settings, saved_at = self.settings, time.monotonic()
         with claimed(checkpoint) if checkpoint else nullcontext():
             if checkpoint and checkpoint.exists():
                 self._resume(checkpoint)
             elif checkpoint:
                 self._save(checkpoint)  # so that a bad path fails now
-            if self.updates < self.total:
-                yield from self._train(checkpoint)
-            elif self.monitor.rows and self.monitor.rows[-1]["update"] == self.total:
-                self._validate()  # the run that finished may have had no validation data
-            else:
-                self._record(whole=False)
-
-    def _train(self, checkpoint: Path | None) -> Iterator[None]:
-        s = self.settings
-        batches = (rows for epoch in count() for rows in self.train.epoch(epoch, s.batch_size, s.random_state))
-        saved = time.monotonic()
-        for rows in track(islice(batches, self.updates, self.total), "Training", self.total - self.updates):
-            self.update(rows)
-            whole, last = self.updates % s.record_every == 0, self.updates == self.total
-            if recorded := whole or last or self._validates(self.updates):
-                self._record(whole)
-            if checkpoint and (last or (time.monotonic() - saved > SAVE_EVERY)):
-                self._save(checkpoint)
-                saved = time.monotonic()
-            if recorded:
-                yield
+            if self.updates == self.total:  # the checkpoint's run may have gone further, or had no validation data
+                self.record()
+            for update in track(range(self.updates + 1, self.total + 1), "Training"):
+                epoch, place = divmod(self.updates, self.per_epoch)
+                self.update(self.epoch(epoch, settings.batch_size, settings.random_state)[place])
+                if has_row := update % settings.record_every == 0 or self._is_validation_due():
+                    self.record()
+                if checkpoint and (update == self.total or time.monotonic() - saved_at > SAVE_EVERY):
+                    self._save(checkpoint)
+                    saved_at = time.monotonic()
+                if has_row:
+                    yield pd.DataFrame(self.monitor.rows)
 
     def update(self, rows: np.ndarray) -> None:
-        started, s = time.process_time(), self.settings
-        self.network.covering = self.average.covering = self.updates >= self.coverage_from
+        started = time.process_time()
+        self.updates += 1
+        self.articles += len(rows)
+        self._switch_coverage()
         batch = self.train.batch(rows, self.device)
         loss, surprise = self.network.loss(batch)
         self.optimizer.zero_grad()
         loss.backward()
-        self.updates, self.articles = self.updates + 1, self.articles + len(rows)
-        if self.updates == 1 or self._validates(self.updates):
-            self.monitor.look(self.updates)
-        clip_grad_norm_(self.trained, s.clip, foreach=True)
+        if self.updates == 1 or self._is_validation_due():
+            self.monitor.add_histograms(self.updates)
+        clip_grad_norm_(self.weights, self.settings.clip)
         self.optimizer.step()
-        if s.averaging:  # over a short span at first, so that the start is soon forgotten
-            with torch.no_grad():
-                torch._foreach_lerp_(self.averaged, self.trained, max(1 - s.averaging, 10 / (self.updates + 9)))
-        self.monitor.add(surprise, len(batch.steps))
+        if decay := self.settings.averaging:
+            share = max(1 - decay, 10 / (self.updates + 9))  # large at first, so that the start is soon forgotten
+            for average, weights in zip(self.averaged_weights, self.weights, strict=True):
+                average.data.lerp_(weights.data, share)
+        self.monitor.add_surprise(surprise, len(batch.steps))
         self.seconds += time.process_time() - started
 
-    def _validates(self, update: int) -> bool:
-        return update % self.settings.validate_every == 0 or update == self.total
+    def record(self, validate: bool = False) -> None:
+        """Give the history a row for this update, unless it has one, and validate if that is due."""
+        rows = self.monitor.rows
+        if not rows or rows[-1]["update"] < self.updates:
+            ends_interval = self.updates % self.settings.record_every == 0
+            self.monitor.add_row(ends_interval, update=self.updates, articles=self.articles, seconds=self.seconds)
+        if self.validation and (validate or self._is_validation_due()):
+            rows[-1]["validation_perplexity"] = perplexity(surprises(self.average, self.validation, self.device))
 
-    def _record(self, whole: bool) -> None:
-        known = {"update": self.updates, "articles": self.articles, "seconds": self.seconds}
-        self.monitor.row(whole, **known)
-        self._validate()
+    def _is_validation_due(self) -> bool:
+        return self.updates % self.settings.validate_every == 0 or self.updates == self.total
 
-    def _validate(self) -> None:
-        if self.validation and self._validates(self.updates):
-            found = surprises(self.average, self.validation, self.device)
-            self.monitor.rows[-1]["validation_perplexity"] = perplexity(found)
+    def _switch_coverage(self) -> None:
+        self.network.decoder.covering = self.average.decoder.covering = self.updates > self.coverage_from
 
-    def _identity(self) -> dict[str, object]:
+    def _identity(self) -> dict[str, Any]:
         """What must not change between a run and its continuation."""
-        free = ("epochs", "coverage_epochs", "validate_every")
-        fixed = {name: value for name, value in asdict(self.settings).items() if name not in free}
-        data = {"training data": self.train, "validation data": self.validation}
-        fixed["sentence_encoder"] = self.network.custom.identity() if self.network.custom else None
-        return fixed | {name: examples.texts.fingerprint for name, examples in data.items() if examples}
+        identity = {name: value for name, value in asdict(self.settings).items() if name not in FREE_TO_CHANGE}
+        identity["sentence_encoder"] = self.network.custom and self.network.custom.identity()
+        identity["training data"] = self.train.texts.fingerprint
+        if self.validation:
+            identity["validation data"] = self.validation.texts.fingerprint
+        return identity
 
     def _save(self, path: Path) -> None:
         if not self.network.embeddings.isfinite().all():
-            raise ValueError(f"Training diverged by update {self.updates}. Choose a smaller learning_rate.")
-        moments = {
-            f"{n}.{name}": t for n, own in self.optimizer.state_dict()["state"].items() for name, t in own.items()
+            raise ValueError(DIVERGED.format(self.updates))
+        facts = {
+            "identity": self._identity(),
+            "done": [self.updates, self.articles, self.seconds],
+            "plain": min(self.updates, self.coverage_from),  # updates without coverage
+            "rows": self.monitor.rows,
+            "histograms": self.monitor.histograms,
+            "sample": self.network.custom and self.network.custom.sample(),
         }
-        facts: dict[str, object] = {"identity": self._identity(), "done": [self.updates, self.articles, self.seconds]}
-        facts |= {"plain": min(self.updates, self.coverage_from)}  # updates without coverage
-        facts |= {"rows": self.monitor.rows, "histograms": self.monitor.histograms}
-        if self.network.custom:
-            facts["sample"] = self.network.custom.sample()
-        networks = {"network": self.network.state_dict(), "average": self.average.state_dict()}
-        write_checkpoint(path, facts, networks | {"optimizer": moments, "monitor": self.monitor.tensors})
+        moments = {
+            f"{number}.{name}": tensor
+            for number, state in self.optimizer.state_dict()["state"].items()
+            for name, tensor in state.items()
+        }
+        groups = {
+            "network": self.network.state_dict(),
+            "average": self.average.state_dict(),
+            "optimizer": moments,
+            "monitor": self.monitor.tensors,
+        }
+        write_checkpoint(path, facts, groups)
 
     def _resume(self, path: Path) -> None:
         facts, groups = read_checkpoint(path)
-        remedy = "Name another checkpoint, or delete this one to start again."
-        theirs = asdict(Settings()) | {"sentence_encoder": None} | facts["identity"]  # older ones lack some
-        if other := [name for name, value in self._identity().items() if theirs.get(name, value) != value]:
-            if any(name.endswith("data") for name in other):  # the first release gave the news in its files' order
-                remedy += ' If it was on the published news, try load_dataset("cnn_dailymail", shuffle=False).'
-            raise ValueError(f"{path} is from a run that differs in {' and '.join(other)}. {remedy}")
+        stored = {"continuation": False, "sentence_encoder": None} | facts["identity"]  # format 1 lacks these
+        if differences := [name for name, value in self._identity().items() if stored.get(name, value) != value]:
+            raise ValueError(f"{path} is from a run that differs in {' and '.join(differences)}. {START_AGAIN}")
         self.updates, self.articles, self.seconds = facts["done"]
         if self.updates > self.total or facts["plain"] != min(self.updates, self.coverage_from):
-            raise ValueError(f"{path} has gone past these epochs, or began coverage at another point. {remedy}")
+            raise ValueError(f"{path} has gone past these epochs, or began coverage at another point. {START_AGAIN}")
         self.network.load_state_dict(groups["network"])
+        self.average.load_state_dict(groups["average"])
         if self.network.custom:
             self.network.custom.check_sample(facts["sample"])
-        self.average.load_state_dict(groups["average"])
-        self.network.covering = self.average.covering = self.updates > self.coverage_from
-        state: dict[int, dict[str, torch.Tensor]] = {}
-        for key, tensor in groups.get("optimizer", {}).items():
-            number, _, name = key.partition(".")
-            state.setdefault(int(number), {})[name] = tensor
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state})
+        self._switch_coverage()
+        moments: dict[int, dict[str, Tensor]] = defaultdict(dict)
+        for key, tensor in groups["optimizer"].items():
+            number, name = key.split(".")
+            moments[int(number)][name] = tensor
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
         self.monitor.rows, self.monitor.histograms = facts["rows"], facts["histograms"]
         self.monitor.tensors = {name: tensor.to(self.device) for name, tensor in groups["monitor"].items()}
-
-
-def _trained(network: HRED) -> list[torch.Tensor]:
-    return [weights for weights in network.parameters() if weights.requires_grad]
 
 
 @torch.no_grad()
@@ -161,25 +168,25 @@ def surprises(network: HRED, examples: Examples, device: str, by_kind: bool = Fa
 
     With `by_kind`, (rows, 3, 2): the same for each kind of word.
     """
-    found = np.zeros((len(examples.texts), len(WORD_KINDS) if by_kind else 1, 2))
+    totals = np.zeros((len(examples.texts), 3, 2) if by_kind else (len(examples.texts), 2))
     for rows in track(examples.by_length(examples.usable, 32 if device == "cpu" else 128), "Scoring"):
         batch = examples.batch(rows, device)
-        counted = word_kinds(batch.source, batch.target) if by_kind else batch.target[:, None] != PAD
-        surprise = -network(batch)[0][:, None] * counted
-        found[rows] = torch.stack([surprise.sum(2), counted.sum(2)], 2).cpu().numpy()
-    return found if by_kind else found[:, 0]
+        log_p, is_counted = network(batch)[0], batch.target != PAD
+        if by_kind:
+            log_p, is_counted = log_p[:, None], word_kinds(batch.source, batch.target)
+        totals[rows] = torch.stack([-log_p * is_counted, is_counted], -2).sum(-1).numpy(force=True)
+    return totals
 
 
-def word_kinds(source: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+def word_kinds(source: Tensor, target: Tensor) -> Tensor:
     """(B, 3, T): whether each target word starts a copied span, continues one, or is absent from the article.
 
     It continues one if the article has it after the same word as the summary does. STOP is absent; padding is none.
     """
-    real = target != PAD
-    same = (target[..., None] == source[:, None]) & (real & (target != UNKNOWN))[..., None]  # (B, T, K)
-    present, continues = same.any(2), torch.zeros_like(real)
-    continues[:, 1:] = (same[:, 1:, 1:] & same[:, :-1, :-1]).any(2)
-    return torch.stack([present & ~continues, continues, real & ~present], 1)
+    is_same = (target[..., None] == source[:, None]) & (target[..., None] > UNKNOWN)  # (B, T, K)
+    is_present = is_same.any(2)
+    continues = (is_same & pad(is_same, (1, -1, 1, -1))).any(2)  # shifted by a word in both texts
+    return torch.stack([is_present & ~continues, continues, ~is_present & (target != PAD)], 1)
 
 
 def perplexity(surprises: np.ndarray) -> float:

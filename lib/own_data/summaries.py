@@ -1,12 +1,7 @@
 """Training the summariser on a user's pairs, and judging it against their first sentences."""
 
-import math
-import shutil
-import tempfile
 import time
-import weakref
 from collections.abc import Iterator
-from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
@@ -15,11 +10,11 @@ import pandas as pd
 
 from lib.evaluation.fits import summaries_of
 from lib.evaluation.intervals import Estimate, estimate, resampled_means
-from lib.evaluation.splits import hold_out, text_keys
+from lib.evaluation.splits import copy_groups, count_near_copies, fold_numbers, in_fixed_order
 from lib.evaluation.summaries import lead, rouge_by_row
 from lib.hred import Settings, Summarizer
 from lib.progress import watched_by
-from lib.support.checks import check_number, counted
+from lib.support.checks import counted
 from lib.text.words import sentences
 
 MOST_HELD, FEWEST = 300, 10
@@ -33,23 +28,26 @@ class SummaryTrial:
     """A fifth of the documents, or 300 at most, are held out. `settings` are those of `Summarizer`."""
 
     def __init__(self, table: pd.DataFrame, seed: int = 0, **settings: Any) -> None:
-        shuffled = table.sample(frac=1, random_state=seed).reset_index(drop=True)
-        if (keys := text_keys(shuffled)).nunique() < FEWEST:
-            raise ValueError(f"A summariser needs {FEWEST} different documents, and thousands to be of use.")
-        self.held = hold_out(shuffled, seed)[1][:MOST_HELD]
-        self.train = shuffled[~keys.isin(keys[self.held.index])]
+        table = in_fixed_order(table).reset_index(drop=True)
+        groups = copy_groups(table)
+        if len(set(groups)) < FEWEST:
+            raise ValueError(
+                f"A summariser needs {FEWEST} different documents, and thousands to be of use. "
+                "Near copies count as one."
+            )
+        self.held = table[fold_numbers(table, seed, groups) == 0][:MOST_HELD]
+        self.train = table[~np.isin(groups, groups[self.held.index])]
         self.protocol = f"Trained on {len(self.train):,} documents, and scored on {counted(len(self.held), 'other')}."
-        epochs = settings.get("epochs")
-        if epochs is not None:
-            check_number("epochs", epochs)
-        updates = (epochs or 1) * len(self.train) // Settings.batch_size
-        often: dict[str, Any] = {"record_every": int(np.clip(updates // 200, 1, 10))}
-        often["validate_every"] = int(max(10, updates // 10))
+        if copies := count_near_copies(table, groups):
+            self.protocol += f" {copies:,} documents have a near copy, which was kept on the same side."
+        epochs = Settings(epochs=settings.get("epochs")).epochs or 1
+        updates = int(epochs * len(self.train) / Settings.batch_size)
+        often = {"record_every": np.clip(updates // 200, 1, 10), "validate_every": max(10, updates // 10)}
         self.model = Summarizer(random_state=seed, **often | settings)
+        self._pairs = self.train.article, self.train.summary, (self.held.article, self.held.summary)
 
     def fitting(self, checkpoint: str | None = None) -> Iterator[pd.DataFrame]:
-        held = self.held.article, self.held.summary
-        return self.model.fitting(self.train.article, self.train.summary, held, checkpoint)
+        return self.model.fitting(*self._pairs, checkpoint)
 
     @cached_property
     def _rouge(self) -> dict[str, pd.DataFrame]:
@@ -66,8 +64,8 @@ class SummaryTrial:
 
     def described(self) -> pd.DataFrame:
         rows = [
-            {"": name} | {HEADINGS[kind]: score.level for kind, score in own.items()}
-            for name, own in self.scores().items()
+            {"": name} | {HEADINGS[kind]: score.level for kind, score in scores.items()}
+            for name, scores in self.scores().items()
         ]
         return pd.DataFrame(rows)
 
@@ -99,57 +97,32 @@ class PausableTrial(SummaryTrial):
 
     def __init__(self, table: pd.DataFrame, seed: int = 0, **settings: Any) -> None:
         super().__init__(table, seed, **settings)
+        self._trainer, self._seconds = self.model.trainer(*self._pairs), 0.0
         self.history, self.finished = pd.DataFrame(), False
-        self.planned = round(settings["epochs"] * len(self.train))  # documents to see
-        self._whole, self._folder = self.model, tempfile.mkdtemp()
-        weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
-        self._run: Iterator[pd.DataFrame] | None = None
-        self._timed_articles, self._timed_seconds, self._model_articles = 0, 0.0, -1
-
-    @property
-    def articles(self) -> int:
-        return int(self.history.articles.iloc[-1]) if len(self.history) else 0
-
-    @property
-    def has_model(self) -> bool:
-        """Whether `model` holds all the training so far."""
-        return self._model_articles == self.articles
+        self.articles, self.planned = 0, round(settings["epochs"] * len(self.train))  # documents seen, and to see
+        self.has_model = False  # whether `model` holds all the training so far
 
     @property
     def seconds_left(self) -> float:
-        """0 until a step has been timed."""
-        return (self.planned - self.articles) * self._timed_seconds / max(1, self._timed_articles)
+        return (self.planned - self.articles) * self._seconds / max(1, self.articles)
 
     def step(self) -> None:
         """Train until the history has a new row."""
-        if self._run is None:
-            self.model = self._whole
-            self._run = self.fitting(f"{self._folder}/whole")
-        before, started = self.articles, time.monotonic()
-        run, self._run = self._run, None  # an error ends a generator
-        with watched_by(lambda *_: None):  # and so would Stop
-            history = next(run, None)
-        if history is None:
-            self.finished = True
-            return self._adopt(self._whole)
-        self._run, self.history = run, history
-        if 0 < before < self.articles:  # the first step also reads the texts
-            self._timed_articles += self.articles - before
-            self._timed_seconds += time.monotonic() - started
+        trainer, started = self._trainer, time.monotonic()
+        with watched_by(lambda *_: None):  # Stop waits for that row
+            self.history = next(trainer.run())
+        self._seconds += time.monotonic() - started
+        self.articles, self.has_model, self.finished = trainer.articles, False, trainer.updates == trainer.total
+        if self.finished:
+            self.keep_so_far()
 
     def keep_so_far(self) -> None:
-        """Make `model` the one trained so far, by repeating the updates since the last checkpoint."""
+        """Make `model` the one trained so far."""
         if not self.has_model:
-            settings = self._whole.settings
-            epochs = self.history["update"].iloc[-1].item() / math.ceil(len(self.train) / settings.batch_size)
-            model = Summarizer(device=self._whole.device, **asdict(settings) | {"epochs": epochs})
-            checkpoint = shutil.copy(f"{self._folder}/whole", f"{self._folder}/part")
-            held = self.held.article, self.held.summary
-            self._adopt(model.fit(self.train.article, self.train.summary, held, checkpoint))
-
-    def _adopt(self, model: Summarizer) -> None:
-        self.model, self._model_articles = model, self.articles
-        vars(self).pop("_rouge", None)
+            self._trainer.record(validate=True)
+            self.model.adopt(self._trainer)
+            self.has_model = True
+            vars(self).pop("_rouge", None)
 
 
 def _estimate(scores: pd.Series) -> Estimate:

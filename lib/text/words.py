@@ -13,11 +13,11 @@ from itertools import chain
 import regex
 
 VERSION = 1  # of these rules; cached tokens are keyed by it
-STOPS = frozenset(".!?。।")
-QUOTES = frozenset("\"'")
+STOPS = set(".!?。।")
+QUOTES = set("\"'")
 
 _AFTER_A_WORD = STOPS | {*",;:)]%-/", "...", "n't", "'s", "'re", "'ve", "'ll", "'d", "'m"}
-_BEFORE_A_WORD = frozenset("([$£€#@-/")
+_BEFORE_A_WORD = set("([$£€#@-/")
 _SPELLINGS = {"``": '"', "''": '"', "--": "–", "—": "–", "‐": "-"}
 _SPELLINGS |= dict.fromkeys("‘’`´ʼ", "'") | dict.fromkeys("“”", '"')
 _RESPELT = regex.compile("|".join(_SPELLINGS) + r"|[\p{Cf}\p{Cc}\p{Cs}]")
@@ -34,34 +34,32 @@ _TOKEN = regex.compile(
 )
 _BEFORE_SMALL, _SINGLE_BREAK = regex.compile(r"\n *(?=\p{Ll})"), regex.compile(r"(?<!\n *)\n(?! *\n)")
 _NO_FRACTION = regex.compile(r"\P{No}+")  # NFKC would turn 1½ into 11⁄2 and 10² into 102
-_NOT_PLURAL = frozenset(["as", "was", "is", "says", "has", "his", "its", "this", "us", "'s"])
+_NOT_PLURAL = {"as", "was", "is", "says", "has", "his", "its", "this", "us", "'s"}
 
 
 def sentences(text: str, limit: int | None = None) -> list[list[str]]:
     """The sentences in the first `limit` tokens. A line is ended with a full stop if it lacks one."""
-    found: list[list[str]] = []
+    first_sentences = []
     for sentence in _sentences(text):
-        found.append(sentence[:limit])
+        first_sentences.append(sentence[:limit])
         if limit is not None and (limit := limit - len(sentence)) <= 0:
             break
-    return found
+    return first_sentences
 
 
-def spaced(text: str) -> str:
+def spaced(text: str, limit: int | None = None) -> str:
     """The text as tokens between spaces, a sentence a line: the form in which summaries are scored."""
-    return "\n".join(map(" ".join, sentences(text)))
-
-
-def readable(tokens: Iterable[str], like: str = "") -> str:
-    """Join tokens into a sentence a line, with the capitals and the spacing that the words have in `like`."""
-    return "".join(written(tokens, like))
+    return "\n".join(map(" ".join, sentences(text, limit)))
 
 
 def written(tokens: Iterable[str], like: str = "") -> list[str]:
-    """Each token as `readable` writes it, after the space or line break that belongs before it."""
-    (spellings, pairs), pieces = _as_written(like), list[str]()
+    """Each token with the capitals that it has in `like`, after the space or line break that belongs before it."""
+    spellings, pairs = _as_written(like)
+    pieces: list[str] = []
     for sentence in _split(tokens):
-        gap, first, quoted = "\n" if pieces else "", True, set[str]()
+        gap = "\n" if pieces else ""
+        needs_capital = True
+        quoted: set[str] = set()
         for place, token in enumerate(sentence):
             closes = token in QUOTES and not _opens(sentence, place, quoted)
             if place and (closes or token in _AFTER_A_WORD):
@@ -70,8 +68,8 @@ def written(tokens: Iterable[str], like: str = "") -> list[str]:
             gap, word = pairs.get((before, token), (gap, spellings.get(token, token)))
             if token == "." and before.endswith("."):
                 word = ""
-            if first and token[0].isalnum():
-                word, first = word[0].upper() + word[1:], False
+            if needs_capital and token[0].isalnum():
+                word, needs_capital = word[0].upper() + word[1:], False
             pieces.append(gap + word)
             gap = "" if token in _BEFORE_A_WORD or (token in QUOTES and not closes) else " "
     return pieces
@@ -79,14 +77,15 @@ def written(tokens: Iterable[str], like: str = "") -> list[str]:
 
 def as_typed(tokens: Iterable[str], text: str) -> list[str]:
     """The first tokens of `text` as it has them, each after its space."""
-    coming, pieces = _typed(text), list[str]()
-    gap, typed = next(coming, ("", ""))
+    remaining = _typed(text)
+    pieces: list[str] = []
+    gap, typed = next(remaining, ("", ""))
     for token in tokens:
         while typed and typed.lower() != token and token != ".":  # a sentence with no words was left out
-            gap, typed = next(coming, ("", ""))
+            gap, typed = next(remaining, ("", ""))
         if typed.lower() == token:
             pieces.append(gap * bool(pieces) + typed)
-            gap, typed = next(coming, ("", ""))
+            gap, typed = next(remaining, ("", ""))
         else:
             pieces.append(token)  # a full stop that was added
     return pieces
@@ -113,7 +112,9 @@ def _unwrapped(text: str) -> str:
 
 def _split(tokens: Iterable[str]) -> Iterator[list[str]]:
     """A sentence ends at a stop, with the further stops, brackets and closing quotes that follow it."""
-    sentence, ended, quoted = list[str](), False, set[str]()
+    sentence: list[str] = []
+    quoted: set[str] = set()
+    ended = False
     for token in tokens:
         if ended and token[0].isdigit() and sentence[-2:] == ["no", "."]:
             ended = False
@@ -138,15 +139,18 @@ def _opens(sentence: list[str], place: int, quoted: set[str]) -> bool:
         and sentence[place + 1 :].count(mark) % 2 == 0
     )
     opens = not place or not (mark in quoted or possessive or before in STOPS)
-    quoted.add(mark) if opens else quoted.discard(mark)
+    if opens:
+        quoted.add(mark)
+    else:
+        quoted.discard(mark)
     return opens
 
 
 def _tokens(chunk: str) -> list[str]:
     if chunk.isascii() and chunk.isalpha() and chunk.lower() != "cannot":
         return [chunk]
-    plain = _RESPELT.sub(lambda found: _SPELLINGS.get(found[0], ""), chunk)
-    return _TOKEN.findall(_NO_FRACTION.sub(lambda found: unicodedata.normalize("NFKC", found[0]), plain))
+    plain = _RESPELT.sub(lambda match: _SPELLINGS.get(match[0], ""), chunk)
+    return _TOKEN.findall(_NO_FRACTION.sub(lambda match: unicodedata.normalize("NFKC", match[0]), plain))
 
 
 @lru_cache(maxsize=2**17)
@@ -156,7 +160,8 @@ def _lower_tokens(chunk: str) -> tuple[str, ...]:
 
 def _as_written(text: str) -> tuple[dict[str, str], dict[tuple[str, str], tuple[str, str]]]:
     """Each word's commonest spelling inside a sentence; and its space and spelling after each word that it follows."""
-    counts, pairs = Counter[str](), dict[tuple[str, str], tuple[str, str]]()
+    counts: Counter[str] = Counter()
+    pairs: dict[tuple[str, str], tuple[str, str]] = {}
     for line in text[:50_000].splitlines() if not text.islower() else []:  # lower-cased text is often tokenised too
         before, starts = "", True
         for gap, token in _typed(line):

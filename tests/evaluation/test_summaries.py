@@ -26,8 +26,8 @@ def test_it_equals_rouge_score_on_english():
 
 
 def test_sentence_breaks_reach_the_scorer():
-    scores = rouge_by_row(["one two\nthree four"], ["three four\none two"], kinds=["rougeL", "rougeLsum"])
-    assert scores.iloc[0].tolist() == [50, 100]
+    assert rouge_by_row(["one two\nthree four"], ["three four\none two"]).rougeLsum[0] == 100
+    assert rouge_by_row(["one two three four"], ["three four one two"]).rougeLsum[0] == 50
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ def plain_search(network, batch, d):
     for length in range(d.max_length + 1):
         candidates = []
         for total, words, state in beam:
-            steps, state = network.step(torch.tensor([[words]]), batch.source, state, memory)
+            steps, state = network.step(torch.tensor([[words]]), state, memory)
             for word, p in enumerate(network.distribution(steps, batch.source, len(batch.extra[0]))[0, 0].tolist()):
                 repeats = any(words[i : i + 3] == [*words[-2:], word] for i in range(len(words)))
                 banned = word in (PAD, START) or (word == UNKNOWN and d.ban_unknown) or (repeats and d.block_trigrams)
@@ -51,7 +51,7 @@ def plain_search(network, batch, d):
 )
 def test_a_batch_gives_what_a_plain_search_gives_each_article(tiny, attention, continuation, decoding):
     network, examples = tiny(attention=attention, continuation=continuation)
-    network.covering = True
+    network.decoder.covering = True
     network.decoder.attention.word.coverage.data.fill_(-0.5)
     network.decoder.output.weight.data *= 20  # so that the words so far matter
     decoding = Decoding(**{"min_length": 2, "max_length": 9} | decoding)

@@ -139,6 +139,24 @@ def test_an_argument_that_cannot_be_saved_is_never_replaced_by_its_default_in_si
     assert lib.load_model(tmp_path, classes=[build]).perplexity(*three) == model.perplexity(*three)
 
 
+class Rotates(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.weights = nn.Parameter(torch.tensor([1 + 1j, 1 - 1j, 2j, 1]))
+
+    def forward(self, embedded):
+        return torch.view_as_real(embedded * self.weights).flatten(2)
+
+
+def test_complex_weights_train_resume_and_reopen(three, tmp_path):
+    fit(three, Rotates(), tmp_path / "run", encoder="trained", epochs=1, record_every=1)
+    model = fit(three, Rotates(), tmp_path / "run", encoder="trained", record_every=1)
+    assert same(model.network_, fit(three, Rotates(), encoder="trained", record_every=1).network_)
+    assert (model.network_.custom.module.weights.imag != Rotates().weights.imag).all()
+    model.save(tmp_path / "model")
+    assert lib.load_model(tmp_path / "model", classes=[Rotates]).perplexity(*three) == model.perplexity(*three)
+
+
 def test_a_stored_model_opens(three):
     folder = Path(__file__).parents[1] / "fixtures" / "summarizer-3"
     expected = json.loads((folder / "expected.json").read_text())["custom"]

@@ -1,9 +1,11 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
 
 from lib.hred import fast
-from lib.hred.network import log_p_vocab
+from tests.hred import plain
 
 
 @pytest.mark.parametrize("scale", [1, 300])  # at 300, most targets' probabilities underflow
@@ -15,7 +17,7 @@ def test_the_written_out_gradient_is_autograds(monkeypatch, scale):
     )
     inputs = [tensor.requires_grad_() for tensor in (scale * outputs, embeddings, bias)]
     targets = torch.randint(11, (150,), generator=generator)
-    ours, theirs = fast.log_p_vocab(*inputs, targets), log_p_vocab(*inputs, targets)
+    ours, theirs = fast.log_p_vocab(*inputs, targets), plain.log_p_vocab(*inputs, targets)
     torch.testing.assert_close(ours, theirs)
     torch.testing.assert_close(torch.autograd.grad(ours, inputs, weight), torch.autograd.grad(theirs, inputs, weight))
 
@@ -40,7 +42,7 @@ def test_equations_1_and_2_have_the_values_and_gradients_of_their_plain_forms(ti
         inputs, sizes, real = noise(4, 6, 10), sentences, (is_sentence, slice(None))
     inputs.requires_grad_()
     found = []
-    for form in (layer.forward, layer.plain):
+    for form in (layer, partial(plain.read_sentences if level == "sentence" else plain.read_documents, layer)):
         values = torch.cat([part[rows].flatten() for part, rows in zip(form(inputs, sizes), real, strict=True)])
         found.append((values, torch.autograd.grad(values, [inputs, *layer.parameters()], noise(len(values)))))
     torch.testing.assert_close(*found)
@@ -51,7 +53,7 @@ def test_the_plain_equation_1_is_torchs_bidirectional_lstm_on_each_sentence(tiny
     lstm = torch.nn.LSTM(6, 5, bidirectional=True).double()
     lstm.load_state_dict(layer.ahead.state_dict() | {f"{n}_reverse": w for n, w in layer.behind.state_dict().items()})
     (first, (first_ends, _)), (second, (second_ends, _)) = map(lstm, embedded[0].split([3, 4]))
-    words, vectors = layer.plain(embedded, np.array([[3, 4]]))
+    words, vectors = plain.read_sentences(layer, embedded, np.array([[3, 4]]))
     torch.testing.assert_close(words[0], torch.cat([first, second]))
     torch.testing.assert_close(vectors[0], torch.stack([first_ends.flatten(), second_ends.flatten()]))
 

@@ -1,4 +1,5 @@
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from lib.hred.encoders import DocumentESN
 from lib.hred.settings import ALL_ENCODERS
 from lib.reservoirs import states
 from lib.reservoirs.weights import gaussian_reservoir
+from tests.hred import plain
 from tools.benchmark.usual_port import WholeDistributions, packed
 
 ALL = np.arange(3)
@@ -29,7 +31,7 @@ variants = pytest.mark.parametrize("settings", VARIANTS, ids=str)
 
 
 def cover(network):
-    network.covering = True
+    network.decoder.covering = True
     network.decoder.attention.word.coverage.data.fill_(-0.7)
     return network
 
@@ -38,7 +40,7 @@ def stepped(network, batch):
     memory, state = network.read(batch)
     for t in range(batch.target.shape[1]):
         coverage, written = state.coverage, pad(batch.target[:, None, :t], (1, 0), value=START)
-        steps, state = network.step(written, batch.source, state, memory)
+        steps, state = network.step(written, state, memory)
         yield network.distribution(steps, batch.source, max(map(len, batch.extra)))[:, 0], steps, coverage[:, 0]
 
 
@@ -79,9 +81,9 @@ def test_padding_changes_nothing(tiny, settings):
 @pytest.mark.parametrize("attention", ["bilinear", "additive"])
 def test_it_equals_the_plain_equations_and_the_usual_port(tiny, attention):
     ours, examples = tiny(encoder="trained", attention=attention)
-    port, usual = (WholeDistributions.with_random_weights(ours.settings, examples.size) for _ in range(2))
-    for level in port.encoder.children():
-        level.forward = level.plain
+    port, usual = (WholeDistributions.with_random_weights(ours.settings, len(examples.vocabulary)) for _ in range(2))
+    port.encoder.sentence.forward = partial(plain.read_sentences, port.encoder.sentence)
+    port.encoder.document.forward = partial(plain.read_documents, port.encoder.document)
     assert packed(usual).loss(examples.batch(ALL))[0].item() == pytest.approx(ours.loss(examples.batch(ALL))[0].item())
     losses = [network.loss(examples.batch(np.tile(ALL, 6)))[0] for network in (ours, port)]
     sum(losses).backward()
@@ -105,7 +107,7 @@ def test_a_saturated_copy_gate_keeps_everything_finite(tiny, gate):
 def test_switching_coverage_on_changes_no_prediction(tiny, attention):
     network, examples = tiny(attention=attention)
     before, loss = network(examples.batch(ALL))[0], network.loss(examples.batch(ALL))[0]
-    network.covering = True
+    network.decoder.covering = True
     assert torch.allclose(network(examples.batch(ALL))[0], before, atol=1e-6)
     assert network.loss(examples.batch(ALL))[0] > loss
 

@@ -80,7 +80,7 @@ def test_empty_rows_are_skipped_and_counted_or_refused_by_row(fitted, three):
     ("call", "error", "cause"),
     [
         (lambda: lib.Summarizer("frozen"), ValueError, "encoder must be one of"),
-        (lambda: lib.Summarizer(encoder_sise=3), TypeError, "Did you mean encoder_size"),
+        (lambda: lib.Summarizer(encoder_sise=3), TypeError, "encoder_sise"),
         (lambda: lib.Summarizer(decoder_size=0), ValueError, "decoder_size"),
         (lambda: lib.Summarizer(copying="no"), ValueError, "True or False"),
         (lambda: lib.Summarizer(preset="big"), ValueError, "preset"),
@@ -118,7 +118,7 @@ def test_it_is_cloned_and_set_as_in_scikit_learn(fitted):
     expected = vars(PRESETS["paper"]) | {"encoder": "esn", "random_state": 3, "device": "cuda"}
     with pytest.raises(ValueError, match="clip"):
         model.set_params(device="cpu", clip=-1)
-    with pytest.raises(TypeError, match="Did you mean clip"):
+    with pytest.raises(TypeError, match="clips"):
         model.set_params(clips=1)
     assert model.get_params() == expected | {"sentence_encoder": None}
 

@@ -1,6 +1,7 @@
 import textwrap
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from lib.support.files import cache_folder
 from lib.text import tokenised
 from lib.text.tokenised import tokenise
-from lib.text.words import as_typed, readable, sentences, spaced
+from lib.text.words import as_typed, sentences, spaced, written
 
 RAW = """Two-goal Mr. O'Neill didn't cost £1.5m\nHe said: "I can't, it's the U.S. cup." We cannot go!"""
 ONE_FORM = """two - goal mr. o'neill did n't cost £ 1.5m .
@@ -44,7 +45,7 @@ def test_every_form_of_a_text_gives_the_same_tokens(text):
     ],
 )
 def test_tokens_are_written_back_as_they_were(text):
-    assert readable(spaced(text).split(), like=f"So {text} {text.split()[0].lower()}") == text.strip()
+    assert "".join(written(spaced(text).split(), like=f"So {text} {text.split()[0].lower()}")) == text.strip()
 
 
 def test_an_article_is_shown_as_typed():
@@ -63,29 +64,42 @@ def test_any_text_has_whole_sentences_and_a_limit_only_cuts(text, limit):
     whole = [token for sentence in sentences(text) for token in sentence]
     assert all(sentences(text)) and all(token.split() == [token] for token in whole)
     assert [token for sentence in sentences(text, limit) for token in sentence] == whole[:limit]
-    assert bool(readable(whole, text)) == bool(whole)
+    assert bool(written(whole, text)) == bool(whole)
     assert [piece.strip().lower() for piece in as_typed(whole, text)] == whole
 
 
 def test_arrays_hold_the_words_the_sentences_and_the_cuts():
-    texts = tokenise(["A b. C d e. F", "A bee", ""], ["Bee c d", "", "A"], (5, 4))
-    numbers, lengths = texts.article(0)
-    assert [texts.words[n] for n in numbers] == ["a", "b.", "c", "d", "e."] and lengths.tolist() == [5]
-    assert tokenise(["Go on. Go far away."], [""], (5, 4)).article(0)[1].tolist() == [3, 2]
-    assert tokenise(["Go on. Go far away."], [""], (3, 4)).article(0)[1].tolist() == [3]
+    texts = tokenise(["Go on. Go far away.", "A bee", ""], ["Bee go far", "", "Go"], (5, 4))
+    article, sentence_of, summary = texts.row(0)
+    assert [texts.words[n] for n in [*article, *summary]] == ["go", "on", ".", "go", "far", "bee", "go", "far", "."]
+    assert sentence_of.tolist() == [0, 0, 0, 1, 1]
     assert texts.lengths.tolist() == [[5, 4], [3, 0], [0, 2]]
     assert texts.cut.tolist() == [[True, False], [False, False], [False, False]]
-    assert texts.counts()[texts.words.index("a")] == 3
 
 
-def test_many_rows_are_tokenised_once_and_mapped_and_a_damaged_cache_is_made_again(monkeypatch):
+@pytest.fixture
+def public(monkeypatch):
+    table = pd.DataFrame({"article": ["One two.", "Three.", "Four."], "summary": ["Two.", "One.", "Four."]})
     monkeypatch.setattr(tokenised, "CACHE_FROM", 2)
-    rows = ["One two.", "Three."], ["Two.", "One."], (400, 100)
-    expected = np.array(tokenise(*rows).numbers)
-    with monkeypatch.context() as briefly:
-        briefly.setattr(tokenised, "_write", None)
-        assert isinstance(tokenise(*rows).numbers, np.memmap)
+    monkeypatch.setattr(tokenised, "PUBLIC_TABLES", {"train": table.copy()})
+    return table
+
+
+def test_public_rows_are_tokenised_once_and_a_damaged_cache_is_made_again(public):
+    rows = public.article[1:], public.summary[1:], (400, 100)
+    first, second = tokenise(*rows), tokenise(*rows)
+    assert isinstance(second.numbers, np.memmap) and second.words == first.words == ["three", ".", "one", "four"]
     assert len(tokenise(*rows[:2], (1, 1)).numbers) == 4
-    for path in (cache_folder() / "tokens").glob("*.int32"):
-        path.write_bytes(b"1234")
-    assert np.array_equal(tokenise(*rows).numbers, expected)
+    for path in cache_folder().rglob("*numbers.npy"):
+        path.write_bytes(path.read_bytes()[:-4])
+    assert tokenise(*rows).numbers.tolist() == first.numbers.tolist() == [0, 1, 2, 1, 3, 1, 3, 1]
+
+
+@pytest.mark.parametrize("column", ["article", "summary"])
+@pytest.mark.parametrize("row", [0, 3])
+def test_a_users_words_are_never_cached_even_among_public_rows(public, column, row):
+    public.loc[row] = public.loc[0]
+    public.loc[row, column] = "Zorblat."
+    for texts in (public.article, public.summary), (list(public.article), list(public.summary)):
+        assert "zorblat" in tokenise(*texts, (400, 100)).words
+    assert not cache_folder().exists()

@@ -15,12 +15,12 @@ import lib
 from lib.experiments.summary_runs import SummaryRun
 from lib.hred import PRESETS, CutWarning
 from lib.hred.batches import Examples, most_frequent
-from lib.hred.network import HRED, log_p_vocab
+from lib.hred.network import HRED
 from lib.hred.settings import ENCODERS
 from lib.hred.training import Trainer
 from lib.text.tokenised import tokenise
 from tools.benchmark.measuring import alone, peak_gigabytes, timed
-from tools.benchmark.usual_port import WholeDistributions, packed
+from tools.benchmark.usual_port import WholeDistributions, log_p_vocab, packed
 
 STUDY = replace(PRESETS["study"], encoder="trained")
 PAPERS_ARTICLES = 12 * 287_113

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad
+from torch.nn.functional import linear, pad
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from lib.hred.batches import PAD, START, Batch
@@ -46,11 +46,16 @@ class WholeDistributions(HRED):
 
     def forward(self, batch: Batch) -> tuple[Tensor, Steps]:
         (memory, state), extra = self.read(batch), max(map(len, batch.extra))
-        inputs, found = self.embed(pad(batch.target[:, :-1], (1, 0), value=START)), []
-        for x, target in zip(inputs.split(1, 1), batch.target.split(1, 1), strict=True):
-            steps, state = self.decoder.step(x, state, memory, self.covering)
-            found.append(self.distribution(steps, batch.source, extra)[:, 0].gather(1, target))
-        return (torch.cat(found, 1) + 1e-12).log() * (batch.target != PAD), steps
+        written, chances = pad(batch.target[:, :-1], (1, 0), value=START), []
+        for t, x in enumerate(self.embed(written).split(1, 1)):
+            steps, state = self.decoder.step(x, written[:, None, : t + 1], state, memory)
+            chances.append(self.distribution(steps, batch.source, extra)[:, 0].gather(1, batch.target[:, t, None]))
+        return (torch.cat(chances, 1) + 1e-12).log() * (batch.target != PAD), steps
+
+
+def log_p_vocab(outputs: Tensor, embeddings: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
+    """With autograd's own gradient."""
+    return linear(outputs, embeddings, bias).log_softmax(1).gather(1, targets[:, None])[:, 0]
 
 
 def packed(network: HRED) -> HRED:
