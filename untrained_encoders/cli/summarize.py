@@ -22,7 +22,7 @@ def main(arguments: Namespace) -> None:
     model, is_shipped = _open_model(str(arguments.model or "best-frozen"))
     model.device = arguments.device
     decoding = given(arguments, "beam_size", "min_length", "max_length")
-    decoding["whole_sentences"] = is_shipped and not getattr(arguments, "as_written", False)
+    decoding["whole_sentences"] = is_shipped and not arguments.as_written
     if is_table:
         if len(content.text) > 1:
             raise ValueError("A summariser reads one column. Give --text once.")
