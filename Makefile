@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL ?= $(BIN)/pip install
 LOWEST ?= build/lowest
 
-.PHONY: lab class test lowest study site notebooks benchmark downloads browser
+.PHONY: lab class test lint suite lowest study site notebooks benchmark downloads browser chromium
 
 lab: .venv/installed
 	$(BIN)/jupyter lab notebooks/00_start_here.ipynb --ServerApp.root_dir=. $(if $(filter 0,$(shell id -u)),--allow-root)
@@ -11,10 +12,14 @@ lab: .venv/installed
 class: .venv/installed
 	$(BIN)/untrained data trec sms snli minilm
 
-test: .venv/installed-dev browser
+test: lint suite
+
+lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+suite: .venv/installed-dev browser
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 # The tests, or those in TESTS, at the lowest versions that pyproject.toml accepts. pip cannot choose those.
@@ -50,19 +55,22 @@ $(BIN)/pip:
 
 # CPU=1 spares a Linux machine with no GPU the CUDA build of torch, which is several gigabytes.
 # Its dependencies come from PyPI with the rest: an older pip refuses the copies on PyTorch's index.
+# Torch always comes through pip, so that pip's settings choose its build whatever installs the rest.
 .venv/installed: requirements.txt pyproject.toml | $(BIN)/pip
-ifeq ($(CPU),1)
-	$(BIN)/pip install --no-deps $$(grep '^torch==' requirements.txt) --index-url https://download.pytorch.org/whl/cpu
-endif
-	$(BIN)/pip install -r requirements.txt
+	$(BIN)/pip install --no-deps $$(grep '^torch==' requirements.txt) $(if $(filter 1,$(CPU)),--index-url https://download.pytorch.org/whl/cpu)
+	$(INSTALL) -r requirements.txt
 	touch $@
 
 .venv/installed-dev: requirements-dev.txt .venv/installed
-	$(BIN)/pip install -r requirements-dev.txt
+	$(INSTALL) -r requirements-dev.txt
 	touch $@
 
 # A Chromium that is already here, else the system's package (as root), else Playwright's own.
-browser: .venv/installed-dev
-	@test -n "$$CHROMIUM" || command -v chromium || command -v google-chrome \
-		|| { test "$$(id -u)" = 0 && apt-get update -qq && apt-get install -qq -y chromium; } \
-		|| $(BIN)/playwright install chromium
+HAVE_CHROMIUM = test -n "$$CHROMIUM" || command -v chromium || command -v google-chrome
+
+browser: chromium .venv/installed-dev
+	@$(HAVE_CHROMIUM) || $(BIN)/playwright install chromium
+
+chromium:
+	-@$(HAVE_CHROMIUM) || test "$$(id -u)" != 0 \
+		|| { apt-get update -qq && apt-get install -qq -y --no-install-recommends chromium fonts-liberation; }

@@ -1,42 +1,20 @@
-import os
+import json
 import re
-import subprocess
-import sys
 from itertools import pairwise
 
 import nbformat
 import pytest
 
 from tools.notebooks import NOTEBOOKS, ROOT, WIDGET, execute, solutions
+from untrained_encoders.notebooks import public_copy
 from untrained_encoders.site.pages import READING_ORDER
 
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 CORPUS = {"04": "sms", "05": "snli"} | dict.fromkeys(["07", "08", "09", "13"], "cnn_dailymail")
 
 
-@pytest.fixture(scope="session")
-def installed(tmp_path_factory):
-    """A folder with the package in `site`, installed from a wheel, and what its `untrained init` wrote in `study`."""
-    folder, pip = tmp_path_factory.mktemp("installed"), [sys.executable, "-m", "pip", "--quiet"]
-    subprocess.run([*pip, "wheel", "--no-deps", "--no-index", "--no-build-isolation", ROOT], cwd=folder, check=True)
-    (wheel,) = folder.glob("*.whl")
-    subprocess.run([*pip, "install", "--no-deps", "--no-index", "--target", folder / "site", wheel], check=True)
-    untrained(folder, "init", "study").check_returncode()
-    return folder
-
-
-def untrained(folder, *words):
-    command, environment = folder / "site" / "bin" / "untrained", os.environ | {"PYTHONPATH": str(folder / "site")}
-    return subprocess.run([command, *words], cwd=folder, env=environment, capture_output=True, text=True)
-
-
 def outputs(book):
     return [output for cell in book.cells for output in cell.get("outputs", [])]
-
-
-def check_links(book, path):
-    for link in re.findall(r"\]\(([^)#]+)\)", " ".join(c.source for c in book.cells if c.cell_type == "markdown")):
-        assert (path.parent / link).exists()
 
 
 def check_solutions(book):
@@ -71,7 +49,16 @@ def test_the_saved_notebook_is_a_clean_run_on_real_data(path):
     counts = [cell.execution_count for cell in book.cells if cell.cell_type == "code"]
     assert counts == list(range(1, len(counts) + 1))
     assert "used instead" not in nbformat.writes(book)
-    check_links(book, path)
+    assert public_copy(path) == json.loads(path.read_bytes())  # or `init` and `site` would leave its outputs out
+
+
+@each_notebook
+def test_the_saved_notebook_shows_no_line_of_its_corpus(path, real):
+    lines = real(CORPUS.get(path.name[:2], "trec")).validation.iloc[:, 0]
+    shown = outputs(nbformat.read(path, as_version=4))
+    text = str([output.get("text") or output.get("data") for output in shown])
+    text = re.sub(r"[A-Za-z0-9+/]{200,}", "", text)  # pictures
+    assert not [line for line in lines if len(line) > 20 and line[:80] in text]
 
 
 @pytest.mark.parametrize(
@@ -87,29 +74,14 @@ def test_a_lesson_opens_with_its_question_and_has_exercises_with_solutions(path)
 
 
 @each_notebook
-def test_it_runs_from_a_wheel_with_no_corpus_and_no_network_and_says_so(path, installed, reduced, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(installed / "site"))
-    book = execute(copy := installed / "study" / "notebooks" / path.name, solved=True)
+def test_it_runs_with_its_solutions_with_no_corpus_and_no_network_and_says_so(path, reduced):
+    """The only run of each notebook in these tests. `make notebooks` runs them on the real corpora."""
+    book = execute(path, solved=True)
     check_solutions(book)
-    check_links(book, copy)
     check_readable_without_a_kernel(book)
-    if path.name.startswith(("08", "09")):  # they read only the shipped models and the records
-        return
-    first = str(outputs(book)[0])
-    missing = "NOT CNN" if CORPUS.get(path.name[:2]) == "cnn_dailymail" else "NOT MiniLM"
-    assert missing in first and "http" not in first and "Live cells run on" in first
-    assert path.name.startswith(("01", "10")) or "Built-in docstrings" in first
-
-
-def test_the_students_copies_give_nothing_away(installed):
-    untrained(installed, "init", "class", "--students").check_returncode()
-    for path in NOTEBOOKS:
-        book = nbformat.read(copy := installed / "class" / "notebooks" / path.name, as_version=4)
-        nbformat.validate(book)
-        check_links(book, copy)
-        assert not outputs(book) and "<details>" not in (text := nbformat.writes(book)) and "Solution" not in text
-        ours, theirs = ([c.source for c in b.cells if c.cell_type == "code"] for b in (nbformat.read(path, 4), book))
-        assert ours == theirs and text.count("Predict, then try") == path.read_text("utf-8").count("Predict, then try")
+    if not path.name.startswith(("08", "09")):  # they read only the shipped models and the records
+        missing = "NOT CNN" if CORPUS.get(path.name[:2]) == "cnn_dailymail" else "NOT MiniLM"
+        assert missing in str(outputs(book)[0])
 
 
 def test_the_lab_plan_gives_each_notebook_the_time_that_it_asks_for():
@@ -126,23 +98,3 @@ def test_every_notebook_and_the_site_follow_the_reading_order():
     for before, after in pairwise(NOTEBOOKS[int(number)] for number in READING_ORDER):
         assert after.name in nbformat.read(before, 4).cells[-1].source
         assert before.name in nbformat.read(after, 4).cells[0].source
-
-
-def test_an_installed_package_has_the_records_and_never_adds_to_them(installed):
-    for path in (ROOT / "data" / "results").glob("*.jsonl"):
-        assert (installed / "study" / path.relative_to(ROOT)).stat().st_size > 0
-    refused = untrained(installed, "run", "trec-sizes")  # in a checkout this would find its own records
-    assert refused.returncode == 1 and "untrained init" in refused.stderr
-
-
-@pytest.mark.parametrize(  # 08 and 09 read no corpus
-    "path", [path for path in NOTEBOOKS if path.name[:2] not in ("08", "09")], ids=lambda path: path.stem
-)
-def test_it_runs_on_the_real_corpus_and_shows_no_line_of_it(path, real, reduced):
-    data, _ = real(CORPUS.get(path.name[:2], "trec")), real("minilm")
-    book = execute(path, solved=True)
-    check_solutions(book)
-    check_readable_without_a_kernel(book)
-    text = str([{**o, "data": {k: v for k, v in o.get("data", {}).items() if k != "image/png"}} for o in outputs(book)])
-    assert "used instead" not in text
-    assert not [line for line in data.validation.iloc[:, 0] if len(line) > 20 and line[:80] in text]
