@@ -5,12 +5,14 @@ import hashlib
 import os
 import shutil
 import time
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from pathlib import Path
+from secrets import token_hex
+from typing import Any
 from urllib.parse import urlsplit
 
 import platformdirs
@@ -53,23 +55,16 @@ def locked(path: Path, wait: bool = True) -> Iterator[None]:
 
     If another has it, wait in a way that can be stopped, or else raise TimeoutError.
     """
-    from filelock import FileLock, Timeout  # slow to import, and reading needs none
+    from filelock import FileLock  # slow to import, and reading needs none
 
-    marker = path.with_name(f"{path.name}.lock")
-    lock = FileLock(marker, timeout=0.2 if wait else 0)
-    while not lock.is_locked:
+    marker = Path(f"{path}.lock")
+    still_waiting: Any = partial(report, f"Waiting for {path.name}", 0)  # where Stop can raise
+    with FileLock(marker).acquire(blocking=wait, cancel_check=still_waiting):
         try:
-            lock.acquire()
-        except Timeout:
-            if not wait:
-                raise
-            report(f"Waiting for {path.name}", 0)
-    try:
-        yield
-    finally:
-        with suppress(OSError):  # Windows cannot delete it while it is held
-            marker.unlink()
-        lock.release()
+            yield
+        finally:
+            with suppress(OSError):  # Windows cannot delete it while it is held
+                marker.unlink()
 
 
 @contextmanager
@@ -92,7 +87,7 @@ def replacing(path: Path, like: Path | None = None) -> Iterator[Path]:
     """
     like = like or path
     _clear_abandoned(path.parent)
-    scratch = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.part")
+    scratch = Path(f"{path}.{token_hex(4)}.part")
     with writing(path), locked(scratch):  # which also makes the folder
         try:
             scratch.touch(0o600 if like.exists() else 0o666)
@@ -108,30 +103,30 @@ def replacing(path: Path, like: Path | None = None) -> Iterator[Path]:
 
 def _clear_abandoned(folder: Path) -> None:
     """A scratch file is ours if it has a lock beside it, and its writer is dead if that lock is free."""
-    for marker in folder.glob(f"*.{'[0-9a-f]' * 8}.part.lock"):
+    for marker in folder.glob("*.????????.part.lock"):
         with suppress(OSError), locked(scratch := marker.with_suffix(""), wait=False):
             scratch.unlink()
 
 
 def _move(scratch: Path, path: Path) -> None:
     # Windows cannot replace a file that is open. A reader soon closes it, but a memory map stays.
-    for pause in (0.01, 0.05, 0.2, 0.5, 1):
+    for _ in range(20):
         try:
             scratch.replace(path)
             return
         except PermissionError:
             if path.is_file() and filecmp.cmp(scratch, path, shallow=False):
                 return  # as when two processes fill one cache
-            time.sleep(pause)
+            time.sleep(0.1)
     raise PermissionError(f"{path} could not be replaced. If it is open in another program, close it.")
 
 
 def check_writable(folder: Path) -> None:
     """For before a slow job, whose result would otherwise be lost."""
     nearest = next(place for place in (folder, *folder.parents) if place.is_symlink() or place.exists())
-    probe = nearest / f".{uuid.uuid4().hex}"  # not `tempfile`, which on Windows may take a refusal as a cue to retry
+    probe = nearest / f".{token_hex()}"  # not `tempfile`, which on Windows may take a refusal as a cue to retry
     try:
-        probe.touch(exist_ok=False)
+        probe.touch()
         probe.unlink()
     except OSError as error:
         raise OSError(f"Nothing can be written in {nearest}: {error.strerror}.") from None
@@ -153,10 +148,11 @@ class Remote:
 
     def fault(self, path: Path) -> str | None:
         with path.open("rb") as file:
+            if not file.peek().startswith(self.magic):
+                return "it is another kind of file"
             if self.sha256 and hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
                 return "its checksum is not that of the published file"
-            file.seek(0)
-            return None if file.read(len(self.magic)) == self.magic else "it is another kind of file"
+        return None
 
     def is_in(self, folder: Path) -> bool:
         """A damaged file in our cache counts as missing. One in the user's own folder is an error."""

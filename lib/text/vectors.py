@@ -19,8 +19,11 @@ import numpy as np
 from lib.progress import track
 from lib.support.files import cache_folder, replacing
 
+FORMS = "Give a UTF-8 .vec or GloVe file, or a word2vec binary, and not a zip archive or a fastText .bin model."
 LARGE = 5_000_000  # bytes; a file above this is parsed once and memory-mapped afterwards
 _ENDS_IN_NUMBER = re.compile(rb"\s[-+]?\.?\d[-+.\deE]*$")
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+_TEXT_ROW = re.compile(rb"\s*\S+\s+[-+.\deE \t]+\r?\n")
 Rows = Iterator[tuple[bytes, np.ndarray]]
 
 
@@ -34,17 +37,15 @@ def read_vectors(path: Path) -> WordVectors:
     status = path.stat()
     if status.st_size <= LARGE:
         numbers = io.BytesIO()
-        words, fingerprint = _parse(path, numbers)
-        return WordVectors(words, np.frombuffer(numbers.getvalue(), "<f4").reshape(len(words), -1), fingerprint)
+        words, shape, fingerprint = _parse(path, numbers)
+        return WordVectors(words, np.ndarray(shape, "<f4", numbers.getvalue()), fingerprint)
     key = hashlib.sha256(repr((str(path.resolve()), status.st_size, status.st_mtime_ns)).encode()).hexdigest()
     index = cache_folder() / "vectors" / f"{key[:16]}.json"
     with suppress(OSError, ValueError, KeyError):  # not parsed yet, or the parsed copy is damaged
         return _mapped(index)
-    with replacing(index.with_suffix(".f32")) as scratch, scratch.open("wb") as sink:
-        words, fingerprint = _parse(path, sink)
-        shape = len(words), sink.tell() // (4 * len(words))
-    with replacing(index) as scratch:
-        scratch.write_text(json.dumps({"shape": shape, "fingerprint": fingerprint, "words": words}))
+    with replacing(index) as new_index, replacing(index.with_suffix(".f32")) as scratch, scratch.open("wb") as sink:
+        words, shape, fingerprint = _parse(path, sink)
+        new_index.write_text(json.dumps({"shape": shape, "fingerprint": fingerprint, "words": words}))
     return _mapped(index)
 
 
@@ -54,84 +55,56 @@ def _mapped(index: Path) -> WordVectors:
     return WordVectors(parsed["words"], vectors, parsed["fingerprint"])
 
 
-def _parse(path: Path, sink: IO[bytes]) -> tuple[list[str], str]:
-    """Write the numbers to `sink`; return the words and the fingerprint."""
-    words, digest = [], hashlib.sha256()
+def _parse(path: Path, sink: IO[bytes]) -> tuple[list[str], tuple[int, int], str]:
+    """Write the numbers to `sink`. Return the words, the table's shape and its fingerprint."""
+    words: list[str] = []
+    digest = hashlib.sha256()
     try:
-        with _open(path) as file:
-            promised, rows = _rows(file)
+        with path.open("rb") as file:
+            promised, rows = _rows(gzip.open(file) if file.peek().startswith(b"\x1f\x8b") else file)
             for word, vector in track(rows, f"Reading {path.name}", promised):
                 if not np.isfinite(vector).all():
-                    raise ValueError(f"the vector of {word.decode(errors='replace')!r} is not finite")
+                    raise ValueError("it is not finite")
                 words.append(word.decode(errors="replace"))
                 digest.update(word + b" " + vector.tobytes())
-                sink.write(vector.tobytes())
-        if not words or promised not in (None, len(words)):
-            found = "1 word" if len(words) == 1 else f"{len(words):,} words"
-            raise ValueError(f"it has {found}" + (f", not {promised:,}" if promised else ""))
+                sink.write(vector.data)
+        if len(words) < (promised or 1):
+            raise ValueError("the file ends before it")
     except (ValueError, EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise ValueError(f"{path} cannot be read as word vectors: {error}.") from None
+        raise ValueError(f"Vector {len(words) + 1:,} of {path} cannot be read: {error}. {FORMS}") from None
     # Not an error: the word2vec tool cuts long words in the middle of a letter.
     if garbled := sum("\ufffd" in word for word in words):
         warnings.warn(f"Words in {path.name} that are not UTF-8 will match no text: {garbled:,}.", stacklevel=2)
-    return words, digest.hexdigest()
+    return words, (len(words), len(vector)), digest.hexdigest()
 
 
-def _open(path: Path) -> Any:
-    with path.open("rb") as file:
-        zipped = file.read(2) == b"\x1f\x8b"
-    return gzip.open(path) if zipped else path.open("rb")
-
-
-def _rows(file: IO[bytes]) -> tuple[int | None, Rows]:
+def _rows(file: Any) -> tuple[int | None, Rows]:
     """The word count that the header promises, if there is a header, and the rows."""
-    number, first = next(((n, line) for n, line in enumerate(file, 1) if line.strip()), (1, b""))
-    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"PK\x03\x04", b"\xba\x16O/")):
-        raise ValueError("it is UTF-16, a zip archive or a fastText .bin model; give a UTF-8 .vec or .txt")
-    first = first.removeprefix(codecs.BOM_UTF8)
-    fields = first.split()
-    if len(fields) != 2 or not all(field.isdigit() for field in fields):
-        return None, _text_rows(enumerate(chain([first], file), number), len(fields) - 1, stated=False)
-    count, dimension = map(int, fields)
-    start = file.tell()
-    sample = file.read(4096)
-    file.seek(start)
-    if re.search(rb"[\x00-\x08\x0e-\x1f]", sample) and not re.match(rb"\s*\S+\s+[-+.\deE \t]+\r?\n", sample):
-        return count, _binary_rows(file, dimension)
-    return count, _text_rows(enumerate(file, number + 1), dimension, stated=True)
+    lines = filter(bytes.strip, file)
+    first = next(lines, b"0 0").removeprefix(codecs.BOM_UTF8)  # an empty file promises no words
+    if not re.fullmatch(rb"\s*\d+\s+\d+\s*", first):
+        return None, _text_rows(chain([first], lines), len(first.split()) - 1, has_header=False)
+    count, dimension = map(int, first.split())
+    sample = file.peek(4096)
+    if _CONTROL_BYTE.search(sample) and not _TEXT_ROW.match(sample):
+        return count, _binary_rows(file, count, dimension)
+    return count, _text_rows(lines, dimension, has_header=True)
 
 
-def _text_rows(lines: Iterator[tuple[int, bytes]], dimension: int, stated: bool) -> Rows:
-    """A word may hold spaces. It may end in a number, as "route 66" does, only if the dimension is certain:
-    `stated` by a header, and borne out by a row.
+def _text_rows(lines: Iterator[bytes], dimension: int, has_header: bool) -> Rows:
+    """A word may hold spaces. One that ends in a number, as "route 66" does, may instead be a row that is too long,
+    so it is accepted only once a header has stated the dimension and a row has borne it out.
     """
-    certain = False
-    for number, line in lines:
-        if not line.strip():
-            continue
-        word, *fields = line.strip().rsplit(None, max(dimension, 1))
-        try:
-            if dimension < 1 or len(fields) != dimension or (not certain and _ENDS_IN_NUMBER.search(word)):
-                raise ValueError
-            vector = np.array(fields, "<f4")
-        except ValueError:
-            wanted = f"{dimension} numbers" if dimension > 1 else "its numbers"
-            found = line[:40].decode(errors="replace").strip()
-            raise ValueError(
-                f"line {number:,} is not a word and {wanted} with spaces between them; it begins {found!r}"
-            ) from None
-        certain = stated
-        yield word, vector
+    is_certain = False
+    for line in lines:
+        word, *numbers = line.strip().rsplit(None, dimension)
+        if not numbers or len(numbers) != dimension or (not is_certain and _ENDS_IN_NUMBER.search(word)):
+            raise ValueError(f"{line[:40].decode(errors='replace')!r} is not the start of a word and its numbers")
+        is_certain = has_header
+        yield word, np.array(numbers, "<f4")
 
 
-def _binary_rows(file: IO[bytes], dimension: int) -> Rows:
-    while True:
-        word = bytearray()
-        while (letter := file.read(1)) not in (b" ", b""):
-            word += letter
-        if not letter and not word.strip():
-            return
-        numbers = file.read(4 * dimension)
-        if len(numbers) < 4 * dimension:
-            raise ValueError("it ends in the middle of a vector")
-        yield bytes(word.strip()), np.frombuffer(numbers, "<f4")
+def _binary_rows(file: IO[bytes], count: int, dimension: int) -> Rows:
+    for _ in range(count):
+        word = b"".join(iter(lambda: file.read(1) or b" ", b" "))  # up to a space, or to the end of the file
+        yield word.strip(), np.frombuffer(file.read(4 * dimension), "<f4", dimension)

@@ -2,6 +2,7 @@ import errno
 import io
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -66,9 +67,12 @@ def test_a_wait_for_a_lock_can_be_stopped(tmp_path):
     def stop(*_):
         raise progress.Stopped
 
-    path = tmp_path / "file"
-    with files.locked(path), progress.watched_by(stop), pytest.raises(progress.Stopped), files.locked(path):
-        pass
+    def wait():
+        with progress.watched_by(stop), files.locked(tmp_path / "file"):
+            pass
+
+    with ThreadPoolExecutor(1) as other, files.locked(tmp_path / "file"), pytest.raises(progress.Stopped):
+        other.submit(wait).result(60)
 
 
 def test_a_failed_write_names_its_file_and_a_failed_read_its_own(tmp_path):

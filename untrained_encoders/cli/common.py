@@ -1,7 +1,6 @@
 """What the subcommands share: the reader's options, standard input, and output that overwrites nothing."""
 
 import json
-import shutil
 import sys
 import tempfile
 from argparse import Namespace
@@ -16,7 +15,8 @@ from lib.support.files import check_writable
 if TYPE_CHECKING:
     import pandas as pd
 
-READING = ("text", "label", "summary", "format", "encoding", "separator", "quoting", "header", "sheet")
+LAYOUT = ("format", "encoding", "separator", "quoting", "header", "sheet")
+READING = ("text", "label", "summary", *LAYOUT)
 TABLES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet")
 
 
@@ -29,11 +29,12 @@ def reading(arguments: Namespace, path: Path, usual: dict[str, Any]) -> dict[str
     from lib.corpora.reading import columns_of
 
     options = given(arguments, *READING)
-    if not (usual := {role: names for role, names in usual.items() if names and role not in options}):
-        return options
-    titles = columns_of(path, **given(arguments, *READING[3:]))
-    found = {role: names for role, names in usual.items() if set(names) <= set(titles)}
-    return {role: names if role == "text" else names[0] for role, names in found.items()} | options
+    usual = {role: names for role, names in usual.items() if names and role not in options}
+    titles = columns_of(path, **given(arguments, *LAYOUT)) if usual else []
+    for role, names in usual.items():
+        if set(titles).issuperset(names):
+            options[role] = names if role == "text" else names[0]
+    return options
 
 
 def note(text: str) -> None:
@@ -53,8 +54,8 @@ def as_file(path: Path) -> Iterator[Path]:
     if sys.stdin.isatty():
         raise ValueError("Name a file, or pipe text in.")
     with tempfile.TemporaryDirectory() as folder:
-        with (copy := Path(folder) / "standard input").open("wb") as file:
-            shutil.copyfileobj(sys.stdin.buffer, file)
+        copy = Path(folder, "standard input")
+        copy.write_bytes(sys.stdin.buffer.read())
         yield copy
 
 

@@ -31,53 +31,50 @@ FOR_A_CLASS = ["trec", "sms", "snli", "minilm"]
 
 
 def main(arguments: Namespace) -> None:
-    names = arguments.names or (FOR_A_CLASS if arguments.to else [])
-    for name in names:
-        check_choice("What to download", name, ITEMS)
-    if not names:
+    if not arguments.names and not arguments.to:
         return _list(arguments)
+    for name in arguments.names:
+        check_choice("What to download", name, ITEMS)
     folders, failures = {}, []
-    for name in names:
+    for name in arguments.names or FOR_A_CLASS:
         try:
-            paths = _local(name) or obtain(name, *ITEMS[name][2])
-            for path in paths if arguments.to else []:
-                _copy(path, arguments.to / name / path.name, arguments.force)
-            folders[name] = arguments.to / name if arguments.to else paths[0].parent
+            paths = _on_this_machine(name) or obtain(name, *ITEMS[name][2])
+            folders[name] = _copy(paths, arguments.to / name, arguments.force) if arguments.to else paths[0].parent
         except OSError as error:  # on a poor network, the others are still worth having
             failures.append(str(error))
-    lines = [f"{name} is in {folder}" for name, folder in folders.items()]
-    if arguments.to and folders:
-        lines.append(f"Copy {arguments.to} to each machine, and set UNTRAINED_DATA to its path there.")
     if folders:
+        lines = [f"{name} is in {folder}" for name, folder in folders.items()]
+        if arguments.to:
+            lines.append("Copy the whole folder to each machine, and set UNTRAINED_DATA to its path there.")
         answer(arguments, folders, "\n".join(lines))
     if failures:
         raise OSError(" ".join(failures))
 
 
 def _list(arguments: Namespace) -> None:
-    rows = [
-        {"name": name, "about": about, "download": size, "folder": next((path.parent for path in _local(name)), None)}
-        for name, (about, size, _) in ITEMS.items()
-    ]
-    rows += [{"name": name, "about": about, "download": None, "folder": None} for name, about in BUILT_IN.items()]
-    lines = (
-        f"{row['name']:15}{row['about']:27}{row['download'] or '':>7}  "
-        f"{row['folder'] or ('not here' if row['download'] else 'built in')}"
-        for row in rows
-    )
+    rows, lines = [], []
+    for name, (about, size, _) in ITEMS.items():
+        folder = next((path.parent for path in _on_this_machine(name)), None)
+        rows.append({"name": name, "about": about, "download": size, "folder": folder})
+        lines.append(f"{name:15}{about:27}{size:>7}  {folder or 'not here'}")
+    for name, about in BUILT_IN.items():
+        rows.append({"name": name, "about": about, "download": None, "folder": None})
+        lines.append(f"{name:15}{about:36}built in")
     answer(arguments, rows, "\n".join(lines))
 
 
-def _local(name: str) -> list[Path]:
+def _on_this_machine(name: str) -> list[Path]:
     """The files that loading it would read."""
     other_forms = news.packed_files() if name == news.NAME else published.unpacked_files(name)
     return other_forms or find(name, *ITEMS[name][2])
 
 
-def _copy(path: Path, target: Path, force: bool) -> None:
-    if target.exists() and filecmp.cmp(path, target, shallow=False):
-        return
-    if target.exists() and not force:
-        raise FileExistsError(f"{target} exists and differs. Add --force to replace it.")
-    with replacing(target) as scratch:
-        shutil.copyfile(path, scratch)
+def _copy(paths: list[Path], folder: Path, force: bool) -> Path:
+    for path in paths:
+        target = folder / path.name
+        if force or not target.exists():
+            with replacing(target) as scratch:
+                shutil.copyfile(path, scratch)
+        elif not filecmp.cmp(path, target, shallow=False):
+            raise FileExistsError(f"{target} exists and differs. Add --force to replace it.")
+    return folder
