@@ -180,7 +180,10 @@ def cell(row: Row, column: int) -> str:
 
 def extent(row: Row) -> int:
     """The row's length without the empty cells at its end."""
-    return next((length for length in range(len(row), 0, -1) if row[length - 1].strip()), 0)
+    length = len(row)
+    while length and not row[length - 1].strip():
+        length -= 1
+    return length
 
 
 def check_size(size: int, read: bool = False) -> None:

@@ -37,7 +37,8 @@ def _first_row(grid: Grid, rows: list[Row], lines: list[int], options: Options) 
     if max(counts) > 1:
         return counts.index(max(counts)), True
     # One usual name is enough in the first row. Over a single column, only the gap under a title tells which that is.
-    for index in (1, 0) if not first and lines[1:] and lines[1] > lines[0] + 1 else (first,):
+    has_gap = len(lines) > 1 and lines[1] > lines[0] + 1
+    for index in [1, 0] if has_gap and first == 0 else [first]:
         # A survey's headings are long, but the user may have named one.
         is_short = options.expected or max(map(count_words, rows[index])) <= 4
         if counts[index] and is_short and not _recurring(rows[index], rows[index + 1 :]):
@@ -69,7 +70,7 @@ def _count_known(rows: list[Row], index: int, expected: list[str]) -> int:
     """The usual names in a row. "question" and "review" are also classes, and those recur in their columns."""
     top, below = rows[index], rows[index + 1 : index + 1000]
     columns = [column for column, value in enumerate(top) if is_known(value, expected)]
-    return 0 if _recurring(top, below).issuperset(columns) else len(columns)
+    return 0 if not columns or _recurring(top, below).issuperset(columns) else len(columns)
 
 
 def _subheadings(header: Row, below: list[Row]) -> int:

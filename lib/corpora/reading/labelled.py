@@ -114,12 +114,15 @@ def read_labelled(
 def _examples(grid: Grid, columns: dict[str, int]) -> pd.DataFrame:
     """The chosen cells of each row, indexed by its line."""
     label, examples = columns.get("label"), {}
+    spilled = {line for line, row in grid.body.items() if grid.excess(row)}
     # Only in rows that have not spilled is the label sure to be in its place.
-    labels = {cell(row, label) for row in grid.body.values() if label is not None and not grid.excess(row)}
+    labels = (
+        {cell(grid.body[line], label) for line in grid.body.keys() - spilled} if spilled and label is not None else ()
+    )
     classes = set(map(class_key, labels))
     header = [grid.names[column].strip() for column in columns.values()] if grid.choices.get("header") else None
     for line, row in track(grid.body.items(), "Reading"):
-        if grid.excess(row):
+        if line in spilled:
             row = _unspilled(grid, line, columns, classes)
         # A Mac may store an accent apart from its letter.
         values = [unicodedata.normalize("NFC", cell(row, column)) for column in columns.values()]
@@ -180,5 +183,5 @@ def _audit(grid: Grid, table: pd.DataFrame, train: pd.DataFrame | None, trained:
 
 def _hashed(texts: pd.DataFrame) -> pd.Series:
     """Equal for rows that differ only in case and spacing. Hashed, so as not to hold the corpus twice."""
-    rows = texts.itertuples(index=False, name=None)
-    return pd.Series([hash(tuple(" ".join(str(text).casefold().split()) for text in row)) for row in rows], texts.index)
+    rows = (" \0 ".join(map(str, row)) for row in texts.itertuples(index=False, name=None))
+    return pd.Series([hash(" ".join(row.casefold().split())) for row in rows], texts.index)

@@ -1,15 +1,16 @@
 """The formats that have one example on each line: fastText's, TREC's, a label and then a text, and a text alone."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 from lib.corpora.reading.grid import Grid, Options, Row
 from lib.corpora.reading.names import is_known
 
 _FASTTEXT = re.compile(r"(?<!\S)__label__(\S+)[ \t]*", re.IGNORECASE)
+_JOINT = re.compile("[,;|]?__label__")
 _TREC = re.compile(r"\s*(([A-Za-z]+):[A-Za-z_]+)(?:\s+|$)(.*)")
 _TREC_CLASSES = {"ABBR", "DESC", "ENTY", "HUM", "LOC", "NUM"}
-_LEADING = re.compile(r"\s*([^\s:,;]*)[:,;]?\s*(.*)")
+_LEADING = re.compile(r"\s*([^\s:,;]*)[:,;]?\s*")
 # Unlabelled sentences also begin with the same few words, and these must not be taken for labels.
 _OPENERS = re.compile(r"wh(at|o|y|en|ere|ich)|how|the|an?|this|that|it|is|i|we|you|my|can|do|please", re.IGNORECASE)
 
@@ -62,25 +63,26 @@ def _begin_with_labels(lines: list[str]) -> bool:
 
 def _check_labels_are_one_word(rows: dict[int, Row]) -> None:
     """doccano writes "__label__very good" and then the text, and nothing but repetition shows where the label ends."""
-    labels, word_pairs = Counter[str](), Counter[tuple[str, str]]()
+    next_words = defaultdict[str, Counter[str]](Counter)  # by label; "" for those that may begin a text
     for label, text in filter(None, rows.values()):
         word, _, rest = text.partition(" ")
         opens_a_sentence = _OPENERS.fullmatch(word) or (word.istitle() and not rest[:1].isupper())
-        labels[label] += 1
-        if label and rest and word.isalnum() and not opens_a_sentence:
-            word_pairs[label, word] += 1
-    for (label, word), count in word_pairs.items():
-        if count >= max(3, labels[label] / 5):
+        next_words[label][word if label and rest and word.isalnum() and not opens_a_sentence else ""] += 1
+    for label, counts in next_words.items():
+        least = max(3, counts.total() / 10)
+        frequent = {word: count for word, count in counts.items() if word and count >= least}
+        if sum(frequent.values()) >= 0.4 * counts.total():
             raise ValueError(
-                f"The label {label!r} is so often followed by {word!r} that it may be '{label} {word}'. If so, "
+                f"The label {label!r} is followed by so few words that it may be '{label} {min(frequent)}'. If so, "
                 "export CSV or JSON Lines, or join its words with _. If not, pass format='fasttext'."
             )
 
 
 def _fasttext(line: str) -> Row:
+    pieces = _FASTTEXT.split(line)  # text and labels take turns
     # Labels may be joined without a space, as in "__label__a,__label__b".
-    labels = [label.rstrip(",") for word in _FASTTEXT.findall(line) for label in re.split("[,;|]?__label__", word)]
-    return ["\n".join(dict.fromkeys(labels)), _FASTTEXT.sub("", line)]
+    labels = [label.rstrip(",") for word in pieces[1::2] for label in _JOINT.split(word)]
+    return ["\n".join(dict.fromkeys(labels)), "".join(pieces[::2])]
 
 
 def _trec(line: str) -> Row:
@@ -88,4 +90,4 @@ def _trec(line: str) -> Row:
 
 
 def _leading(line: str) -> Row:
-    return list(_LEADING.findall(line)[0])
+    return _LEADING.split(line, maxsplit=1)[1:]

@@ -27,6 +27,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict:
 _DECODER = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False, object_pairs_hook=_object
 )
+_ONE = re.compile(r"true|1(\.0+)?(e[+-]?0+)?", re.IGNORECASE)
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
@@ -134,7 +135,7 @@ def _annotated_labels(record: dict[str, Any]) -> dict[str, Any]:
     """More columns for a JSON record, in which an annotation tool has nested the label."""
     match record:
         case {"cats": dict(cats)} if len(cats) > 1 and "label" not in record:  # spaCy
-            return {"label": [name for name, value in cats.items() if value in (True, "1", "1.0")]}
+            return {"label": [name for name, value in cats.items() if _ONE.fullmatch(str(value))]}
         case {"annotations": list(annotations)}:  # Label Studio
             answers = defaultdict[str, dict](dict)  # each question's, without repeats
             for result in _results(annotations):

@@ -112,6 +112,6 @@ def test_prodigy_s_correction_beats_an_imported_label(read):
 def test_fasttext_labels_with_spaces_are_not_cut_short(read, labels, case):
     texts = pd.read_csv(INPUTS / "labels_differ_by_case.csv").text
     content = case("".join(f"__label__{labels[n % 2]} {text}\n" for n, text in enumerate(texts)))
-    with pytest.raises(ValueError, match=f"may be '{case(labels[0])}'.*format='fasttext'"):
+    with pytest.raises(ValueError, match=f"may be '({case(labels[0])}|{case(labels[1])})'.*format='fasttext'"):
         read(content, "a.txt")
     assert read(content, "a.txt", format="fasttext")[0][0][1] == case(labels[0]).split()[0]
