@@ -61,7 +61,8 @@ def _parse(path: Path, sink: IO[bytes]) -> tuple[list[str], tuple[int, int], str
     digest = hashlib.sha256()
     try:
         with path.open("rb") as file:
-            promised, rows = _rows(gzip.open(file) if file.peek().startswith(b"\x1f\x8b") else file)
+            is_zipped = file.peek().startswith(b"\x1f\x8b")
+            promised, rows = _rows(gzip.GzipFile(fileobj=file) if is_zipped else file)
             for word, vector in track(rows, f"Reading {path.name}", promised):
                 if not np.isfinite(vector).all():
                     raise ValueError("it is not finite")
