@@ -11,6 +11,7 @@ from lib.plots.style import WIDTH, Picture, name_axes, printable
 from lib.support.checks import spelled
 
 LONGEST_NAME = 44
+NAMES = {"accuracy": "Accuracy (%)", "articles": "Articles seen in training"}  # of columns whose own say too little
 
 
 class Chart(Picture):
@@ -33,8 +34,8 @@ class Chart(Picture):
         *,
         caption: str = "",
         source: pd.DataFrame | str = "",
-        xlabel: str | None = None,
-        ylabel: str | None = None,
+        xlabel: str = "",
+        ylabel: str = "",
         log: str = "",
         share: str = "xy",
         columns: int = 3,
@@ -89,8 +90,8 @@ class Chart(Picture):
         bar.ax.tick_params(labelsize=self.lettering)
 
 
-def axis_name(column: str, label: str | None, is_log: bool = False) -> str:
-    name = column[:1].upper() + column[1:].replace("_", " ") if label is None else label
+def axis_name(column: str, label: str, is_log: bool = False) -> str:
+    name = label or NAMES.get(column) or column[:1].upper() + column[1:].replace("_", " ")
     return f"{name} (log scale)".replace(") (", ", ") if is_log else name
 
 

@@ -19,6 +19,12 @@ from lib.plots.style import GREY, PALETTE, Picture, colour, legend_label, printa
 MARKERS, DASHES = "os^DvP", ("--", ":", "-.")
 FEW = 12  # values along a line, which then get large markers and ticks of their own
 TURNED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+BESIDE: dict[str, Any] = {
+    "xytext": (5, 0),
+    "textcoords": "offset points",
+    "va": "center",
+    "bbox": {"color": "white", "pad": 0},  # or the line at 0 could hide a minus sign
+}
 
 
 def lines(
@@ -38,8 +44,9 @@ def lines(
     for ax, rows in chart.panels:
         for name, line in _groups(rows.dropna(subset=y), by).items():
             line, (hue, marker) = line.sort_values(x), styles[name]
-            size = 5 if len(line) <= FEW else 2.5
-            ax.plot(line[x], line[y], color=hue, marker=marker, markersize=size, label=legend_label(chart.shown(name)))
+            size, label = 5 if len(line) <= FEW else 2.5, legend_label(chart.shown(name))
+            is_taken = any(other.get_color() == hue for other in ax.lines)  # by the same model at another size
+            ax.plot(line[x], line[y], marker + (":" if is_taken else "-"), color=hue, markersize=size, label=label)
             ax.vlines(line[x], line.low, line.high, color=hue, alpha=0.6)
         for (name, level), dashes in zip(pd.Series(reference).items(), cycle(DASHES)):
             ax.axhline(level, color=colour(name), linestyle=dashes, label=legend_label(name))
@@ -77,7 +84,9 @@ def points(
             ax.hlines(places, dots.low, dots.high, colors=hues)
             ax.scatter(dots[x], places, s=24, c=hues, marker=marker, label=legend_label(chart.shown(name)), zorder=3)
             for value, end, place in zip(dots[x], np.fmax(dots.high, dots[x]), places, strict=True):
-                ax.text(end, place, f"  {value:z.1f}", va="center", size=chart.lettering)
+                ax.annotate(f"{value:z.1f}", (end, place), size=chart.lettering, **BESIDE)
+        for place in range(1, len(names)) if len(styles) > 1 else []:
+            ax.axhline(place - 0.5, color=GREY, linewidth=0.3)
         if zero:
             ax.axvline(0, color=GREY, linewidth=1)
         ax.set_yticks(range(len(names)), map(chart.shown, names), parse_math=False)
@@ -96,7 +105,7 @@ def heat_map(
     *,
     panels: str | None = None,
     text: str | None = None,
-    scale: str | None = None,
+    scale: str = "",
     centred: bool = False,
     **options: Any,
 ) -> Picture:
@@ -119,7 +128,7 @@ def heat_map(
             ax.text(
                 across.index(cell[x]),
                 down.index(cell[y]),
-                cell[text] if text else f"{cell[value]:z.1f}",
+                shown if isinstance(shown := cell[text or value], str) else f"{shown:z.1f}",
                 color="white" if is_dark else "black",
                 ha="center",
                 va="center",

@@ -87,13 +87,6 @@ def scrolled(part: Html) -> Html:
     return Html(f'<div style="max-height:24em;overflow:auto;margin-bottom:8px">{part}</div>')
 
 
-def claims(rows: pd.DataFrame) -> Html:
-    """The table of `every_claim`, with its verdicts in bold and its notebooks as links."""
-    links = [Html(f'<a href="{_escape(name)}.ipynb">{escape(name[:2])}</a>' if name else "") for name in rows.Notebook]
-    verdicts = [Html(f"<b>{escape(verdict)}</b>") for verdict in rows.Verdict]
-    return table(rows.assign(Verdict=pd.Series(verdicts, dtype=object), Notebook=pd.Series(links, dtype=object)))
-
-
 def shaded(name: str, words: Sequence[str], values: Iterable[float], full: float = 1.0) -> Html:
     """Words over their values, blue if positive and orange if negative, darkest at ±`full`."""
     cells = []

@@ -12,7 +12,6 @@ BENCHMARKS = {
     "mix": mix.fit_and_predict,
     "mix-pairs": mix.pairs,
     "classes": mix.many_classes,
-    "race": mix.race,
     "training": summariser.training,
     "freezing": summariser.freezing,
     "paper": summariser.paper,

@@ -8,7 +8,6 @@ import pandas as pd
 import lib
 from lib.corpora.dataset import texts_of
 from lib.evaluation.fits import fit_on, warm_up
-from lib.experiments.beyond import standings
 from tools.benchmark.measuring import alone, timed
 
 
@@ -41,14 +40,6 @@ def many_classes() -> None:
         (_, few), (seconds, many) = (alone(_seconds, model, rows.assign(label=y)) for y in (codes % 2, split % 600))
         more = 1000 * (many - few)
         print(f"{type(model).__name__}, 6,000 texts: {more:.0f} MB more for 600 classes than for 2; {seconds:.0f} s")
-
-
-def race() -> None:
-    """From the records, since the GRU's curves take hours. `untrained run tasks-race --out DIR` makes new ones."""
-    table = standings.race()
-    print(table.round(1).to_string())
-    ratios = table.ratio.dropna()
-    print(f"The GRU gets there on {len(ratios)} tasks, in {np.exp(np.log(ratios).mean()):.1f} times as long")
 
 
 def _seconds(model: lib.AutoClassifier | lib.BiESNClassifier, rows: pd.DataFrame) -> float:
