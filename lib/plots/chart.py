@@ -10,8 +10,7 @@ from matplotlib.ticker import LogLocator
 from lib.plots.style import WIDTH, Picture, name_axes, printable
 from lib.support.checks import spelled
 
-LONGEST_NAME = 44
-NAMES = {"accuracy": "Accuracy (%)", "articles": "Articles seen in training"}  # of columns whose own say too little
+NAMES = {"accuracy": "Accuracy (%)", "articles": "Articles seen in training"}  # where the column's name is too bare
 
 
 class Chart(Picture):
@@ -68,7 +67,7 @@ class Chart(Picture):
     def shown(self, name: Any) -> str:
         """As text. A long name loses its middle, since either end may tell it from the others."""
         text = spelled(name) if isinstance(name, int | float) else str(name)
-        half = LONGEST_NAME // (4 if self.is_narrow else 2)
+        half = 11 if self.is_narrow else 30
         return printable(text if len(text) <= 2 * half else f"{text[: half - 1]}…{text[-half:]}")
 
     def letters_across(self, pixels: float) -> float:

@@ -43,8 +43,10 @@ def lines(
     stops = np.unique(table[x]).astype(float)
     for ax, rows in chart.panels:
         for name, line in _groups(rows.dropna(subset=y), by).items():
-            line, (hue, marker) = line.sort_values(x), styles[name]
-            size, label = 5 if len(line) <= FEW else 2.5, legend_label(chart.shown(name))
+            line = line.sort_values(x)
+            hue, marker = styles[name]
+            size = 5 if len(line) <= FEW else 2.5
+            label = legend_label(chart.shown(name))
             is_taken = any(other.get_color() == hue for other in ax.lines)  # by the same model at another size
             ax.plot(line[x], line[y], marker + (":" if is_taken else "-"), color=hue, markersize=size, label=label)
             ax.vlines(line[x], line.low, line.high, color=hue, alpha=0.6)
@@ -79,7 +81,8 @@ def points(
         for name, dots in _groups(rows.dropna(subset=x), by).items():
             # The dots of one row stand a little apart, so that their intervals do not hide each other.
             apart = 0.7 * ((list(styles).index(name) + 0.5) / len(styles) - 0.5)
-            places, (hue, marker) = [names.index(label) + apart for label in dots[y]], styles[name]
+            places = [names.index(label) + apart for label in dots[y]]
+            hue, marker = styles[name]
             hues = [hue if by else colour(label) for label in dots[y]]
             ax.hlines(places, dots.low, dots.high, colors=hues)
             ax.scatter(dots[x], places, s=24, c=hues, marker=marker, label=legend_label(chart.shown(name)), zorder=3)
@@ -124,11 +127,12 @@ def heat_map(
         image = ax.imshow(grid.astype(float), shades, norm, aspect="auto", interpolation="nearest")
         room = chart.letters_across(ax.bbox.width) / len(across)
         for cell in rows.dropna(subset=value).to_dict("records") if room > 3.5 else []:  # else the colour must do
+            shown = cell[text or value]
             is_dark = np.dot(shades(norm(cell[value])), (0.3, 0.6, 0.1, 0)) < 0.5
             ax.text(
                 across.index(cell[x]),
                 down.index(cell[y]),
-                shown if isinstance(shown := cell[text or value], str) else f"{shown:z.1f}",
+                shown if isinstance(shown, str) else f"{shown:z.1f}",
                 color="white" if is_dark else "black",
                 ha="center",
                 va="center",
@@ -151,7 +155,8 @@ def scatter(
     chart, styles = Chart(_groups(table, panels), x, y, 3.4, **options), _styles(table, by)
     for ax, rows in chart.panels:
         for name, dots in _groups(rows, by).items():
-            (hue, marker), label = styles[name], legend_label(chart.shown(name))
+            hue, marker = styles[name]
+            label = legend_label(chart.shown(name))
             seaborn.scatterplot(dots, x=x, y=y, color=hue, marker=marker, s=20, label=label, legend=False, ax=ax)
     chart.add_legend()
     return chart

@@ -22,7 +22,8 @@ def ablation(
 ) -> Picture:
     """`table` is an `Ablation`'s, and `titles` names each of its factors. The first may be "model"."""
     levels = table.iloc[:, : len(titles)].set_axis(list(titles), axis=1)
-    *_, last = factors = [name for name in titles if name != "model"] or ["model"]
+    factors = [name for name in titles if name != "model"] or ["model"]
+    last = factors[-1]
     cells = levels.map(level_name).assign(mean=table[score], low=table.low, high=table.high)
     cells = cells if "model" in titles else cells.assign(model=model)
     by = None if last == "model" else "model"
@@ -41,7 +42,8 @@ def ablation(
         text = cells["mean"].map("{:.1f}".format) + ((cells.high - cells.low) / 2).map("\n±{:.1f}".format)
         options |= {"xlabel": titles[factors[0]], "ylabel": titles[last], "panels": by}
         return general.heat_map(cells.assign(text=text), factors[0], last, "mean", text="text", scale=axis, **options)
-    if len(numbers := levels[last]) > 1 and numbers.map(_is_number).all():
+    numbers = levels[last]
+    if len(numbers) > 1 and numbers.map(_is_number).all():
         is_wide = 0 < 10 * numbers.min() < numbers.max()
         options |= {"xlabel": titles[last], "ylabel": axis, "log": "x" if is_wide else ""}
         return general.lines(cells.assign(x=numbers.astype(float)), "x", "mean", by, **options)

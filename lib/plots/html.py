@@ -71,12 +71,13 @@ def table(rows: pd.DataFrame, title: str = "", longest: int | None = None) -> Ht
     if longest:
         rows = rows.map(lambda cell: cell if len(str(cell)) <= longest else f"{str(cell)[: longest - 1]}…")
 
-    def line(cells: Iterable[object], tag: str) -> str:
-        style = "text-align:left;vertical-align:top;padding:1px 14px 1px 0;line-height:1.4"
-        wrapped = ((cell, f";{_WRAP}" if len(str(cell)) > 30 else "") for cell in cells)
-        return (
-            "<tr>" + "".join(f'<{tag} style="{style}{wrap}">{escape(cell)}</{tag}>' for cell, wrap in wrapped) + "</tr>"
-        )
+    def cell(value: object, tag: str) -> str:
+        wrap = _WRAP if len(str(value)) > 30 else ""
+        style = f"text-align:left;vertical-align:top;padding:1px 14px 1px 0;line-height:1.4;{wrap}"
+        return f'<{tag} style="{style}">{escape(value)}</{tag}>'
+
+    def line(values: Iterable[object], tag: str) -> str:
+        return f"<tr>{''.join(cell(value, tag) for value in values)}</tr>"
 
     body = line(rows.columns, "th") + "".join(line(row, "td") for row in rows.itertuples(index=False))
     return join(note("", title) if title else Html(), Html(f'<table style="table-layout:auto;margin:0">{body}</table>'))
@@ -91,7 +92,8 @@ def shaded(name: str, words: Sequence[str], values: Iterable[float], full: float
     """Words over their values, blue if positive and orange if negative, darkest at ±`full`."""
     cells = []
     for word, value in zip(words, values, strict=True):
-        rgb, depth = "0,114,178" if value >= 0 else "230,159,0", 0.6 * min(abs(value) / (full or 1), 1)
+        rgb = "0,114,178" if value >= 0 else "230,159,0"
+        depth = 0.6 * min(abs(value) / (full or 1), 1)
         style = f"display:inline-block;max-width:95%;{_WRAP};text-align:center;padding:0 5px;margin:1px"
         number = f'<span style="display:block;font-size:75%">{value:z.2f}</span>'
         cells.append(f'<span style="{style};background-color:rgba({rgb},{depth:.2f})">{escape(word)}{number}</span>')

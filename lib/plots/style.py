@@ -8,15 +8,13 @@ from functools import cache
 from typing import Any, cast
 
 import numpy as np
-from matplotlib import font_manager, ticker
+from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from PIL import Image
-
-from lib.support.checks import spelled
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, SKY, GREEN, ORANGE, RED, PINK, GREY = "#0072B2", "#56B4E9", "#009E73", "#E69F00", "#D55E00", "#CC79A7", "#6E6E6E"
@@ -46,11 +44,12 @@ _drawing = threading.Lock()  # matplotlib shares caches between figures
 
 def colour(label: object) -> str:
     """A model's colour, also under a label such as "Bi-ESN, 10,000 units". Controls are grey."""
-    return COLOURS.get(str(label).split(",")[0].removesuffix(" + coverage").removesuffix(" + continuation"), GREY)
+    model = str(label).split(",")[0].removesuffix(" + coverage").removesuffix(" + continuation")
+    return COLOURS.get(model, GREY)
 
 
 class Picture(Figure):
-    """A Figure that shows itself in a notebook without pyplot."""
+    """A Figure that shows itself in a notebook without pyplot. Each line of its caption starts a new line under it."""
 
     def __init__(self, height: float, caption: str, width: float = WIDTH, **options: Any) -> None:
         self.is_narrow = width < NARROW
@@ -58,12 +57,7 @@ class Picture(Figure):
         super().__init__((width, height), 2 * DPI if self.is_narrow else DPI, facecolor="white", **options)
         FigureCanvasAgg(self)
         self._label = self.supxlabel("", x=0.008, ha="left", size=self.lettering - 1, color="#444444", parse_math=False)
-        self.set_caption(caption)
-
-    def set_caption(self, caption: str) -> None:
-        """Each line of it starts a new line under the picture."""
         self._paragraphs = [printable(line) for line in caption.splitlines() if line]
-        self._caption = " ".join(self._paragraphs)
         self._wrap_caption()
 
     def set_size_inches(self, *size: Any, **options: Any) -> None:
@@ -79,10 +73,10 @@ class Picture(Figure):
     @property
     def description(self) -> str:
         """For a reader who cannot see it: what each plot shows, and then the caption."""
-        parts = [_described(ax) for ax in self.axes if ax.axison and ax.get_label() != "<colorbar>"]
-        legends = filter(None, [*self.legends, *(ax.get_legend() for ax in self.axes)])
-        names = dict.fromkeys(text.get_text() for legend in legends for text in legend.get_texts())
-        return " ".join(filter(None, [*parts, f"Legend: {', '.join(names)}." * bool(names), self._caption]))
+        plots = [_described(ax) for ax in self.axes if ax.axison and ax.get_label() != "<colorbar>"]
+        names = [text.get_text() for legend in self.findobj(Legend) for text in legend.get_texts()]
+        legend = [f"Legend: {', '.join(names)}."] if names else []
+        return " ".join([*plots, *legend, *self._paragraphs])
 
     def __repr__(self) -> str:
         return self.description
@@ -141,7 +135,8 @@ class MovingPicture(Picture):
             for part in self._moving:
                 self.draw_artist(part)
             pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-        pixels.save(buffer := io.BytesIO(), "png", compress_type=zlib.Z_RLE)  # the quickest way for flat colours
+        buffer = io.BytesIO()
+        pixels.save(buffer, "png", compress_type=zlib.Z_RLE)  # the quickest way for flat colours
         return buffer.getvalue()
 
 
@@ -163,12 +158,6 @@ def legend_label(name: object) -> str:
     """A name that a legend shows as it is: matplotlib reads $…$ as a formula, and hides what starts with _."""
     text = printable(str(name)).replace("$", r"\$")
     return f"\N{ZERO WIDTH SPACE}{text}" if text.startswith("_") else text
-
-
-def plain_numbers(axis: Axis) -> None:
-    """1,000 in place of 10³ on a log axis."""
-    axis.set_major_formatter(lambda value, _: spelled(value))
-    axis.set_minor_locator(ticker.NullLocator())
 
 
 def printable(text: str, most: int | None = None) -> str:

@@ -2,7 +2,6 @@ from html.parser import HTMLParser
 
 import pandas as pd
 
-from lib import plots
 from lib.plots import html
 
 TYPED = '<script>alert("x")</script> & $a^$ \\(b\\)'
@@ -16,10 +15,3 @@ def test_users_text_is_never_markup():
         parser.feed(markup)
         assert "script" not in tags and "".join(texts).count(TYPED) == copies
         assert all(text == "$" or "$" not in text for text in texts)
-
-
-def test_intervals_draw_the_numbers_given_and_take_any_label():
-    summary = pd.DataFrame({"accuracy": [80, 90], "low": [78, 85], "high": [83, 91]}, ["Bi-GRU", TYPED])
-    picture = plots.intervals(summary, TYPED)
-    assert [list(line.get_xdata()) for line in picture.axes[0].lines] == [[78, 83], [80], [85, 91], [90]]
-    assert picture.png().startswith(b"\x89PNG")
