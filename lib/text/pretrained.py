@@ -6,6 +6,8 @@ from typing import Any
 
 import torch
 from huggingface_hub import constants, snapshot_download
+from huggingface_hub.errors import HFValidationError
+from huggingface_hub.utils import httpx
 
 from lib.support.files import Unavailable
 
@@ -39,7 +41,9 @@ def open_transformer(source: str) -> Transformer:
             if not constants.ENDPOINT.startswith("https://"):
                 raise OSError(f"{error} A token is sent only to an https:// endpoint.") from None
             return _open_folder(_snapshot(source))
-    except (OSError, ValueError) as error:
+    except HFValidationError:
+        raise Unavailable(f"The transformer {source} is neither a folder nor a name on the hub.") from None
+    except (OSError, ValueError, httpx.HTTPError) as error:
         raise Unavailable(f"The transformer {source} could not be opened: {error}") from None
 
 

@@ -180,6 +180,11 @@ def test_a_folder_without_its_tokenizer_is_refused(bert, kind, tmp_path):
         load_embeddings(bert[0])
 
 
+def test_a_missing_folder_is_refused(bert):
+    with pytest.raises(files.Unavailable, match="bert-moved is neither a folder nor a name on the hub"):
+        load_embeddings(f"{bert[0]}-moved")
+
+
 def test_the_default_transformer_needs_only_the_files_of_its_table(real):
     """Offline, and equal to what the hub's own configuration gives, so that saved models open."""
     pytest.importorskip("transformers")
