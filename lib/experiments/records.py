@@ -1,14 +1,11 @@
-"""Reading the records: a table of runs, their means and intervals, and paired differences."""
+"""The records, and the papers' published figures, as tidy tables."""
 
 import os
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from lib.evaluation.fits import unpack
-from lib.evaluation.intervals import Estimate, bootstrap
 from lib.evaluation.store import Record, read_records
 from lib.support.files import shipped_study, study_folder
 
@@ -61,52 +58,3 @@ def unfold(runs: pd.DataFrame, column: str) -> pd.DataFrame:
 def load_paper(name: str) -> pd.DataFrame:
     """A table of published figures, from data/papers."""
     return pd.read_csv(data_path(f"papers/{name}.csv"))
-
-
-def correctness(runs: pd.DataFrame) -> np.ndarray:
-    """(runs, examples) of 0 and 1, in the order of the seeds."""
-    if runs.seed.duplicated().any():
-        raise ValueError("These runs repeat a seed, so they are of different settings or splits. Select one of them.")
-    return unpack(runs.sort_values("seed").correct, runs.scored_rows.iloc[0])
-
-
-def summarise(runs: pd.DataFrame, by: str | list[str] = "label") -> pd.DataFrame:
-    """For each group: mean accuracy, its deviation over seeds, its 95% interval, and mean seconds."""
-
-    def row(group: pd.DataFrame) -> pd.Series:
-        accuracy, low, high = bootstrap(correctness(group))
-        figures = {"accuracy": accuracy, "deviation": group.accuracy.std(ddof=0), "low": low, "high": high}
-        return pd.Series(figures | {"seconds": group.seconds.mean(), "seeds": len(group)})
-
-    return (
-        runs.groupby(by, sort=False)[["seed", "correct", "scored_rows", "accuracy", "seconds"]]
-        .apply(row)
-        .astype({"seeds": int})
-    )
-
-
-def score_table(runs: pd.DataFrame, scores: tuple[str, ...] = ("accuracy",)) -> pd.DataFrame:
-    """The paper's kind of table: mean ± deviation over seeds, as text, with a row for each model."""
-    names = {"accuracy": "Accuracy (%)", "f1": "Macro F1 (%)", "mcc": "MCC", "seconds": "Training (s)"}
-    groups, columns = runs.groupby("label", sort=False), {}
-    for score in (*scores, "seconds"):
-        plain = score.removeprefix("unseen_")
-        digits = {"mcc": 3, "seconds": 1}.get(plain, 2)
-        pairs = zip(groups[score].mean(), groups[score].std(ddof=0), strict=True)
-        name = names[plain] + (", no repeats" if plain != score else "")
-        columns[name] = [f"{mean:.{digits}f} ± {deviation:.{digits}f}" for mean, deviation in pairs]
-    trained = ["" if np.isnan(count) else f"{count:,.0f}" for count in groups.trained_parameters.mean()]
-    return pd.DataFrame(columns | {"Trained weights": trained, "Seeds": groups.size()}).rename_axis(None)
-
-
-def compare(first: pd.DataFrame, second: pd.DataFrame) -> Estimate:
-    """The accuracy of `first` minus that of `second`, paired by example and by seed.
-
-    A model without randomness has a single run, which is paired with every seed of the other.
-    """
-    both = pd.concat([first, second])
-    if first.empty or second.empty or len(both[["fingerprint", "scored_on"]].drop_duplicates()) > 1:
-        raise ValueError("Only runs that were scored on the same examples can be compared.")
-    if min(len(first), len(second)) > 1 and sorted(first.seed) != sorted(second.seed):
-        raise ValueError("Only runs with the same seeds can be compared.")
-    return bootstrap(correctness(first) - correctness(second))

@@ -1,1 +1,0 @@
-"""Experiments that go beyond the two papers."""

@@ -1,1 +1,0 @@
-"""Di Sarli et al. 2020: echo state networks that classify text."""

@@ -1,1 +1,0 @@
-"""Pilault et al. 2020: frozen hierarchical encoders that summarise."""
