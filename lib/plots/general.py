@@ -52,7 +52,7 @@ def lines(
             ax.vlines(line[x], line.low, line.high, color=hue, alpha=0.6)
         for (name, level), dashes in zip(pd.Series(reference).items(), cycle(DASHES)):
             ax.axhline(level, color=colour(name), linestyle=dashes, label=legend_label(name))
-        ax.update_datalim(np.c_[stops, stops], updatey=False)
+        ax.update_datalim(rows[[x, x]].to_numpy(float), updatey=False)  # also where there is no value yet
         ax.autoscale_view()
         ax.grid(alpha=0.3)
         if 1 < len(stops) <= FEW:
