@@ -1,4 +1,3 @@
-import importlib.util
 import io
 import os
 import shlex
@@ -7,7 +6,6 @@ import sys
 import tomllib
 from pathlib import Path
 
-import numba
 import pytest
 
 from tools.supported import obstacle
@@ -48,48 +46,6 @@ print(joblib.Parallel(2)([joblib.delayed(eval)("__import__('lib').__file__")])[0
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(ROOT)])}
     shown = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True)
     assert Path(shown.splitlines()[-1]) == ROOT.resolve() / "lib" / "__init__.py"
-
-
-@pytest.fixture
-def fresh(tmp_path, monkeypatch):
-    """`fresh()` is a compiled function as a new process would find it, in a package installed at `tmp_path`."""
-    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    (tmp_path / "kernel.py").write_text(
-        "from lib.support.compiled import compiled\n@compiled\ndef half(x): return x / 2\n"
-        "@compiled\ndef ratio(x, y): return half(x) / y\n"
-    )
-
-    def load():
-        spec = importlib.util.spec_from_file_location("kernel", tmp_path / "kernel.py")
-        monkeypatch.setitem(sys.modules, "kernel", module := importlib.util.module_from_spec(spec))
-        spec.loader.exec_module(module)
-        return module.ratio
-
-    return load
-
-
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-def test_an_empty_file_in_numbas_cache_is_replaced(fresh, tmp_path, suffix):
-    assert fresh()(6.0, 0.0) == float("inf")  # NumPy's rule for a division, not Python's
-    (path,) = tmp_path.glob(f"__pycache__/*ratio*.{suffix}")
-    path.write_bytes(b"")
-    for hits in (0, 1):
-        ratio = fresh()
-        assert ratio(6.0, 2.0) == 1.5 and len(ratio.stats.cache_hits) == hits
-
-
-@pytest.mark.parametrize("from_the_start", [True, False])
-def test_compiling_needs_no_folder_to_write_in(fresh, tmp_path, monkeypatch, from_the_start):
-    if not from_the_start:
-        ratio = fresh()
-        (tmp_path / "__pycache__").rmdir()
-    (tmp_path / "__pycache__").touch()  # a file in a folder's place stops root too
-    for name in ("HOME", "XDG_CACHE_HOME"):
-        monkeypatch.setenv(name, str(tmp_path / "__pycache__"))
-    if from_the_start:
-        ratio = fresh()
-    assert ratio(6.0, 2.0) == 1.5
 
 
 def test_piped_output_is_utf_8_where_the_system_would_choose_cp1252(tmp_path, monkeypatch):

@@ -3,10 +3,10 @@
 import lazy_loader
 
 _NAMES = {
-    "frozen": ["FrozenClassifier"],
+    "frozen": ["BiESNClassifier"],
+    "composed": ["FrozenClassifier"],
     "auto": ["AutoClassifier"],
     "named": [
-        "BiESNClassifier",
         "BiESNEnsemble",
         "MeanEmbeddingClassifier",
         "RandomProjectionClassifier",
@@ -14,7 +14,7 @@ _NAMES = {
     ],
     "attention": ["BiESNAttentionClassifier"],
     "gru": ["BiGRUClassifier"],
-    "tfidf": ["TfidfClassifier", "tfidf_svm"],
+    "tfidf": ["TfidfClassifier"],
     "presets": ["paper_preset"],
 }
 __getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=_NAMES)

@@ -9,12 +9,12 @@ import torch
 from torch import Tensor, nn
 
 from lib.classifiers.base import Inputs, estimator, seed_from
-from lib.classifiers.named import reservoir_plan
+from lib.classifiers.frozen import reservoir_plan
 from lib.classifiers.neural import Batch, Feed, Network, NeuralClassifier
 from lib.progress import track
 from lib.readouts.attention import SelfAttention, head_overlap
 from lib.reservoirs.fast import token_states
-from lib.reservoirs.weights import Reservoir
+from lib.reservoirs.update import Reservoir
 from lib.support.checks import available_memory, check_count, check_number
 from lib.support.devices import to_device
 from lib.support.storage import Arrays, grouped, members
@@ -64,12 +64,12 @@ class BiESNAttentionClassifier(NeuralClassifier):
         assert isinstance(network, _Attentive)
         columns: list[list[pd.DataFrame]] = []
         for strings, texts in zip(typed, self._embed(typed), strict=True):
-            source, found = self._source(texts, keep=False), dict[int, pd.DataFrame]()
+            source, by_row = self._source(texts, keep=False), dict[int, pd.DataFrame]()
             for rows in track(list(texts.batches(256, 5000)), "Attending"):
                 with torch.no_grad():
                     scores = network.attend(*source(rows))[1].cpu().numpy()
-                found |= {row: _by_word(table.words(strings[row]), A) for row, A in zip(rows, scores, strict=True)}
-            columns.append([found[row] for row in range(len(texts))])
+                by_row |= {row: _by_word(table.words(strings[row]), A) for row, A in zip(rows, scores, strict=True)}
+            columns.append([by_row[row] for row in range(len(texts))])
         return list(zip(*columns, strict=True)) if self.paired_ else columns[0]
 
     def _check_settings(self) -> None:
@@ -83,10 +83,10 @@ class BiESNAttentionClassifier(NeuralClassifier):
         return _Attentive(self, self._units())
 
     def _units(self) -> int:
-        return sum(encoder._width(0) for encoder, _ in reservoir_plan(self).values())
+        return sum(frozen.encoder._width(0) for frozen in reservoir_plan(self).values())
 
     def _frozen_memory(self, inputs: Inputs) -> float:
-        return sum(encoder._memory(inputs[0]) for encoder, _ in reservoir_plan(self).values())
+        return sum(frozen.encoder._memory(inputs[0]) for frozen in reservoir_plan(self).values())
 
     def _arrays(self) -> Arrays:
         return super()._arrays() | grouped({name: one.to_arrays() for name, one in self.reservoirs_.items()})
@@ -97,10 +97,10 @@ class BiESNAttentionClassifier(NeuralClassifier):
 
     def _prepare(self, inputs: Inputs) -> None:
         assert isinstance(self.network_, _Attentive)
-        seed, dimension = seed_from(self.random_state), inputs[0].vectors.shape[1]
+        seed = seed_from(self.random_state)
         self.reservoirs_ = {
-            direction: Reservoir.from_arrays(encoder.draw(dimension, np.random.default_rng((seed, stream))))
-            for direction, (encoder, stream) in reservoir_plan(self).items()
+            direction: Reservoir.from_arrays(frozen.drawn(inputs, seed).weights)
+            for direction, frozen in reservoir_plan(self).items()
         }
         mean, scale = self.network_.mean.zero_(), self.network_.scale.fill_(1)
         if self.standardize:
@@ -119,13 +119,13 @@ class BiESNAttentionClassifier(NeuralClassifier):
 
     def _source(self, texts: EmbeddedTexts, keep: bool) -> Callable[[np.ndarray], tuple[Tensor, Tensor]]:
         """From row numbers to their states and mask. The states never change, so they can be computed once."""
-        kept = token_states(self.reservoirs_, texts, self.device) if keep else None
+        all_states = token_states(self.reservoirs_, texts, self.device) if keep else None
 
         def source(rows: np.ndarray) -> tuple[Tensor, Tensor]:
             mask = to_device(texts.mask(rows), self.device)
-            if kept is None:
+            if all_states is None:
                 return token_states(self.reservoirs_, texts.select(rows), self.device), mask
-            return kept.index_select(0, to_device(texts.positions(rows), self.device)), mask
+            return all_states.index_select(0, to_device(texts.positions(rows), self.device)), mask
 
         return source
 

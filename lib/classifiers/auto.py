@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lib.classifiers.base import Inputs, TextClassifier, estimator, seed_from
-from lib.classifiers.frozen import FrozenClassifier, distinct_rows
+from lib.classifiers.base import Examples, Inputs, TextClassifier, estimator, seed_from
+from lib.classifiers.composed import FrozenClassifier, check_room_for_blocks, feature_blocks, plan_of
+from lib.classifiers.frozen import settled_pooling
 from lib.classifiers.inputs import Columns
 from lib.encoders import AlignmentEncoder, Encoder, MaximumEncoder, MeanEncoder, NGramEncoder, ReservoirEncoder
 from lib.readouts.blocks import Block
@@ -14,6 +15,7 @@ from lib.readouts.linear import probabilities, targets_of
 from lib.readouts.mixing import choose_mix
 from lib.support.parameters import as_data, from_data
 from lib.support.storage import Arrays, our_class
+from lib.text.copies import representatives
 
 UNITS = 1000  # the parts' sizes are multiples of this
 MOST_NUMBERS = 5e8  # in the dense features; for a larger table the encoders shrink
@@ -80,27 +82,36 @@ class AutoClassifier(TextClassifier):
     alignment: bool = True
     random_state: Any = 0
 
-    def _fit(self, columns: Columns, codes: np.ndarray, counts: np.ndarray) -> None:
-        room = min(1, MOST_NUMBERS / (len(codes) * (9500 if self.paired_ else 6500)))
-        units, terms = max(16, int(UNITS * room)), int(MOST_WEIGHTS / max(50, len(self.classes_)))
-        inputs, parts = self._embed(columns), parts_of_the_mix(self.paired_, units, terms)
+    def _fit(self, examples: Examples) -> None:
+        columns, codes, weights, groups = _sorted(examples)
+        inputs, parts, seed = self._embed(columns), self._parts(len(codes)), seed_from(self.random_state)
         shares = np.array([float(getattr(self, part.switch)) for part in parts.values()])
         if not shares.any():
             raise ValueError("Every part that could read these texts is switched off.")
-        settings = settings_for(parts) | {"random_state": seed_from(self.random_state)}
-        offer = self._frozen(settings | {"shares": shares.tolist()})
-        offer.pooling_, offer.encoders_ = offer._pooling_for(inputs), offer._draw(inputs)
+        settings = settings_for(parts)
+        plan = plan_of(settings["encoder"], settings["direction"], shares)
+        check_room_for_blocks(plan, inputs, len(self.classes_), product=False)
+        encoders = {name: frozen.drawn(inputs, seed) for name, frozen in plan.items()}
+        pooling = settled_pooling(settings["pooling"], inputs)
 
-        targets, counts = targets_of(codes, len(self.classes_)), counts * self._class_weights(codes, counts)[codes]
-        blocks = [Block(X, counts, standardize=True) for X in offer._blocks(inputs)]
-        mix = choose_mix(blocks, targets, counts, distinct_rows(inputs, spelled=True))
+        features = feature_blocks(encoders, inputs, pooling, self.device, product=False)
+        blocks = [Block(X, weights, standardize=True) for X in features]
+        targets = targets_of(codes, len(self.classes_))
+        mix = choose_mix(blocks, targets, weights, representatives(groups))
 
         shares[shares > 0] = mix.shares
         self.shares_ = dict(zip(parts, shares.tolist(), strict=True))
-        self.model_ = self._frozen(settings | {"shares": shares.tolist(), "readout": mix.readout, "ridge": mix.penalty})
-        self.model_.encoders_ = {name: frozen for name, frozen in offer.encoders_.items() if shares[frozen.number]}
-        self.model_.pooling_, self.model_.readout_ = offer.pooling_, mix.fit(blocks, targets, counts)
+        chosen = {"shares": shares.tolist(), "readout": mix.readout, "ridge": mix.penalty, "random_state": seed}
+        self.model_ = self._frozen(settings | chosen)
+        self.model_.encoders_ = {name: frozen for name, frozen in encoders.items() if shares[frozen.number]}
+        self.model_.pooling_, self.model_.readout_ = pooling, mix.fit(blocks, targets, weights)
         self._short = float(np.quantile(_letters(columns), SHORT))
+
+    def _parts(self, rows: int) -> dict[str, Part]:
+        """They shrink for a large table, and for many classes."""
+        room = min(1, MOST_NUMBERS / (rows * (9500 if self.paired_ else 6500)))
+        units, terms = max(16, int(UNITS * room)), int(MOST_WEIGHTS / max(50, len(self.classes_)))
+        return parts_of_the_mix(self.paired_, units, terms)
 
     def _frozen(self, settings: dict[str, Any]) -> FrozenClassifier:
         shared = {name: self._fitted[name] for name in ("class_weight", "embeddings", "scale_embeddings", "device")}
@@ -155,3 +166,11 @@ class AutoClassifier(TextClassifier):
 
 def _letters(columns: Columns) -> np.ndarray:
     return np.array([sum(map(len, texts)) for texts in zip(*columns, strict=True)])
+
+
+def _sorted(examples: Examples) -> Examples:
+    """The search's folds follow the order of the rows, so it is given one that does not depend on the file's."""
+    columns, codes, weights, groups = examples
+    rows = list(zip(*columns, codes.tolist(), weights.tolist(), strict=True))
+    order = sorted(range(len(rows)), key=rows.__getitem__)
+    return Examples([[texts[row] for row in order] for texts in columns], codes[order], weights[order], groups[order])

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from copy import copy, deepcopy
 from dataclasses import dataclass
-from typing import Any, Self, dataclass_transform
+from typing import Any, NamedTuple, Self, dataclass_transform
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from lib.classifiers.familiarity import Familiarity
 from lib.classifiers.inputs import (
     Columns,
+    EmbeddedOnce,
     as_columns,
     as_labels,
     as_weights,
@@ -24,6 +25,7 @@ from lib.classifiers.inputs import (
     label_array,
     number_classes,
 )
+from lib.classifiers.migration import migrated
 from lib.encoders.base import Inputs
 from lib.readouts.linear import probabilities
 from lib.support.checks import check_count, check_number
@@ -31,8 +33,19 @@ from lib.support.devices import check_device
 from lib.support.parameters import FindClass, as_data, from_data
 from lib.support.storage import Arrays, grouped, members, save_model
 from lib.text import Embeddings, load_embeddings
+from lib.text.copies import copy_groups
+from lib.text.whereabouts import local_name, portable_name
 
-TRUST = 0.001  # in a model's answer to an unfamiliar text: only enough to keep the classes in order
+LEAST_TRUST = 0.001  # in a model's answer to a strange text: only enough to keep the classes in order
+
+
+class Examples(NamedTuple):
+    """What a classifier is fitted on."""
+
+    columns: Columns
+    codes: np.ndarray  # the number of each row's class
+    weights: np.ndarray  # its sample weight times its class's weight
+    groups: np.ndarray  # equal for copies and near copies, which must not be used to test one another
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -63,17 +76,15 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     def predict_proba(self, X: Any) -> np.ndarray:
         """(n, classes), in the order of `classes_`. The likeliest class is the one that `predict` gives.
 
-        For a text that is not `is_familiar`, all classes are about equally likely.
+        The less a text is like those fitted on, the nearer all classes come to being equally likely.
         """
         columns = self._columns(X)
-        chances = self._probabilities(columns)
-        unfamiliar = ~self._familiar(columns)
-        chances[unfamiliar] = TRUST * chances[unfamiliar] + (1 - TRUST) / len(self.classes_)
-        return chances
+        trust = np.maximum(self._trust(columns), LEAST_TRUST)[:, None]
+        return trust * self._probabilities(columns) + (1 - trust) / len(self.classes_)
 
     def is_familiar(self, X: Any) -> np.ndarray:
         """False for a text that is spelled unlike those fitted on: another language, gibberish, or nothing at all."""
-        return self._familiar(self._columns(X))
+        return self._trust(self._columns(X)) > 0.5
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy. scikit-learn's own refuses labels such as 0.5."""
@@ -81,21 +92,21 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         return float(np.average(predicted == self._known(y, len(predicted)), weights=sample_weight))
 
     def save(self, folder: str | os.PathLike) -> None:
-        """Write the model to a folder, for `lib.load_model`. An embedding table is named, not copied."""
+        """Write the model to a folder, for `lib.load_model`. It holds no text, and only names its embedding table."""
         check_is_fitted(self)
         if any(isinstance(label, tuple) for label in self.classes_):
             raise TypeError("Tuples cannot be saved as labels: use strings, numbers or booleans.")
-        known = grouped({f"familiarity.{side}": own.arrays() for side, own in enumerate(self.familiarity_)})
-        save_model(folder, type(self).__name__, self._description(), self._arrays() | known)
+        sides = {f"familiarity.{side}": familiarity.arrays() for side, familiarity in enumerate(self.familiarity_)}
+        save_model(folder, type(self).__name__, self._description(), self._arrays() | grouped(sides))
 
     def _probabilities(self, columns: Columns) -> np.ndarray:
         return probabilities(self._scores(columns), self._sharpness())
 
-    def _familiar(self, columns: Columns) -> np.ndarray:
-        familiar = np.ones(len(columns[0]), bool)
+    def _trust(self, columns: Columns) -> np.ndarray:
+        trust = np.ones(len(columns[0]))
         for familiarity, texts in zip(self.familiarity_, columns, strict=False):
-            familiar &= familiarity(texts)
-        return familiar
+            trust = np.minimum(trust, familiarity.trust(texts))
+        return trust
 
     def _fit_aside(self, X: Any, y: Any, sample_weight: Any, **options: Any) -> Self:
         """Fit a copy and then adopt it, so that a fit that fails or is stopped leaves the earlier one whole."""
@@ -111,12 +122,14 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         fresh = copy(self)
         fresh._describe(classes, len(columns) == 2, column_names(X))
 
-        counted = np.flatnonzero(counts * fresh._class_weights(codes, counts)[codes])
-        if len(set(codes[counted])) < 2:
+        weights = counts * fresh._class_weights(codes, counts)[codes]
+        used = np.flatnonzero(weights)
+        if len(set(codes[used])) < 2:
             raise ValueError("Fewer than two classes have any weight. See class_weight and sample_weight.")
-        if len(counted) < len(codes):
-            columns = [[texts[row] for row in counted] for texts in columns]
-        fresh._fit(columns, codes[counted], counts[counted], **options)
+        if len(used) < len(codes):
+            columns = [[texts[row] for row in used] for texts in columns]
+        groups = X.groups[used] if isinstance(X, EmbeddedOnce) else copy_groups(columns)
+        fresh._fit(Examples(columns, codes[used], weights[used], groups), **options)
         fresh.familiarity_ = [Familiarity(texts) for texts in columns]
         self.__dict__ = fresh.__dict__
         return self
@@ -137,6 +150,8 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         settings = {name: value for name, value in self._fitted.items() if name != "device"}
         if isinstance(settings.get("random_state"), np.random.RandomState | np.random.Generator):
             settings["random_state"] = None  # the weights that it drew are saved
+        if "embeddings" in settings:
+            settings["embeddings"] = portable_name(settings["embeddings"], str(self._fingerprint))
         named: dict[str, Any] = {}
         return {
             "settings": {name: as_data(value, named) for name, value in settings.items()},
@@ -149,17 +164,18 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     @classmethod
     def _restore(cls, description: dict[str, Any], arrays: Arrays, find: FindClass) -> Self:
+        description, arrays = migrated(description, arrays)
         settings = {name: from_data(value, find) for name, value in description["settings"].items()}
-        if isinstance(settings.get("class_weight"), tuple):  # as format 2 has it
-            settings["class_weight"] = dict(settings["class_weight"])
+        if "embeddings" in settings:
+            settings["embeddings"] = local_name(settings["embeddings"], description["table"])
         model = cls(**settings)
         model._check_settings()
-        classes, names = label_array(description["classes"]), description.get("feature_names", [])
+        classes, names = label_array(description["classes"]), description["feature_names"]
         model._describe(classes, description["paired"], names, description["table"])
         model._set_arrays({name: array for name, array in arrays.items() if not name.startswith("familiarity.")})
         sides = (members(arrays, f"familiarity.{side}") for side in (0, 1))
         model.familiarity_ = [Familiarity.from_arrays(side) for side in sides if side]
-        model.columns_ = description.get("columns", [])
+        model.columns_ = description["columns"]
         return model
 
     def _columns(self, X: Any) -> Columns:
@@ -172,7 +188,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
             wanted = "pairs: give it two columns" if self.paired_ else "single texts: give it one column"
             raise ValueError(f"This model was fitted on {wanted} of strings.")
         fitted, given = list(getattr(self, "feature_names_in_", [])), column_names(X)
-        if any(name != own and name in fitted for name, own in zip(given, fitted, strict=False)):
+        if any(name != expected and name in fitted for name, expected in zip(given, fitted, strict=False)):
             raise ValueError(f"The columns are {given}, but they must be in the same order as in fit: {fitted}.")
         return columns
 
@@ -216,8 +232,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         return 1.0
 
     @abstractmethod
-    def _fit(self, columns: Columns, codes: np.ndarray, counts: np.ndarray) -> None:
-        """`codes` numbers each row's class, and `counts` is its sample weight."""
+    def _fit(self, examples: Examples) -> None: ...
 
     @abstractmethod
     def _scores(self, columns: Columns) -> np.ndarray:
@@ -261,8 +276,8 @@ class TextClassifier(TransformerMixin, Classifier):
             table = load_embeddings(self._fitted["embeddings"], scaled=self._fitted["scale_embeddings"])
         except FileNotFoundError:
             raise FileNotFoundError(
-                f"This model's vectors file is not at {self._fitted['embeddings']}. "
-                "Say where it is with load_model(folder, embeddings=PATH)."
+                f"This model's vectors, {self._fitted['embeddings']}, were not found. "
+                "Say where they are with load_model(folder, embeddings=PATH)."
             ) from None
         if table.fingerprint != self._fingerprint:
             raise ValueError(
@@ -273,7 +288,8 @@ class TextClassifier(TransformerMixin, Classifier):
 
     def _check_settings(self) -> None:
         super()._check_settings()
-        check_device(self.device)
+        if self.device != "cpu":
+            check_device(self.device)
 
     @abstractmethod
     def _features(self, inputs: Inputs) -> np.ndarray: ...

@@ -1,7 +1,12 @@
-"""Is a text anything like those that a model was fitted on? A classifier is as sure of nonsense as of sense."""
+"""Is a text anything like those that a model was fitted on? A classifier is as sure of nonsense as of sense.
+
+A run of five letters weighs log(1 + the number of training texts that have it), and a text's score is the mean weight
+of its runs. Common words then make up for a rare name, and a language that shares only some spellings scores low.
+"""
 
 import string
 import unicodedata
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,65 +15,61 @@ import pandas as pd
 import regex
 
 from lib.support.storage import Arrays
+from lib.text.terms import shortened
 
 LONGEST = 1000  # characters read of each text
 MOST = 1_000_000  # characters learnt from
-FALSE_ALARMS = 0.005
-MOST_ALARMS = 0.03
-ENOUGH = 0.45  # a share that is always familiar: a name or a typing slip leaves more, and most other languages less
+BITS = 20  # of a run's hash; so few that many runs share each, and the texts cannot be read back
 BLOCK = 4096  # texts at a time
 _NOT_LETTERS = (string.punctuation + string.digits).encode()
 _TO_SPACES = bytes.maketrans(_NOT_LETTERS, b" " * len(_NOT_LETTERS))
 _EMOJI = regex.compile(r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\ufe0f\u200d]+")
 
 
+@dataclass(eq=False, repr=False)
 class Familiarity:
-    """A text is familiar if enough of its runs of five letters are in the training texts too."""
+    training_texts: list[str]
 
-    def __init__(self, texts: list[str]) -> None:
-        texts = list(dict.fromkeys(text[:LONGEST] for text in texts))
-        self._texts = texts[:: 1 + sum(map(len, texts)) // MOST]
-
-    def __call__(self, texts: list[str]) -> np.ndarray:
-        """True for each familiar text."""
-        (known, bar), shares = self._learnt, np.empty(len(texts))
+    def trust(self, texts: list[str]) -> np.ndarray:
+        """From 0 for a text whose score is under the lower bar, evenly up to 1 at the upper bar."""
+        (weights, bars), scores = self._learnt, np.empty(len(texts))
         for start in range(0, len(texts), BLOCK):
-            runs, rows = _runs(some := texts[start : start + BLOCK])
-            shares[start : start + BLOCK] = _shares(known.get_indexer(runs) >= 0, rows, len(some))
-        return shares > bar
+            runs, rows = _runs(texts[start : start + BLOCK])
+            scores[start : start + BLOCK] = _means(weights[runs], rows)
+        return np.interp(scores, bars, [0, 1])
 
     @cached_property  # on first use, since most fits in a sweep or a live panel never ask
-    def _learnt(self) -> tuple[pd.Index, float]:
-        """The known runs, and a bar that nearly every training text passes when it is tried against the others."""
-        runs, rows = _runs(self._texts)
-        codes, known = pd.factorize(runs)
-        one_row = np.empty(len(known), rows.dtype)
-        one_row[codes] = rows
-        is_in_two_texts = np.bincount(codes, rows != one_row[codes]) > 0
-        shares = _shares(is_in_two_texts[codes], rows, len(self._texts))
-        # The median keeps the bar up when a few of the training texts are themselves junk.
-        least, most = np.quantile(shares, [FALSE_ALARMS, MOST_ALARMS], method="lower")
-        if not most:  # texts such as keywords often share nothing, so spelling cannot tell a stranger
-            return pd.Index(known), -1.0
-        return pd.Index(known), float(min(np.clip(np.median(shares) / 4, least, most), ENOUGH))
+    def _learnt(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each run's weight, and the bars. Nearly every training text reaches the upper when tried on the others."""
+        texts = sorted({text[:LONGEST] for text in self.training_texts})
+        runs, rows = _runs(texts[:: 1 + sum(map(len, texts)) // MOST])
+        once_a_text = pd.unique(rows * 2**BITS + runs) % 2**BITS
+        texts_with = np.bincount(once_a_text, minlength=2**BITS).astype(np.float32)
+        scores = _means(np.log(texts_with[runs]), rows)  # with no "1 +", which leaves the text itself out
+        lowest, low, usual = np.quantile(scores, [0.01, 0.03, 0.5], method="lower")
+        # Texts such as keywords often share nothing, and then spelling cannot tell a stranger.
+        upper = np.clip(lowest, 0.3 * usual, 0.5 * usual) if low else 0.0
+        return np.log1p(texts_with), np.array([upper / 2, upper])
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy, such as joblib makes, does not hold the training texts."""
         return {"_learnt": self._learnt}
 
     def arrays(self) -> Arrays:
-        known, bar = self._learnt
-        return {"known": np.sort(known), "bar": np.array([bar])}  # in their own order, the runs would spell the texts
+        weights, bars = self._learnt
+        hashes = np.flatnonzero(weights).astype(np.uint32)
+        return {"hashes": hashes, "weights": weights[hashes], "bars": bars}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        restored = cls([])
-        restored._learnt = pd.Index(arrays["known"]), arrays["bar"].item()
+        restored, weights = cls([]), np.zeros(2**BITS, np.float32)
+        weights[arrays["hashes"]] = arrays["weights"]
+        restored._learnt = weights, arrays["bars"]
         return restored
 
 
 def _runs(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Every five bytes of UTF-8 as one number, and the row of the text that they are in.
+    """The hash of every five bytes of UTF-8, and the row of the text that they are in.
 
     A character of three bytes or more, as in Chinese, says as much as a short word. So it is a run by itself too.
     """
@@ -78,16 +79,16 @@ def _runs(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
     threes = byte[:-2] << 16 | byte[1:-1] << 8 | byte[2:]
     fives = threes[:-2] << 16 | byte[3:-1] << 8 | byte[4:]
     in_one_text, wide = np.flatnonzero(rows[:-4] == rows[4:]), np.flatnonzero(byte >= 0xE0)
-    return np.append(fives[in_one_text], threes[wide]), np.append(rows[in_one_text], rows[wide])
+    return shortened(np.append(fives[in_one_text], threes[wide]), BITS), np.append(rows[in_one_text], rows[wide])
 
 
 def _spelled(text: str) -> bytes:
-    """In lower case, without digits, signs or emoji unless it has nothing else, and padded so that "a" has a run."""
+    """In lower case, without digits, signs or emoji unless it has nothing else, and padded so that "" has a run."""
     typed = unicodedata.normalize("NFC", text[:LONGEST].lower())
     plain = typed if typed.isascii() else _EMOJI.sub(" ", typed)
-    words = b" ".join(plain.encode().translate(_TO_SPACES).split() or typed.encode().split())
+    words = b" ".join(plain.encode().translate(_TO_SPACES).split() or typed.encode().split()) or b" "
     return b" %b " % words if len(words) > 2 else b"  %b  " % words
 
 
-def _shares(is_known: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
-    return np.bincount(rows, is_known, count) / np.maximum(np.bincount(rows, minlength=count), 1)
+def _means(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return np.bincount(rows, values) / np.bincount(rows)

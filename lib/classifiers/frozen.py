@@ -1,153 +1,107 @@
-"""The frozen model: embed the tokens, encode them, pool the states, and solve for a linear readout."""
+"""The frozen model: embed the tokens, encode them, and solve for a linear readout. The Bi-ESN is its first kind."""
 
 import warnings
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, field, replace
-from itertools import groupby
-from operator import attrgetter
-from typing import Any, Self
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, fields, replace
+from typing import Any
 
 import numpy as np
-import regex
-from scipy import sparse
-from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from lib.classifiers.base import Inputs, TextClassifier, estimator, seed_from
+from lib.classifiers.base import Examples, Inputs, TextClassifier, estimator, seed_from
 from lib.classifiers.inputs import Columns, as_columns
-from lib.encoders.base import Encoder, FrozenEncoder, WholeEncoder, weights_as_arrays, weights_from_arrays
+from lib.encoders.base import FrozenEncoder, WholeEncoder, weights_as_arrays, weights_from_arrays
+from lib.encoders.reservoir import ReservoirEncoder
 from lib.progress import track
-from lib.readouts.blocks import Block
 from lib.readouts.linear import UNCALIBRATED, Readout, targets_of
 from lib.readouts.logistic import fit_logistic
-from lib.readouts.mixing import choose_penalty
 from lib.readouts.pooling import POOLINGS, pair_features
 from lib.readouts.ridge import fit_ridge, fit_ridge_streamed
+from lib.reservoirs.update import Reservoir
 from lib.support.checks import check_choice, check_memory, check_number
 from lib.support.storage import Arrays, grouped, members
+from lib.text.copies import representatives
 
-DIRECTIONS = ("forward", "backward")
+DIRECTIONS = {"forward": ["forward"], "backward": ["backward"], "both": ["forward", "backward"]}
 READOUTS = ("ridge", "logistic")
 LONG = 40  # tokens
 BLOCK = 4096  # texts whose features are held at a time, when not all need be
 PREDICTED = 2**26  # numbers held at a time in prediction
 STREAM_ABOVE = 500e6  # bytes of features
 PER_CLASS = 12  # numbers that a ridge keeps for each row and class
-_LATIN = regex.compile(r"[\x00-\u024f\u2000-\u206f]+")  # with its punctuation
-Sized = list[tuple[Encoder, int]]  # encoders, each with its width
-Plan = dict[str, tuple[Encoder, int]]  # by name, each encoder and its random stream: even forward, odd backward
+FEWEST = 10  # different texts from which a penalty can be chosen
+Encoders = dict[str, FrozenEncoder]
 
 
 @estimator
-class FrozenClassifier(TextClassifier):
-    """Frozen encoders under a linear readout. Only the readout is trained.
+class FrozenModel(TextClassifier):
+    """What the frozen classifiers share. Each says in `_plan` which encoders it has; see `lib.FrozenClassifier`."""
 
-    Parameters
-    ----------
-    encoder : `Encoder`, or a list of them
-        Several stand side by side. Their settings are `encoder__name`, or `encoder__0__name` in a list.
-    direction : {"forward", "backward", "both"}
-        With "both", each encoder is drawn twice, and one of the two reads the text from its end.
-    pooling : {"mean", "max", "final", "auto"}
-        How a text's states become one vector. "auto" is "final", as in Di Sarli et al., unless the median training
-        text has over 40 tokens. Then it is "mean", since a last state has forgotten most of a long text.
-        Either this or `direction` may be a list, with one for each encoder.
-    shares : list of numbers, or None
-        How much of the features' variance each encoder gets, whatever its size. A share of 0 switches one off.
-        With None every feature counts the same, unless there are n-grams or an alignment: then every encoder does.
-    readout : {"ridge", "logistic"}
-        A ridge is solved at once. Logistic regression is slower, and does better with many classes.
-    ridge : float or "auto"
-        Either readout's penalty on squared weights. "auto" chooses it on training rows that are left out of the fit.
-    standardize : bool
-        Penalise as if each feature had variance 1.
-    pair_product : bool
-        For pairs, add p * h to [p; h; |p - h|].
-    class_weight : dict, "balanced" or None
-        How much each class's texts count in the loss. "balanced" gives every class the same total.
-    embeddings : str or path
-        See `lib.text.load_embeddings`.
-    scale_embeddings : bool
-        Scale the table so that a typical vector has length 1.
-    device : str
-        Where torch runs a built-in encoder. The readout is solved on the CPU.
-    random_state : int, generator or None
-
-    Attributes
-    ----------
-    classes_ : (classes,)
-    encoders_ : dict from a name, such as "forward", to an encoder with its `weights`
-    readout_ : `Readout`
-    ridge_ : float
-    pooling_ : str, or a list of them
-    trained_parameters_ : int
-    """
-
-    encoder: Encoder | Sequence[Encoder] = field(kw_only=False)
-    direction: str | Sequence[str] = "forward"
-    pooling: str | Sequence[str] = "mean"
-    shares: Sequence[float] | None = None
     readout: str = "ridge"
     ridge: float | str = "auto"
     standardize: bool = True
     pair_product: bool = False
-    random_state: Any = 0
+    # These two are settings only in the subclasses that declare them.
+    pooling = "mean"
+    random_state = 0
 
-    def _fit(self, columns: Columns, codes: np.ndarray, counts: np.ndarray) -> None:
-        inputs = self._embed(columns)
-        self.pooling_ = self._pooling_for(inputs)
+    @abstractmethod
+    def _plan(self) -> Encoders:
+        """The encoders by name, before their weights are drawn."""
+
+    def _fit(self, examples: Examples) -> None:
+        inputs = self._embed(examples.columns)
+        self.pooling_ = settled_pooling(self.pooling, inputs)
         self.encoders_ = self._draw(inputs)
-        targets, counts = targets_of(codes, len(self.classes_)), counts * self._class_weights(codes, counts)[codes]
-        if shares := self._shares():
-            blocks = [Block(X, counts, self.standardize) for X in self._blocks(inputs)]
-            mix = choose_penalty(
-                blocks, targets, counts, distinct_rows(inputs, spelled=True), shares, self.readout, self.ridge
-            )
-            self.readout_ = mix.fit(blocks, targets, counts)
-        else:
-            self.readout_ = self._solve(inputs, targets, counts)
+        self.readout_ = self._solve(inputs, examples)
 
-    def _pooled(self, encoders: list[FrozenEncoder], inputs: Inputs) -> np.ndarray:
-        """These encoders' pooled states, side by side; for a pair, those of both texts."""
-        edges = np.cumsum([frozen.width for frozen in encoders])
-        sides = [np.empty((len(texts), edges[-1]), np.float32) for texts in inputs]
-        for texts, side in zip(inputs, sides, strict=True):
-            for frozen, part in zip(encoders, np.hsplit(side, edges[:-1]), strict=True):
-                frozen.pool_into(part, texts, _own(self.pooling_, frozen.number), str(self.device))
-        return pair_features(sides[0], sides[1], self._fitted["pair_product"]) if self.paired_ else sides[0]
-
-    def _blocks(self, inputs: Inputs) -> list[Any]:
-        """All the features as one block or, if the encoders have shares, as one for each encoder."""
-        if not self._shares():
-            return [self._pooled(list(self.encoders_.values()), inputs)]
-        blocks = []
-        for number, group in groupby(self.encoders_.values(), attrgetter("number")):
-            first, *rest = group
-            if isinstance(first.encoder, WholeEncoder):
-                blocks.append(first.encoder.features(inputs, first.weights, _own(self.pooling_, number)))
-            else:
-                blocks.append(self._pooled([first, *rest], inputs))
-        return blocks
-
-    def _shares(self) -> list[float]:
-        """Of each encoder that is switched on; none if the features are one block."""
-        if (given := self._fitted.get("shares")) is not None:
-            return [float(share) for share in given if share]
-        listed = _listed(self._fitted.get("encoder"))
-        return [1.0] * len(listed) if any(isinstance(encoder, WholeEncoder) for encoder in listed) else []
+    def _draw(self, inputs: Inputs) -> Encoders:
+        plan, seed = self._plan(), seed_from(self.random_state)
+        self._check_memory(plan, inputs)
+        return {name: frozen.drawn(inputs, seed) for name, frozen in plan.items()}
 
     def _features(self, inputs: Inputs) -> Any:
-        blocks = self._blocks(inputs)
-        if any(map(sparse.issparse, blocks)):
-            return sparse.hstack(blocks, "csr")
-        return blocks[0] if len(blocks) == 1 else np.hstack(blocks)
+        return pooled_states(self.encoders_.values(), inputs, self.pooling_, self.device, self._fitted["pair_product"])
+
+    def _solve(self, inputs: Inputs, examples: Examples) -> Readout:
+        targets, stands_for = targets_of(examples.codes, len(self.classes_)), representatives(examples.groups)
+        is_streamed = self._is_streamed(len(targets), feature_count(self.encoders_, inputs, self.pair_product))
+        features = None if is_streamed else self._features(inputs)
+
+        def solve(rows: Any, penalty: float | str, is_test: np.ndarray) -> Readout:
+            if features is None:
+                rows = np.random.default_rng(0).permutation(np.arange(len(targets))[rows])
+            options = {"standardize": self.standardize, "row_weights": examples.weights[rows], "is_test": is_test[rows]}
+            if features is None:
+                return fit_ridge_streamed(
+                    map(self._features, _in_parts(inputs, rows)), targets[rows], penalty, **options
+                )
+            fit = fit_ridge if self.readout == "ridge" else fit_logistic
+            return fit(features[rows], targets[rows], penalty, overwrite=True, **options)
+
+        # The penalty and the probabilities are set by leaving rows out, and a row is not left out while its copy stays.
+        every, distinct, all_test = slice(None), np.flatnonzero(stands_for), np.ones(len(targets), bool)
+        copies = len(targets) / len(distinct)
+        if copies < 1.1:
+            return solve(every, self.ridge, is_test=stands_for == 1)
+        if len(distinct) < FEWEST:
+            return solve(every, self.ridge, all_test)
+        pilot = solve(distinct, self.ridge if isinstance(self.ridge, str) else self.ridge / copies, all_test)
+        final = solve(every, pilot.penalty * copies if self.ridge == "auto" else self.ridge, all_test)
+        return replace(pilot, weights=final.weights, intercept=final.intercept, penalty=final.penalty)
 
     def _scores(self, columns: Columns) -> np.ndarray:
-        inputs = self._embed(columns)
+        inputs, count = self._embed(columns), len(columns[0])
         # Each part projects its distinct tokens anew, so the parts are as large as is safe.
-        size = max(BLOCK, PREDICTED // max(self._dense_width(), PER_CLASS * len(self.classes_)))
-        parts = [inputs] if len(inputs[0]) <= size else _in_parts(inputs, np.arange(len(inputs[0])), size)
+        width = max(feature_count(self.encoders_, inputs, self.pair_product), PER_CLASS * len(self.classes_))
+        size = max(BLOCK, PREDICTED // width)
+        parts = [inputs] if count <= size else _in_parts(inputs, np.arange(count), size)
         return np.vstack([self.readout_(self._blocks(part)) for part in parts])
+
+    def _blocks(self, inputs: Inputs) -> list[Any]:
+        """The features, in the blocks that the readout takes."""
+        return [self._features(inputs)]
 
     def states(self, texts: Any) -> Any:
         """For a string, a state for each token, (T, N), with all encoders side by side. For many, a list of those."""
@@ -158,9 +112,9 @@ class FrozenClassifier(TextClassifier):
         stepwise = [frozen for frozen in self.encoders_.values() if not isinstance(frozen.encoder, WholeEncoder)]
         if not stepwise:
             raise ValueError("N-grams and alignments have no state for each token. `transform` gives their features.")
-        alone = (inputs[0].select(np.array([row])) for row in track(range(len(inputs[0])), "Encoding"))
-        found = [np.hstack([frozen.states(text, 0) for frozen in stepwise]) for text in alone]
-        return found[0] if isinstance(texts, str) else found
+        one_by_one = _in_parts(inputs, np.arange(len(inputs[0])), size=1)
+        states = [np.hstack([frozen.states(text) for frozen in stepwise]) for (text,) in one_by_one]
+        return states[0] if isinstance(texts, str) else states
 
     def tokens(self, text: str) -> list[str]:
         """A label for each row of `states(text)`. A word's further pieces are "…"."""
@@ -176,63 +130,6 @@ class FrozenClassifier(TextClassifier):
     def trained_parameters_(self) -> int:
         return self.readout_.weights.size + self.readout_.intercept.size
 
-    # Drawing
-
-    def _plan(self) -> Plan:
-        listed = _listed(self.encoder)
-        if not listed or not all(isinstance(encoder, Encoder) for encoder in listed):
-            hint = " Make one of it, with brackets." if any(isinstance(one, type) for one in listed) else ""
-            raise ValueError(f"encoder must be a lib.Encoder, or a list of them; got {self.encoder!r}.{hint}")
-        for name in ("direction", "pooling", "shares"):
-            if np.ndim(given := getattr(self, name)) and len(given) != len(listed):
-                raise ValueError(f"{name} must have one entry for each of the {len(listed)} encoders; got {given!r}.")
-        plan = {}
-        for number, encoder in enumerate(listed):
-            check_choice("direction", way := _own(self.direction, number), ["both", *DIRECTIONS])
-            for side, direction in enumerate(DIRECTIONS):
-                reads = side == 0 if isinstance(encoder, WholeEncoder) else way in ("both", direction)
-                if reads and (self.shares is None or self.shares[number]):
-                    plan[f"{direction} {number + 1}" if number else direction] = clone(encoder), 2 * number + side
-        return plan
-
-    def _draw(self, inputs: Inputs) -> dict[str, FrozenEncoder]:
-        seed, plan, dimension = seed_from(getattr(self, "random_state", 0)), self._plan(), inputs[0].vectors.shape[1]
-        self._check_memory(inputs, [(encoder, encoder._width(dimension)) for encoder, _ in plan.values()])
-        drawn = {name: FrozenEncoder.draw(encoder, stream, inputs, seed) for name, (encoder, stream) in plan.items()}
-        self._check_memory(inputs, [(one.encoder, one.width) for one in drawn.values()])  # a reader's is known only now
-        return drawn
-
-    def _pooling_for(self, inputs: Inputs) -> Any:
-        def decided(pooling: str) -> str:
-            if pooling != "auto":
-                return pooling
-            return "mean" if max(np.median(texts.lengths) for texts in inputs) > LONG else "final"
-
-        return decided(self.pooling) if isinstance(self.pooling, str) else list(map(decided, self.pooling))
-
-    # Solving
-
-    def _solve(self, inputs: Inputs, targets: np.ndarray, weights: np.ndarray) -> Readout:
-        features = None if self._is_streamed(len(targets), self._dense_width()) else self._features(inputs)
-        fit = fit_ridge if self.readout == "ridge" else fit_logistic
-
-        def solve(penalty: float | str, rows: Any) -> Readout:
-            if features is not None:
-                X, Y, counts = features[rows], targets[rows], weights[rows]
-                return fit(X, Y, penalty, standardize=self.standardize, overwrite=True, row_weights=counts)
-            order = np.random.default_rng(0).permutation(np.arange(len(targets))[rows])
-            own_targets = np.split(targets[order], range(BLOCK, len(order), BLOCK))
-            blocks = zip(map(self._features, _in_parts(inputs, order, BLOCK)), own_targets, strict=True)
-            counts = weights[order]
-            return fit_ridge_streamed(blocks, len(order), penalty, standardize=self.standardize, row_weights=counts)
-
-        if self.ridge == "auto" and 1 < len(distinct := distinct_rows(inputs)) < 0.95 * len(targets):
-            # A text is not left out while its twin stays in, so with many repeats no penalty would seem best.
-            pilot = solve("auto", distinct)
-            final = solve(pilot.penalty * len(targets) / len(distinct), slice(None))
-            return replace(pilot, weights=final.weights, intercept=final.intercept, penalty=final.penalty)
-        return solve(self.ridge, slice(None))
-
     def _sharpness(self) -> float:
         if np.isnan(self.readout_.sharpness):
             warnings.warn("This model is of format 1, so its probabilities are not calibrated. Refit it.", stacklevel=3)
@@ -241,109 +138,153 @@ class FrozenClassifier(TextClassifier):
 
     # Settings, limits and saving
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """scikit-learn does not look inside a list of encoders."""
-        found = super().get_params(deep)
-        if deep and isinstance(listed := found.get("encoder"), list | tuple):
-            for number, encoder in enumerate(listed):
-                own = encoder.get_params() if isinstance(encoder, Encoder) else {}
-                found |= {f"encoder__{number}__{name}": value for name, value in own.items()}
-        return found
-
-    def set_params(self, **settings: Any) -> Self:
-        listed = [name for name in settings if name.startswith("encoder__") and name.split("__")[1].isdecimal()]
-        super().set_params(**{name: value for name, value in settings.items() if name not in listed})
-        for name in listed:
-            check_choice("The setting", name, self.get_params())
-            _, number, own = name.split("__", 2)
-            self.encoder[int(number)].set_params(**{own: settings[name]})
-        return self
-
     def _check_settings(self) -> None:
         super()._check_settings()
-        for pooling in _listed(getattr(self, "pooling", "auto")):
+        for pooling in np.atleast_1d(self.pooling).tolist():
             check_choice("pooling", pooling, ["auto", *POOLINGS])
-        if (shares := getattr(self, "shares", None)) is not None:
-            for share in _listed(shares):
-                check_number("Each of the shares", share, zero=True)
-            if not np.ndim(shares) or not any(shares):
-                raise ValueError(f"shares must be a list, with at least one above 0; got {shares!r}.")
         check_choice("readout", self.readout, READOUTS)
         check_number("ridge", self.ridge, also="auto")
-        for encoder, _ in self._plan().values():
-            encoder._width(1)
-
-    def _feature_count(self, sized: Sized) -> int:
-        """The dense ones."""
-        for_a_pair = 3 + self.pair_product if self.paired_ else 1
-        return sum(width if isinstance(encoder, WholeEncoder) else width * for_a_pair for encoder, width in sized)
-
-    def _dense_width(self) -> int:
-        return self._feature_count([(frozen.encoder, frozen.width) for frozen in self.encoders_.values()])
+        for frozen in self._plan().values():
+            frozen.encoder._width(1)
 
     def _is_streamed(self, rows: int, width: int) -> bool:
         """Whether the features are too many to hold, so that the ridge takes them a block at a time."""
         largest = 4 * rows * max(width, PER_CLASS * len(self.classes_))
         return self.readout == "ridge" and rows > width and largest > STREAM_ABOVE
 
-    def _check_memory(self, inputs: Inputs, sized: Sized) -> None:
+    def _check_memory(self, encoders: Encoders, inputs: Inputs) -> None:
         """A rough count of the numbers held at once: copies of the features, square matrices, and scores by class."""
-        rows, classes, width = len(inputs[0]), len(self.classes_), self._feature_count(sized)
-        smaller, searches = min(rows, width), self.ridge == "auto"
-        if self._shares():
-            terms = sum(getattr(encoder, "most_terms", 0) for encoder, _ in sized) * len(inputs)
-            counted = min(terms, 20 * sum(len(texts.ids) for texts in inputs))
-            numbers = 1.3 * rows * width + classes * (20 * rows + 2 * (width + counted))
-        elif self.readout == "logistic":
+        rows, classes, width = len(inputs[0]), len(self.classes_), feature_count(encoders, inputs, self.pair_product)
+        smaller = min(rows, width)
+        if self.readout == "logistic":
             numbers = rows * (2 * width + 3 * smaller) + 3 * smaller**2 + classes * (12 * rows + 60 * smaller)
         elif self._is_streamed(rows, width):
             numbers = 3 * BLOCK * width + 5 * smaller**2 + classes * (3 * rows + PER_CLASS * BLOCK)
         else:
-            numbers = rows * width * len(inputs) + (1 + 2 * searches) * smaller**2 + classes * rows * PER_CLASS
-        largest = max(inputs, key=lambda texts: len(texts.vectors))
-        needed = 4 * numbers + sum(encoder._memory(largest) for encoder, _ in sized)
-        what = f"Fitting {width:,} features to {classes:,} classes on {rows:,} texts"
-        check_memory(needed, what, "Choose a smaller size.")
+            squares = 3 if self.ridge == "auto" else 1
+            numbers = rows * width * len(inputs) + squares * smaller**2 + classes * rows * PER_CLASS
+        check_room(numbers, encoders, inputs, f"{width:,} features to {classes:,} classes")
 
     def _arrays(self) -> Arrays:
         groups = {name: weights_as_arrays(frozen.weights) for name, frozen in self.encoders_.items()}
         groups["readout"] = {name: np.atleast_1d(value) for name, value in asdict(self.readout_).items()}
         widths = np.array([frozen.width for frozen in self.encoders_.values()])
-        pooling = np.frombuffer(" ".join(_listed(self.pooling_)).encode(), np.uint8)
+        pooling = np.frombuffer(" ".join(np.atleast_1d(self.pooling_)).encode(), np.uint8)
         return grouped(groups) | {"widths": widths, "pooling": pooling}
 
     def _set_arrays(self, arrays: Arrays) -> None:
         plan, readout = self._plan(), members(arrays, "readout")
-        widths = arrays.get("widths", [encoder._width(self._table().dimension) for encoder, _ in plan.values()])
+        # Formats 1 and 2 lack the widths, and format 1 the pooling.
+        widths = arrays.get("widths", [frozen.encoder._width(self._table().dimension) for frozen in plan.values()])
+        poolings = arrays["pooling"].tobytes().decode().split() if "pooling" in arrays else [self.pooling]
+        self.pooling_ = poolings if np.ndim(self.pooling) else poolings[0]
         self.encoders_ = {
-            name: FrozenEncoder(
-                encoder, weights_from_arrays(members(arrays, name)), stream % 2 == 1, int(width), stream // 2
-            )
-            for (name, (encoder, stream)), width in zip(plan.items(), widths, strict=True)
+            name: replace(frozen, weights=weights_from_arrays(members(arrays, name)), width=int(width))
+            for (name, frozen), width in zip(plan.items(), widths, strict=True)
         }
-        poolings = arrays["pooling"].tobytes().decode().split() if "pooling" in arrays else [self._pooling_for([])]
-        self.pooling_ = poolings if np.ndim(getattr(self, "pooling", "")) else poolings[0]
         weights, intercept = readout.pop("weights"), readout.pop("intercept")
         self.readout_ = Readout(weights, intercept, **{name: array.item() for name, array in readout.items()})
 
 
-def _listed(setting: Any) -> list[Any]:
-    return list(setting) if isinstance(setting, list | tuple | np.ndarray) else [setting]
+@estimator
+class BiESNClassifier(FrozenModel):
+    """Di Sarli et al.'s Bi-ESN: two frozen reservoirs read a text both ways, and a ridge classifies it.
+
+    Each computes x(t) = (1 - a) x(t-1) + a tanh(W_in u(t) + b + rho W x(t-1)). The first seven parameters take
+    one value, or a (forward, backward) pair. The others, and the attributes, are those of `FrozenClassifier`.
+
+    Parameters
+    ----------
+    hidden_size : int
+        Units in one direction.
+    spectral_radius : float
+        rho, from 0 up. Values above 1 are allowed.
+    input_scaling : float
+        The bound on each entry of W_in and b.
+    leak_rate : float or "spread"
+        a, above 0 and at most 1. "spread" gives the units rates from 0.02 to 0.4, evenly on a log scale.
+    input_density : float
+        The share of the entries of W_in and b that are not zero.
+    topology : {"multi-ring", "ring", "sparse", "dense"}, or a function
+        The pattern of W. A function takes (size, rng) and gives a square matrix, which is scaled to radius 1.
+    warm_up : int
+        Steps of zero input before each text.
+    direction, pooling, readout, ridge, standardize, pair_product, class_weight
+    embeddings, scale_embeddings, device, random_state
+        The paper neither standardises the features nor scales the embeddings.
+
+    Attributes
+    ----------
+    reservoirs_ : dict from direction to `Reservoir`
+    """
+
+    hidden_size: int | Sequence[int] = 1000
+    spectral_radius: float | Sequence[float] = 0.9
+    input_scaling: float | Sequence[float] = 3.0
+    leak_rate: float | str | Sequence[float | str] = "spread"
+    input_density: float | Sequence[float] = 1.0
+    topology: str | Callable | Sequence[str | Callable] = "multi-ring"
+    warm_up: int | Sequence[int] = 0
+    direction: str = "both"
+    pooling: str = "auto"
+
+    random_state: Any = 0
+
+    @property
+    def reservoirs_(self) -> dict[str, Reservoir]:
+        return {name: Reservoir.from_arrays(frozen.weights) for name, frozen in self.encoders_.items()}
+
+    def _plan(self) -> Encoders:
+        return reservoir_plan(self)
 
 
-def _own(setting: str | Sequence[str], number: int) -> str:
-    """An encoder's part of a setting that is one for all, or a list."""
-    return setting[number] if np.ndim(setting) else setting  # type: ignore[return-value]
+def reservoir_plan(model: Any) -> Encoders:
+    """A reservoir for each direction, from a model's settings, each of which is one value or a pair."""
+    check_choice("direction", model.direction, DIRECTIONS)
+    settings: dict[str, dict[str, Any]] = {"forward": {}, "backward": {}}
+    for name in (field.name for field in fields(ReservoirEncoder)):
+        value = getattr(model, name)
+        pair = value if isinstance(value, tuple | list | np.ndarray) else (value, value)
+        if len(pair) != 2:
+            raise ValueError(f"{name} must be one value or a (forward, backward) pair; got {value!r}.")
+        settings["forward"][name], settings["backward"][name] = pair
+    return {way: FrozenEncoder(ReservoirEncoder(**settings[way]), way) for way in DIRECTIONS[model.direction]}
+
+
+def settled_pooling(pooling: str | Sequence[str], inputs: Inputs) -> Any:
+    """What "auto" means for these texts: a last state has forgotten most of a long one."""
+    is_long = max(np.median(texts.lengths) for texts in inputs) > LONG
+    return np.where(np.asarray(pooling) == "auto", "mean" if is_long else "final", pooling).tolist()
+
+
+def pooled_states(encoders: Iterable[FrozenEncoder], inputs: Inputs, pooling: Any, device: str, product: bool) -> Any:
+    """The encoders' pooled states, side by side; for a pair, those of both texts. `pooling` may be a list."""
+    encoders = list(encoders)
+    edges = np.cumsum([frozen.width for frozen in encoders])
+    sides = [np.empty((len(texts), edges[-1]), np.float32) for texts in inputs]
+    for texts, side in zip(inputs, sides, strict=True):
+        for frozen, part in zip(encoders, np.hsplit(side, edges[:-1]), strict=True):
+            its_pooling = pooling if isinstance(pooling, str) else pooling[frozen.number]
+            frozen.encoder._pool_into(part, frozen.in_order(texts), frozen.weights, its_pooling, str(device))
+    return pair_features(sides[0], sides[1], product) if len(sides) == 2 else sides[0]
+
+
+def feature_count(encoders: Encoders, inputs: Inputs, product: bool) -> int:
+    """The dense ones. Those of a reader's encoder count only once it is drawn."""
+    count, for_a_pair = 0, 3 + product if len(inputs) == 2 else 1
+    for frozen in encoders.values():
+        width = frozen.width or frozen.encoder._width(inputs[0].vectors.shape[1])
+        count += width if isinstance(frozen.encoder, WholeEncoder) else width * for_a_pair
+    return count
+
+
+def check_room(numbers: float, encoders: Encoders, inputs: Inputs, what: str) -> None:
+    """For a readout that holds so many float32 numbers, and for the encoders beside it."""
+    largest = max(inputs, key=lambda texts: len(texts.vectors))
+    needed = 4 * numbers + sum(frozen.encoder._memory(largest) for frozen in encoders.values())
+    check_memory(needed, f"Fitting {what} on {len(largest):,} texts", "Choose a smaller size.")
 
 
 def _in_parts(inputs: Inputs, order: np.ndarray, size: int = BLOCK) -> Iterator[Inputs]:
     for start in track(range(0, len(order), size), "Encoding"):
         yield [texts.select(order[start : start + size]) for texts in inputs]
-
-
-def distinct_rows(inputs: Inputs, spelled: bool = False) -> np.ndarray:
-    """Texts with the same tokens count once. N-grams also read the `spelled` letters that a table may not know."""
-    columns = [[ids.tobytes() for ids in np.split(texts.ids, texts.offsets[1:-1])] for texts in inputs]
-    if spelled:
-        columns += [[_LATIN.sub("", text).encode() for text in np.asarray(texts.strings)] for texts in inputs]
-    return np.array(list({tokens: row for row, tokens in enumerate(zip(*columns, strict=True))}.values()))

@@ -12,6 +12,8 @@ from lib.classifiers.neural import Batch, Feed, Network, NeuralClassifier
 from lib.readouts.pooling import POOLINGS, pair_features
 from lib.support.checks import check_choice, check_count, check_number
 
+LONGEST = 5000  # tokens; one update on such a text takes seconds, and cannot be interrupted
+
 
 @estimator
 class BiGRUClassifier(NeuralClassifier):
@@ -61,6 +63,13 @@ class BiGRUClassifier(NeuralClassifier):
         check_number("input_scaling", self.input_scaling)
         check_choice("pooling", self.pooling, POOLINGS)
 
+    def _prepare(self, inputs: Inputs) -> None:
+        if not self.frozen and (longest := max(texts.lengths.max() for texts in inputs)) > LONGEST:
+            raise ValueError(
+                f"A text has {longest:,} tokens, and a Bi-GRU is trained on texts of up to {LONGEST:,}. "
+                "Shorten or split it, or choose a frozen model."
+            )
+
     def _network(self, dimension: int) -> Network:
         return _BiGRU(self, dimension)
 
@@ -87,5 +96,7 @@ class _BiGRU(Network):
         lengths, order = mask.sum(1).clamp(min=1).sort(stable=True)
         cuts = [int(share * len(order)) for share in (0.55, 0.9)]
         groups = zip(order.tensor_split(cuts), lengths.tensor_split(cuts), strict=True)
-        parts = [self.encoder(inputs[rows, : own[-1]], mask[rows, : own[-1]]) for rows, own in groups if len(rows)]
+        parts = [
+            self.encoder(inputs[rows, : sizes[-1]], mask[rows, : sizes[-1]]) for rows, sizes in groups if len(rows)
+        ]
         return torch.cat(parts)[order.argsort()]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Set
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,13 @@ import pandas as pd
 
 from lib.support.checks import counted
 from lib.text import EmbeddedTexts, Embeddings
+from lib.text.copies import copy_groups
 
 Columns = list[list[str]]  # one list of strings for single texts, two for pairs
 
 
 class EmbeddedOnce(list[str]):
-    """Texts that many models will read, and that do not change, so that their vectors can be kept.
+    """Texts that many models will read, and that do not change, so that their vectors and copies are found once.
 
     With `projections`, so are their products with the last reservoirs' input weights, which most sliders leave alone.
     """
@@ -23,6 +25,10 @@ class EmbeddedOnce(list[str]):
         super().__init__(as_columns(texts)[0])
         self.projections = projections
         self.embedded: dict[Embeddings, EmbeddedTexts] = {}
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        return copy_groups([self])
 
 
 def embed(table: Embeddings, texts: list[str]) -> EmbeddedTexts:
@@ -49,8 +55,8 @@ def as_columns(X: Any) -> Columns:
     for texts in columns:
         for row, text in enumerate(texts):
             if not isinstance(text, str):
-                found = "missing" if _is_missing(text) else f"{type(text).__name__} {text!r:.40}, not a string"
-                raise ValueError(f"The text at position {row} is {found}. Drop that row, or give it a string.")
+                fault = "missing" if _is_missing(text) else f"{type(text).__name__} {text!r:.40}, not a string"
+                raise ValueError(f"The text at position {row} is {fault}. Drop that row, or give it a string.")
             if not text.isascii():  # half an emoji, as JSON exports leave behind, cannot be tokenised
                 texts[row] = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return columns
@@ -97,8 +103,8 @@ def number_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     except TypeError as error:
         raise ValueError(f"Each label must be one value, of a kind that can be sorted ({error}).") from None
     if len(classes) < 2:
-        found = f"Every label is {classes.tolist()[0]!r}" if len(classes) else "There are no texts"
-        raise ValueError(f"{found}: a classifier needs examples of at least two classes.")
+        fault = f"Every label is {classes.tolist()[0]!r}" if len(classes) else "There are no texts"
+        raise ValueError(f"{fault}: a classifier needs examples of at least two classes.")
     return classes, codes
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lib.readouts.pooling import pool
+from lib.readouts.pooling import pool_batch
 from lib.support.devices import to_device
 from lib.support.storage import Arrays, grouped, members
 from lib.text import EmbeddedTexts
@@ -62,7 +62,7 @@ class BothWays(nn.Module):
         mirror = mask.sum(1, keepdim=True) - 1 - torch.arange(mask.shape[1], device=mask.device)
         backwards = inputs[torch.arange(len(inputs), device=mask.device)[:, None], mirror.clamp(min=0)]
         both = self.ahead(inputs)[0], self.behind(backwards)[0]
-        return torch.cat([pool(states, mask, self.pooling) for states in both], dim=1)
+        return torch.cat([pool_batch(states, mask, self.pooling) for states in both], dim=1)
 
 
 def padder(device: str, texts: EmbeddedTexts) -> Callable[[np.ndarray], tuple[Tensor, Tensor]]:

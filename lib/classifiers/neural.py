@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from lib.classifiers.base import Inputs, TextClassifier, estimator, seed_from
+from lib.classifiers.base import Examples, Inputs, TextClassifier, estimator, seed_from
 from lib.classifiers.inputs import Columns
 from lib.classifiers.networks import network_arrays, restored, weight_count, with_random_weights
 from lib.progress import track
@@ -31,10 +31,10 @@ Feed = Callable[[np.ndarray], Batch]  # from row numbers to their batch
 class Rows(NamedTuple):
     inputs: Inputs
     codes: np.ndarray  # a class that training lacks is -1
-    counts: np.ndarray  # the sample weights
+    weights: np.ndarray
 
     def select(self, rows: np.ndarray) -> "Rows":
-        return Rows([texts.select(rows) for texts in self.inputs], self.codes[rows], self.counts[rows])
+        return Rows([texts.select(rows) for texts in self.inputs], self.codes[rows], self.weights[rows])
 
 
 class Network(nn.Module):
@@ -84,26 +84,25 @@ class NeuralClassifier(TextClassifier):
         if self.patience is not None:
             check_count("patience", self.patience)
 
-    def _fit(self, columns: Columns, codes: np.ndarray, counts: np.ndarray, validation: Any = None) -> None:
-        inputs, seed = self._embed(columns), seed_from(self.random_state)
+    def _fit(self, examples: Examples, validation: Any = None) -> None:
+        inputs, seed = self._embed(examples.columns), seed_from(self.random_state)
         build = partial(self._network, inputs[0].vectors.shape[1])
         # Weights, gradients, Adam's two moments, and the best epoch's copy.
         needed = 5 * 4 * weight_count(build) + self._frozen_memory(inputs)
         check_memory(needed, "This network", "Choose a smaller hidden_size.")
         rng = np.random.default_rng(seed)
-        train, held = self._split(Rows(inputs, codes, counts), validation, rng)
+        train, held = self._split(Rows(inputs, examples.codes, examples.weights), examples.groups, validation, rng)
         held_feed, seconds, resumed = None, 0.0, time.process_time()
         self.network_ = with_random_weights(build, seed).to(self.device)
         self._prepare(train.inputs)
-        by_class = self._class_weights(train.codes, train.counts)
         history, best_state, best_accuracy = [], {}, -np.inf
-        for epoch, loss in enumerate(self._epochs(train, train.counts * by_class[train.codes], rng), 1):
+        for epoch, loss in enumerate(self._epochs(train, rng), 1):
             seconds += time.process_time() - resumed  # training alone, without the scoring below
             accuracy = np.nan
             if held:
                 held_feed = held_feed or self._feed(held.inputs, reused=True)
                 right = self._logits(held.inputs, held_feed).argmax(1).numpy() == held.codes
-                accuracy = np.average(right, weights=held.counts * np.append(by_class, 1)[held.codes])
+                accuracy = np.average(right, weights=held.weights)
             history.append((epoch, seconds, loss, accuracy))
             resumed = time.process_time()
             if self.patience is None or accuracy > best_accuracy:
@@ -115,9 +114,9 @@ class NeuralClassifier(TextClassifier):
         self.network_.zero_grad()
         self.history_ = pd.DataFrame(history, columns=["epoch", "seconds", "loss", "accuracy"])
 
-    def _epochs(self, train: Rows, row_weights: np.ndarray, rng: np.random.Generator) -> Iterator[float]:
+    def _epochs(self, train: Rows, rng: np.random.Generator) -> Iterator[float]:
         """Train for one more epoch each time, and yield its mean loss."""
-        inputs, codes, _ = train
+        inputs, codes, row_weights = train
         network, feed = self.network_, self._feed(inputs, reused=True)
         trained = [weights for weights in network.parameters() if weights.requires_grad]
         adam = torch.optim.Adam(trained, self.learning_rate, weight_decay=self.weight_decay, fused=True)
@@ -150,7 +149,9 @@ class NeuralClassifier(TextClassifier):
                 raise ValueError(f"Training diverged in epoch {epoch}. Choose a smaller learning_rate.")
             yield total.item() / len(codes)
 
-    def _split(self, rows: Rows, validation: Any, rng: np.random.Generator) -> tuple[Rows, Rows | None]:
+    def _split(
+        self, rows: Rows, groups: np.ndarray, validation: Any, rng: np.random.Generator
+    ) -> tuple[Rows, Rows | None]:
         """The rows to train on and those to watch. Unlike a fold, this part has a size that the user sets."""
         if validation is not None:
             if not isinstance(validation, tuple | list) or len(validation) != 2:
@@ -159,14 +160,16 @@ class NeuralClassifier(TextClassifier):
             if not len(held[0]):
                 raise ValueError("There are no validation texts.")
             codes = pd.Index(self.classes_).get_indexer(self._known(validation[1], len(held[0])))
-            return rows, Rows(held, codes, np.ones(len(codes)))
+            by_class = np.append(self._class_weights(rows.codes, np.ones(len(rows.codes))), 1)
+            return rows, Rows(held, codes, by_class[codes])
         if self.patience is None:
             return rows, None
-        shuffled = pd.Series(rows.codes).iloc[rng.permutation(len(rows.codes))]
-        by_class = shuffled.groupby(shuffled)
-        is_held = by_class.cumcount() + 1 <= by_class.transform("size") * self.validation_fraction
+        shuffled = pd.DataFrame({"code": rows.codes, "group": groups}).iloc[rng.permutation(len(groups))]
+        by_class = shuffled.drop_duplicates("group").groupby("code").group
+        is_early = by_class.cumcount() + 1 <= by_class.transform("size") * self.validation_fraction
+        is_held = shuffled.group.isin(groups[is_early.index[is_early]])  # copies go to one side
         if not is_held.any():
-            raise ValueError(f"{len(is_held)} texts are too few to hold any out for early stopping. Set patience=None.")
+            raise ValueError("There are too few different texts to hold any out for early stopping. Set patience=None.")
         return rows.select(shuffled.index[~is_held].to_numpy()), rows.select(shuffled.index[is_held].to_numpy())
 
     @torch.no_grad()
@@ -174,10 +177,10 @@ class NeuralClassifier(TextClassifier):
         """`last` applied to each row's features."""
         network, feed = self.network_.to(self.device), feed or self._feed(inputs, reused=False)
         longest = max(inputs, key=lambda texts: texts.lengths.max(initial=0))
-        found = last(torch.zeros(len(longest), network.output.in_features, device=self.device))
+        outputs = last(torch.zeros(len(longest), network.output.in_features, device=self.device))
         for rows in track(list(longest.batches(256, 5000)), "Predicting"):
-            found[to_device(rows, self.device)] = last(network.features(feed(rows), lambda values: values)[0])
-        return found.cpu()
+            outputs[to_device(rows, self.device)] = last(network.features(feed(rows), lambda values: values)[0])
+        return outputs.cpu()
 
     def _logits(self, inputs: Inputs, feed: Feed | None = None) -> Tensor:
         return self._outputs(inputs, self.network_.output, feed)

@@ -5,8 +5,9 @@ from typing import Any
 
 from lib.classifiers.attention import BiESNAttentionClassifier
 from lib.classifiers.base import TextClassifier
+from lib.classifiers.frozen import BiESNClassifier
 from lib.classifiers.gru import BiGRUClassifier
-from lib.classifiers.named import BiESNClassifier, BiESNEnsemble
+from lib.classifiers.named import BiESNEnsemble
 from lib.support.checks import check_choice
 
 # The authors' backward reservoir first reads each batch's padding, and the settings were tuned with that.

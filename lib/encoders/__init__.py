@@ -2,9 +2,10 @@
 
 from lib.encoders.alignment import AlignmentEncoder
 from lib.encoders.base import Encoder
-from lib.encoders.kinds import LSTMEncoder, MeanEncoder, ProjectionEncoder, ReservoirEncoder
+from lib.encoders.kinds import LSTMEncoder, MeanEncoder, ProjectionEncoder
 from lib.encoders.maximum import MaximumEncoder
 from lib.encoders.ngrams import NGramEncoder
+from lib.encoders.reservoir import ReservoirEncoder
 
 __all__ = [
     "AlignmentEncoder",

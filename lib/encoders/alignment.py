@@ -6,11 +6,12 @@ import numpy as np
 
 from lib.encoders.base import Inputs, Weights, WholeEncoder
 from lib.progress import track
-from lib.readouts.pooling import POOLINGS
-from lib.support.checks import check_count, check_memory, check_number
+from lib.readouts.pooling import pool_states
+from lib.support.checks import check_count, check_number
 from lib.text import EmbeddedTexts
 
 TOKENS_AT_ONCE = 20_000
+MOST_COSINES = 5000 * 5000  # for one pair, since each token is compared with each of the other text
 
 
 @dataclass(eq=False, repr=False)
@@ -34,6 +35,7 @@ class AlignmentEncoder(WholeEncoder):
     def prepare(self, inputs: Inputs, rng: np.random.Generator) -> Weights:
         if len(inputs) != 2:
             raise ValueError("An AlignmentEncoder compares the two texts of a pair. Give it two columns of texts.")
+        _check_lengths(inputs)
         bumps = self.hidden_size // 8
         W_own, W_match = rng.standard_normal((2, inputs[0].vectors.shape[1], self.hidden_size - bumps), np.float32)
         return {"W_own": W_own, "W_match": W_match, "centres": np.linspace(0, 1, bumps, dtype=np.float32)}
@@ -47,34 +49,42 @@ class AlignmentEncoder(WholeEncoder):
 
     def features(self, inputs: Inputs, weights: Weights, pooling: str) -> np.ndarray:
         first, second = inputs
-        cosines = (first.lengths * second.lengths).max(initial=0)
-        check_memory(16 * cosines, "Aligning the longest pair", "Shorten it, or leave out the alignment.")
-        found = np.zeros((len(first), 2, self.hidden_size), np.float32)  # a pair with an empty text keeps its zeros
+        _check_lengths(inputs)
+        pooled = np.zeros((len(first), 2, self.hidden_size), np.float32)  # a pair with an empty text keeps its zeros
         rows = np.flatnonzero(first.lengths * second.lengths)
         # A part's distinct tokens are projected once, and not at each occurrence.
         parts = np.cumsum((first.lengths + second.lengths)[rows]) // TOKENS_AT_ONCE
         for part in track(np.unique(parts), "Aligning"):
             some = rows[parts == part]
             ones, twos = first.select(some), second.select(some)
-            found[some, 0] = self._compare(ones, twos, weights, pooling)
-            found[some, 1] = self._compare(twos, ones, weights, pooling)
-        return found.reshape(len(first), 2 * self.hidden_size)
+            pooled[some, 0] = self._compare(ones, twos, weights, pooling)
+            pooled[some, 1] = self._compare(twos, ones, weights, pooling)
+        return pooled.reshape(len(first), 2 * self.hidden_size)
 
     def _compare(self, texts: EmbeddedTexts, others: EmbeddedTexts, weights: Weights, pooling: str) -> list[np.ndarray]:
-        own = EmbeddedTexts(texts.vectors @ weights["W_own"], texts.ids, texts.offsets)
-        offered = EmbeddedTexts(others.vectors @ weights["W_match"], others.ids, others.offsets)
+        as_own = EmbeddedTexts(texts.vectors @ weights["W_own"], texts.ids, texts.offsets)
+        as_match = EmbeddedTexts(others.vectors @ weights["W_match"], others.ids, others.offsets)
         pooled = []
         for row in range(len(texts)):
             shares, best = self.align(texts[row], others[row])
-            changes = (1 - best) * np.maximum(own[row] + shares @ offered[row], 0)
+            changes = (1 - best) * np.maximum(as_own[row] + shares @ as_match[row], 0)
             bumps = np.exp(-np.minimum(((best - weights["centres"]) / 0.1) ** 2, 20))  # tinier numbers are slow
-            pooled.append(POOLINGS[pooling](np.hstack([changes, bumps])))
+            pooled.append(pool_states(np.hstack([changes, bumps]), pooling))
         return pooled
 
     def _width(self, dimension: int) -> int:
         check_count("hidden_size", self.hidden_size)
         check_number("sharpness", self.sharpness, zero=True)
         return 2 * int(self.hidden_size)
+
+
+def _check_lengths(inputs: Inputs) -> None:
+    first, second = (texts.lengths for texts in inputs)
+    for row in np.flatnonzero(first * second > MOST_COSINES):
+        raise ValueError(
+            f"A pair has {first[row]:,} and {second[row]:,} tokens, too many to align word by word: their product may "
+            f"be {MOST_COSINES:,} at most. Shorten the texts, or choose a model with no alignment, such as the Bi-ESN."
+        )
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What a reader writes to make an encoder, and what the library does with it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from lib.progress import track
-from lib.readouts.pooling import POOLINGS
+from lib.readouts.pooling import pool_states
 from lib.support.storage import Arrays
 from lib.text import EmbeddedTexts
 
@@ -37,7 +37,7 @@ class Encoder(BaseEstimator):
         """Write each text's pooled states to its row of `out`."""
         out[:] = 0  # what an empty text keeps
         for row in track(np.flatnonzero(texts.lengths).tolist(), "Encoding"):
-            out[row] = POOLINGS[pooling](checked_states(self, texts, row, weights, out.shape[1]))
+            out[row] = pool_states(checked_states(self, texts, row, weights, out.shape[1]), pooling)
 
     def _width(self, dimension: int) -> int:
         """N, or 0 if it is known only by trying. Impossible settings are refused here."""
@@ -69,41 +69,40 @@ class WholeEncoder(Encoder):
 
 @dataclass(frozen=True, eq=False)
 class FrozenEncoder:
-    """An encoder with its weights drawn, which reads one way."""
+    """An encoder that reads one way. It has its weights and its width once it is `drawn`."""
 
     encoder: Encoder
-    weights: Weights
-    backward: bool
-    width: int  # 0 if its features are sparse
+    direction: str = "forward"
     number: int = 0  # its place in a list of encoders
+    weights: Weights = field(default_factory=dict)
+    width: int = 0  # it stays 0 if the features are sparse
 
-    @classmethod
-    def draw(cls, encoder: Encoder, stream: int, inputs: Inputs, seed: int) -> "FrozenEncoder":
-        """Encoder n takes the random stream 2n to read forward, and 2n + 1 to read backward."""
-        rng, texts = np.random.default_rng((seed, stream)), max(inputs, key=lambda texts: len(texts.ids))
-        dimension, before = texts.vectors.shape[1], set(vars(encoder))
+    def drawn(self, inputs: Inputs, seed: int) -> "FrozenEncoder":
+        """Each encoder and direction has its own random stream, so that adding one leaves the others alone."""
+        rng = np.random.default_rng((seed, 2 * self.number + (self.direction == "backward")))
+        encoder, texts = self.encoder, max(inputs, key=lambda texts: len(texts.ids))
+        dimension, attributes = texts.vectors.shape[1], set(vars(encoder))
         if isinstance(encoder, WholeEncoder):
-            return cls(encoder, encoder.prepare(inputs, rng), False, encoder._width(dimension), stream // 2)
+            return replace(self, weights=encoder.prepare(inputs, rng), width=encoder._width(dimension))
         weights, width = _checked_weights(encoder, encoder.draw(dimension, rng)), encoder._width(dimension)
-        if added := vars(encoder).keys() - before:
+        if added := vars(encoder).keys() - attributes:
             name = f"{type(encoder).__name__}.draw"
             raise ValueError(f"{name} sets self.{min(added)}, which would not be saved. Return it in the dict instead.")
         if not width:
             if not texts.lengths.any():
                 raise ValueError("Every text is empty.")
             width = checked_states(encoder, texts, int(np.flatnonzero(texts.lengths)[0]), weights).shape[1]
-        return cls(encoder, weights, stream % 2 == 1, width, stream // 2)
+        return replace(self, weights=weights, width=width)
 
-    def states(self, texts: EmbeddedTexts, row: int) -> np.ndarray:
-        """(T, N), in the order of the text's tokens whichever way it was read."""
-        if not texts.lengths[row]:
+    def in_order(self, texts: EmbeddedTexts) -> EmbeddedTexts:
+        return texts.reversed() if self.direction == "backward" else texts
+
+    def states(self, text: EmbeddedTexts) -> np.ndarray:
+        """(T, N) for a single text, in the order of its tokens whichever way it was read."""
+        if not len(text.ids):
             return np.empty((0, self.width), np.float32)
-        if self.backward:
-            return checked_states(self.encoder, texts.reversed(), row, self.weights, self.width)[::-1]
-        return checked_states(self.encoder, texts, row, self.weights, self.width)
-
-    def pool_into(self, out: np.ndarray, texts: EmbeddedTexts, pooling: str, device: str) -> None:
-        self.encoder._pool_into(out, texts.reversed() if self.backward else texts, self.weights, pooling, device)
+        states = checked_states(self.encoder, self.in_order(text), 0, self.weights, self.width)
+        return states[::-1] if self.direction == "backward" else states
 
 
 def checked_states(encoder: Encoder, texts: EmbeddedTexts, row: int, weights: Weights, width: int = 0) -> np.ndarray:

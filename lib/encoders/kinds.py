@@ -1,7 +1,7 @@
-"""The built-in encoders. In each, `states` is the definition, and `_pool_into` the same for many texts at once."""
+"""The controls for a reservoir. In each, `states` is the definition, and `_pool_into` its form for many texts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,51 +10,10 @@ from scipy.special import expit as sigmoid
 
 from lib.encoders.base import Encoder, Weights
 from lib.progress import track
-from lib.readouts.pooling import pool
-from lib.reservoirs import update
-from lib.reservoirs.weights import Reservoir, ReservoirSettings
+from lib.readouts.pooling import pool_batch
 from lib.support.checks import check_count, check_number
 from lib.support.devices import to_device
 from lib.text import EmbeddedTexts
-
-
-@dataclass(eq=False, repr=False)
-class ReservoirEncoder(Encoder):
-    """A leaky echo state network, x(t) = (1 - a) x(t-1) + a tanh(W_in u(t) + b + rho W x(t-1)).
-
-    `lib.BiESNClassifier` describes the settings.
-    """
-
-    hidden_size: int = 1000
-    spectral_radius: float = 0.9
-    input_scaling: float = 3.0
-    leak_rate: float | str = "spread"
-    input_density: float = 1.0
-    topology: str | Callable = "multi-ring"
-    warm_up: int = 0
-
-    def draw(self, dimension: int, rng: np.random.Generator) -> Weights:
-        return self._settings().draw(dimension, rng).to_arrays()
-
-    def states(self, vectors: np.ndarray, **weights: Any) -> np.ndarray:
-        return update.states(Reservoir.from_arrays(weights), vectors)
-
-    def _pool_into(self, out: np.ndarray, texts: EmbeddedTexts, weights: Weights, pooling: str, device: str) -> None:
-        from lib.reservoirs import fast  # Numba is slow to import, and no other encoder needs it
-
-        fast.pool_into(out, Reservoir.from_arrays(weights), texts, pooling, device)
-
-    def _width(self, dimension: int) -> int:
-        return int(self._settings().hidden_size)
-
-    def _memory(self, texts: EmbeddedTexts) -> float:
-        from lib.reservoirs.fast import WORKSPACE
-
-        tokens, dimension = texts.vectors.shape
-        return self._settings().memory(dimension) + min(4 * tokens * int(self.hidden_size), WORKSPACE)
-
-    def _settings(self) -> ReservoirSettings:
-        return ReservoirSettings(**{field.name: getattr(self, field.name) for field in fields(ReservoirSettings)})
 
 
 class MeanEncoder(Encoder):
@@ -112,13 +71,13 @@ class LSTMEncoder(Encoder):
     def states(self, vectors: np.ndarray, **weights: Any) -> np.ndarray:
         W_in, W, b = weights["weight_ih_l0"], weights["weight_hh_l0"], weights["bias_ih_l0"] + weights["bias_hh_l0"]
         h = c = np.zeros(self.hidden_size, np.float32)
-        found = []
+        states = []
         for u in self.input_scaling * vectors:
             let_in, keep, new, let_out = np.split(W_in @ u + W @ h + b, 4)
             c = sigmoid(keep) * c + sigmoid(let_in) * np.tanh(new)
             h = sigmoid(let_out) * np.tanh(c)
-            found.append(h)
-        return np.array(found)
+            states.append(h)
+        return np.array(states)
 
     def _pool_into(self, out: np.ndarray, texts: EmbeddedTexts, weights: Weights, pooling: str, device: str) -> None:
         import torch
@@ -150,4 +109,4 @@ def _pool_batches(out: np.ndarray, texts: EmbeddedTexts, layer: Callable, poolin
     """`layer` takes torch's (B, T, D) to (B, T, N)."""
     for rows in track(list(texts.batches(256, 4000, widest=out.shape[1])), "Encoding"):
         inputs, mask = (to_device(array, device) for array in texts.padded(rows))
-        out[rows] = pool(layer(inputs), mask, pooling).cpu().numpy()
+        out[rows] = pool_batch(layer(inputs), mask, pooling).cpu().numpy()

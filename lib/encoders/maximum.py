@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lib.encoders.base import Encoder, Weights
+from lib.reservoirs import fast, update
 from lib.support.checks import check_count, check_number
 from lib.text import EmbeddedTexts
 
@@ -35,16 +36,13 @@ class MaximumEncoder(Encoder):
 
     def states(self, vectors: np.ndarray, **weights: Any) -> np.ndarray:
         z = x = np.zeros(self.hidden_size, np.float32)
-        found = []
-        for heard in vectors @ weights["W_in"].T:
-            z = heard + self.spectral_radius * np.roll(z, 1)
-            x = np.maximum(weights["k"] * x, z.clip(0))
-            found.append(x)
-        return np.array(found)
+        states = []
+        for drive in vectors @ weights["W_in"].T:
+            x, z = update.maximum_step(x, drive, np.roll(z, 1), self.spectral_radius, weights["k"])
+            states.append(x)
+        return np.array(states)
 
     def _pool_into(self, out: np.ndarray, texts: EmbeddedTexts, weights: Weights, pooling: str, device: str) -> None:
-        from lib.reservoirs import fast
-
         fast.pool_maxima_into(out, weights["W_in"], self.spectral_radius, weights["k"], texts, pooling)
 
     def _width(self, dimension: int) -> int:
@@ -54,7 +52,5 @@ class MaximumEncoder(Encoder):
         return int(self.hidden_size)
 
     def _memory(self, texts: EmbeddedTexts) -> float:
-        from lib.reservoirs.fast import WORKSPACE
-
         tokens, dimension = texts.vectors.shape
-        return 4 * int(self.hidden_size) * dimension + min(4 * tokens * int(self.hidden_size), WORKSPACE)
+        return 4 * int(self.hidden_size) * dimension + min(4 * tokens * int(self.hidden_size), fast.WORKSPACE)

@@ -36,9 +36,11 @@ class NGramEncoder(WholeEncoder):
         if not len(terms):
             raise ValueError("Every text is empty.")
         texts_with = np.bincount(counts.indices)
-        kept = np.argsort(-texts_with, kind="stable")[: self.most_terms]
-        idf = 1 + np.log((counts.shape[0] + 1) / (np.append(texts_with[kept], 1) + 1))  # the last is for any other term
-        return {"terms": terms[kept], "idf": idf.astype(np.float32)}
+        # Ties go by hash. In the order of their first appearance, the rare terms would spell the texts.
+        commonest = np.lexsort((terms, -texts_with))[: self.most_terms]
+        texts_with = np.append(texts_with[commonest], 1)  # the last is for any other term
+        idf = 1 + np.log((counts.shape[0] + 1) / (texts_with + 1))
+        return {"terms": terms[commonest], "idf": idf.astype(np.float32)}
 
     def features(self, inputs: Inputs, weights: Weights, pooling: str) -> sparse.csr_array:
         X, terms = self._count(inputs)

@@ -24,9 +24,9 @@ def word_effects(model: Any, text: str | Sequence[str]) -> pd.DataFrame:
     """
     texts = [text] if isinstance(text, str) else list(text)
     rows = []
-    for side, own in enumerate(texts):
+    for side, typed in enumerate(texts):
         effects: dict[tuple[Span, ...], float] = {}
-        words = tuple(word.span() for word in _WORD.finditer(own[:READ]))
+        words = tuple(word.span() for word in _WORD.finditer(typed[:READ]))
         parts = _divided(words, PARTS)
         while parts:
             spans = [(part[0][0], part[-1][1]) for part in parts]
@@ -34,16 +34,16 @@ def word_effects(model: Any, text: str | Sequence[str]) -> pd.DataFrame:
             passages = sorted((part for part in parts if len(part) > 1), key=effects.__getitem__)[-STRONGEST:]
             parts = [part for passage in passages for part in _divided(passage, PARTS // STRONGEST)]
             effects = {part: effect for part, effect in effects.items() if part not in passages}
-        rows += [(side, own[part[0][0] : part[-1][1]], effects[part]) for part in sorted(effects)]
+        rows += [(side, typed[part[0][0] : part[-1][1]], effects[part]) for part in sorted(effects)]
     return pd.DataFrame(rows, columns=["side", "words", "effect"])
 
 
 def probability_lost(model: Any, texts: Sequence[str], side: int, spans: Sequence[Span]) -> np.ndarray:
     """How far the predicted class's probability falls without each of these spans of `texts[side]`."""
-    own = texts[side]
-    variants = [own, *(f"{own[:start]} {own[end:]}" if end > start else own for start, end in spans)]
+    typed = texts[side]
+    variants = [typed, *(f"{typed[:start]} {typed[end:]}" if end > start else typed for start, end in spans)]
     rows = np.array([[*texts[:side], variant, *texts[side + 1 :]] for variant in variants], object)
-    # Not `predict_proba`: what is left of a text may be unfamiliar, and that would hide the word's own effect.
+    # Not `predict_proba`: what is left of a text may be unfamiliar, and that would hide the word's typed effect.
     chances = model._probabilities(model._columns(rows))
     return chances[0].max() - chances[1:, chances[0].argmax()]
 

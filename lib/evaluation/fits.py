@@ -120,7 +120,7 @@ def rouge_blocks(by_row: pd.DataFrame) -> dict[str, list[float]]:
 def resampled_score(blocks: list[dict[str, list[float]]], kind: str) -> np.ndarray:
     """Perplexity or a ROUGE score, from each seed's blocks, as `resampled_means` gives it."""
     names = ("surprise", "words") if kind == "perplexity" else (kind, "rows")
-    total, count = (resampled_means([own[name] for own in blocks]) for name in names)
+    total, count = (resampled_means([seed[name] for seed in blocks]) for name in names)
     return np.exp(total / count) if kind == "perplexity" else total / count
 
 

@@ -42,14 +42,14 @@ class Estimate(NamedTuple):
         return "does not hold" if self.high < bar else "undecided at this scale"
 
 
-def interval(values: ArrayLike, padding: tuple[int, ...] = SHARE, weights: np.ndarray | None = None) -> Estimate:
+def interval(values: ArrayLike, padding: tuple[int, ...] = SHARE) -> Estimate:
     """In points, for 1 and 0 (right and wrong), or with `GAP` for the differences between two models' answers."""
     values = np.atleast_2d(np.asarray(values, float))
-    found = adjusted_mean(values.mean(0), np.ones(values.shape[1]) if weights is None else weights, padding)
+    over_rows = adjusted_mean(values.mean(0), np.ones(values.shape[1]), padding)
     if len(values) == 1:
-        return found
+        return over_rows
     over_seeds = bootstrap(values)
-    return Estimate(found.mean, min(found.low, over_seeds.low), max(found.high, over_seeds.high))
+    return Estimate(over_rows.mean, min(over_rows.low, over_seeds.low), max(over_rows.high, over_seeds.high))
 
 
 def adjusted_mean(values: np.ndarray, weights: np.ndarray, padding: tuple[int, ...]) -> Estimate:

@@ -7,7 +7,6 @@ from lib.corpora import Dataset
 from lib.text import copies
 
 FOLDS = 5
-RARE = 4  # a class with no more rows than this is missing from some fold
 
 
 def columns_in(table: pd.DataFrame, summaries: bool = True) -> list[str]:
@@ -55,6 +54,16 @@ def in_fixed_order(table: pd.DataFrame) -> pd.DataFrame:
     """The rows in a random order that depends on what they hold, and not on how the file was sorted."""
     hashes = pd.util.hash_pandas_object(table[columns_in(table)].map(str), index=False)
     return table.iloc[np.argsort(hashes.to_numpy(), kind="stable")].sample(frac=1, random_state=0)
+
+
+def balancing_weights(labels: pd.Series) -> pd.Series:
+    """The weight of a row of each class, so that every class counts the same.
+
+    A class of under five rows is weighed as if it had five, or one mistyped label would count as a whole class.
+    """
+    sizes = labels.value_counts()
+    sizes = sizes[sizes > 0]
+    return sizes.mean() / sizes.clip(lower=FOLDS)
 
 
 def headings(table: pd.DataFrame) -> dict[str, list[str]]:

@@ -100,7 +100,7 @@ class DocumentESN(nn.Module):
         """Both directions at once. There is no bias, and W already has its radius."""
         x, states = both.new_zeros(2, both.shape[1], self.W.shape[1]), []
         for s in both.unbind(2):
-            x = update.step(x, s, self.W_in, b=0, rho=1, W=lambda x: x @ self.W.mT, a=self.leak)
+            x = update.step(x, s @ self.W_in.mT, x @ self.W.mT, rho=1, a=self.leak)
             states.append(x)
         return torch.stack(states, 2), None
 

@@ -10,11 +10,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lib.corpora.reading.report import listed
 from lib.evaluation.fits import Outcome, fit_and_score, label_scores, warm_up
-from lib.evaluation.intervals import GAP, Estimate, interval
+from lib.evaluation.intervals import GAP, SHARE, Estimate, adjusted_mean
 from lib.evaluation.models import COMPARED, COUNTING, LABELS, MAJORITY, MODELS
-from lib.evaluation.splits import FOLDS, RARE, checked, distinct, fold_numbers, text_keys
+from lib.evaluation.splits import (
+    FOLDS,
+    balancing_weights,
+    checked,
+    copy_groups,
+    count_near_copies,
+    distinct,
+    fold_numbers,
+    in_fixed_order,
+)
 from lib.own_data.conclusion import conclude, recommend
 from lib.own_data.quick import TableWarning, quick_fit, table_mismatch, transformer_for
 from lib.own_data.review import Review
@@ -24,6 +32,7 @@ from lib.text.embeddings import CONTEXTUAL
 
 SCORED = 1000  # further folds are scored until there are this many test rows
 FEWEST = 20
+Splits = list[tuple[pd.DataFrame, pd.DataFrame]]  # rows to fit on, and rows to score
 
 
 class Comparison:
@@ -32,7 +41,7 @@ class Comparison:
     Parameters
     ----------
     table : DataFrame
-        As `read_labelled` gives. Repeats of a text under the same label count once.
+        As `read_labelled` gives. Every row is fitted on, a repeated text is scored once, and near copies stay together.
     test : DataFrame, optional
         Without it, a fifth of `table` is held out, and on a small table each fifth in turn.
     models : some of "tfidf", "characters", "mean", "esn", "auto" and "gru"
@@ -77,11 +86,12 @@ class Comparison:
         self.measure = "Balanced accuracy" if balanced else "Accuracy"
         self._options: dict[str, Any] = {"balanced": balanced, "device": device, "seed": seed}
         test = None if test is None else checked(test, "test table")
-        self._splits, self.protocol = _split(checked(table), test, balanced, seed)
+        table = in_fixed_order(checked(table))
+        self._splits, self.protocol = _folds(table, seed) if test is None else _beside_test(table, test)
         self._commonest = self._splits[0][0].label.value_counts().index[:1].to_numpy()
         self.predictions = pd.concat([held for _, held in self._splits])
-        sizes = self.predictions.groupby("label").label.transform("size").to_numpy()
-        self._weights = 1 / sizes if balanced else np.ones(len(sizes))
+        labels, self._groups = self.predictions.label, copy_groups(self.predictions)
+        self._weights = labels.map(balancing_weights(labels)).to_numpy(float) if balanced else np.ones(len(labels))
         self._costs: dict[str, dict[str, Any]] = {}
         self._reviews: dict[str, Callable[[], Review]] = {}
         self._mismatch = ""
@@ -109,7 +119,7 @@ class Comparison:
         """For each finished model: accuracy with its 95% interval, macro F1, and seconds for a search and fit."""
         rows = {}
         for name, costs in self._costs.items():
-            accuracy, low, high = interval(self._right(name), weights=self._weights)
+            accuracy, low, high = self._interval(self._right(name), SHARE)
             f1 = label_scores(self.predictions.label, self.predictions[name])["f1"]
             rows[name] = {"accuracy": accuracy, "low": low, "high": high, "f1": f1} | costs
         return pd.DataFrame.from_dict(rows, "index")
@@ -127,7 +137,7 @@ class Comparison:
         """The accuracy of `first` minus that of `second`, paired by text, with its 95% interval."""
         for name in (first, second):
             check_choice("A finished model", name, self._costs)
-        return interval(self._right(first) - self._right(second), GAP, self._weights)
+        return self._interval(self._right(first) - self._right(second), GAP)
 
     @property
     def recommended(self) -> str | None:
@@ -169,37 +179,52 @@ class Comparison:
     def _right(self, name: str) -> np.ndarray:
         return (self.predictions[name].to_numpy() == self.predictions.label.to_numpy()).astype(float)
 
+    def _interval(self, values: np.ndarray, padding: tuple[int, ...]) -> Estimate:
+        """Near copies are right or wrong together, so each group of them is one piece of evidence."""
+        weights = np.bincount(self._groups, self._weights)
+        return adjusted_mean(np.bincount(self._groups, self._weights * values) / weights, weights, padding)
 
-def _split(
-    table: pd.DataFrame, test: pd.DataFrame | None, balanced: bool, seed: int
-) -> tuple[list[tuple[pd.DataFrame, pd.DataFrame]], str]:
-    """Pairs of rows to fit on and rows to score, and an account of them."""
-    kept = distinct(table)
-    left = []
-    if repeats := len(table) - len(kept):
-        left.append(f"It left out {counted(repeats, 'repeated row')}.")
-    if balanced and (rare := [label for label, size in kept.label.value_counts().items() if size <= RARE]):
-        # One mistyped label would otherwise count as much as a whole class.
-        kept, test = kept[~kept.label.isin(rare)], None if test is None else test[~test.label.isin(rare)]
-        left.append(f"Classes with {RARE} rows or fewer cannot be balanced, and were left out: {listed(rare)}.")
-    if len(kept) < FEWEST or (kept.label.value_counts() >= 3).sum() < 2:
+
+def _folds(table: pd.DataFrame, seed: int) -> tuple[Splits, str]:
+    """As many of the five folds as give about `SCORED` rows to score, and an account of them."""
+    groups = copy_groups(table)
+    _check_size(table, groups)
+    folds, texts = fold_numbers(table, seed, groups), len(distinct(table))
+    count = min(FOLDS, math.ceil(FOLDS * SCORED / (1.1 * texts)))
+    splits = [(table[folds != fold], distinct(table[folds == fold])) for fold in range(count)]
+    account = _account(splits, table)
+    if repeats := len(table) - texts:
+        account += f" It has {counted(repeats, 'repeated row')}, and each text was scored once."
+    if near := count_near_copies(table, groups):
+        account += f" {near:,} texts are near copies of others, and were kept on the same side as those."
+    return splits, account
+
+
+def _beside_test(table: pd.DataFrame, test: pd.DataFrame) -> tuple[Splits, str]:
+    if list(test) != list(table):
+        raise ValueError(f"The test table has the columns {list(test)}, and the training table {list(table)}.")
+    training_groups, test_groups = np.split(copy_groups(pd.concat([table, test])), [len(table)])
+    _check_size(table, training_groups)
+    held = distinct(test[~np.isin(test_groups, training_groups)])
+    if not held.label.isin(table.label).any():
+        raise ValueError("No test row has both a new text and a label that the training rows have.")
+    account = _account([(table, held)], table)
+    if left_out := len(test) - len(held):
+        account += f" It left out {counted(left_out, 'test row')}, as repeats or as near copies of training texts."
+    return [(table, held)], account
+
+
+def _check_size(table: pd.DataFrame, groups: np.ndarray) -> None:
+    texts, different = len(distinct(table)), table.assign(group=groups).groupby("label").group.nunique()
+    if texts < FEWEST or (different >= 3).sum() < 2 or len(set(groups)) < FOLDS:
         raise ValueError(
-            f"A comparison needs {FEWEST} different texts, and two classes with three texts each. "
-            f"It has {counted(len(kept), 'text')} in {counted(kept.label.nunique(), 'class', 'classes')}."
+            f"A comparison needs {FEWEST} different texts, and two classes with three texts each that are not near "
+            f"copies. It has {counted(texts, 'text')} in {counted(len(different), 'class', 'classes')}, "
+            f"or {len(set(groups)):,} without the near copies."
         )
-    if test is None:
-        count = min(FOLDS, math.ceil(FOLDS * SCORED / (1.1 * len(kept))))
-        folds = fold_numbers(kept, seed)
-        splits = [(kept[folds != fold], kept[folds == fold]) for fold in range(count)]
-        splits = [(fitted, held) for fitted, held in splits if len(held)]
-    else:
-        if list(test) != list(table):
-            raise ValueError(f"The test table has the columns {list(test)}, and the training table {list(table)}.")
-        splits = [(kept, held := distinct(test[~text_keys(test).isin(text_keys(kept))]))]
-        if not held.label.isin(kept.label).any():
-            raise ValueError("No test row has both a new text and a label that the training rows have.")
-        if repeats := len(test) - len(held):
-            left.append(f"It left out {counted(repeats, 'repeated test row')}.")
-    scored, turns = sum(len(held) for _, held in splits), f", in {len(splits)} folds" * (len(splits) > 1)
-    account = f"Fitted on {len(splits[0][0]):,} rows in {kept.label.nunique():,} classes"
-    return splits, " ".join([f"{account}, and scored on {counted(scored, 'unseen row')}{turns}.", *left])
+
+
+def _account(splits: Splits, table: pd.DataFrame) -> str:
+    scored = counted(sum(len(held) for _, held in splits), "unseen row")
+    turns = f", in {len(splits)} folds" if len(splits) > 1 else ""
+    return f"Fitted on {len(splits[0][0]):,} rows in {table.label.nunique():,} classes, and scored on {scored}{turns}."

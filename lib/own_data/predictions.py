@@ -44,7 +44,9 @@ def predictions(
     chances = model.predict_proba(texts)
     columns = {"prediction": model.classes_[chances.argmax(1)], "probability": chances.max(1).round(4)}
     if probabilities:
-        columns |= {f"probability {label}": own.round(4) for label, own in zip(model.classes_, chances.T, strict=True)}
+        columns |= {
+            f"probability {label}": chance.round(4) for label, chance in zip(model.classes_, chances.T, strict=True)
+        }
     answers = pd.DataFrame(columns, texts.index).astype(object)
     answers[is_empty := _is_empty(texts)] = None
     if abstain_below is not None:
@@ -68,7 +70,7 @@ def unfamiliar_rows(model: Any, texts: pd.DataFrame) -> list[int]:
 def caution(model: Any, unfamiliar: list[int]) -> str:
     """What to tell the user about those rows, if anything."""
     if not model.familiarity_:
-        return "This model was saved by an earlier release, and cannot tell an unfamiliar text. Fit it again."
+        return "This model was saved in an earlier format, and cannot tell an unfamiliar text. Fit it again."
     if not unfamiliar:
         return ""
     return (

@@ -14,7 +14,7 @@ from sklearn.base import clone
 from lib.corpora.dataset import texts_of
 from lib.evaluation.fits import fit_on
 from lib.evaluation.models import COUNTING, LABELS, MODELS
-from lib.evaluation.splits import RARE, checked, distinct, headings, hold_out
+from lib.evaluation.splits import balancing_weights, checked, distinct, headings, hold_out, in_fixed_order
 from lib.progress import track
 from lib.support.checks import check_choice, check_count
 from lib.text.embeddings import CONTEXTUAL, MINILM, MULTILINGUAL, load_embeddings
@@ -42,31 +42,34 @@ class TableWarning(UserWarning):
 
 def quick_fit(
     table: pd.DataFrame,
-    model: str = "esn",
+    model: str = "auto",
     *,
     balanced: bool = False,
     embeddings: str | os.PathLike = "minilm",
     device: str = "cpu",
     seed: int = 0,
 ) -> Any:
-    """A classifier fitted on each distinct row of a table, with settings that were chosen on rows held out from it.
+    """A classifier fitted on every row of a table, with settings that were chosen on rows held out from it.
+
+    The order of the rows changes nothing.
 
     Parameters
     ----------
     table : DataFrame
         With the columns text and label, or premise, hypothesis and label, as `read_labelled` gives.
-    model : {"esn", "auto", "tfidf", "characters", "mean", "attention", "gru", "pretrained"}
+    model : {"auto", "esn", "tfidf", "characters", "mean", "attention", "gru", "pretrained"}
         "auto" chooses a mix of frozen encoders. "pretrained" is a logistic regression on a sentence transformer:
         the one that `embeddings` names after "contextual:", or else MiniLM, multilingual if `embeddings` is.
     balanced : bool
-        Let every class count the same, however rare.
+        Let every class count the same, down to five rows.
     """
     check_choice("model", model, LABELS)
     check_count("seed", seed, least=0)
-    rows = distinct(checked(table))
+    rows = in_fixed_order(checked(table))
     if model not in (*COUNTING, "pretrained") and (mismatch := table_mismatch(rows, embeddings)):
         warnings.warn(mismatch, TableWarning, stacklevel=2)
-    fitted = _search(rows, model, _balance(rows.label) if balanced else None, embeddings, device, seed)
+    class_weight = balancing_weights(rows.label).to_dict() if balanced else None
+    fitted = _search(rows, model, class_weight, embeddings, device, seed)
     fitted.columns_ = headings(table)["text"]
     return fitted
 
@@ -91,15 +94,6 @@ def transformer_for(embeddings: str | os.PathLike) -> str:
     return CONTEXTUAL + (MULTILINGUAL if embeddings == "multilingual" else MINILM)[0]
 
 
-def _balance(labels: pd.Series) -> dict[Any, float] | str:
-    """A stray label is not made to count as much as a whole class."""
-    sizes = labels.value_counts()
-    proper = sizes[sizes >= RARE]
-    if len(proper) == len(sizes):
-        return "balanced"
-    return (proper.mean() / proper).reindex(sizes.index).fillna(1).to_dict()
-
-
 def _search(table: pd.DataFrame, model: str, weight: Any, embeddings: Any, device: str, seed: int) -> Any:
     if model == "pretrained":
         mean = partial(MODELS["Mean embedding"].build, readout="logistic", pair_product="premise" in table)
@@ -120,34 +114,34 @@ def _search(table: pd.DataFrame, model: str, weight: Any, embeddings: Any, devic
 def _reservoir(base: Any, table: pd.DataFrame) -> Any:
     """Small reservoirs are judged by their leave-one-out log loss, which is steadier than accuracy."""
     share = min(SEARCH_ROWS / max(1, len(table)), SEARCH_LETTERS / _letters(table))
-    sample = table.sample(frac=1, random_state=0)
-    by_class = sample.groupby("label", sort=False).label
-    sample = sample[by_class.cumcount() < share * by_class.transform("size")]
+    by_class = table.groupby("label", sort=False).label  # the rows are shuffled already
+    sample = table[by_class.cumcount() < share * by_class.transform("size")]
     units = {stage: count // (8 if base.pair_product else 2) for stage, count in FEATURES.items()}
 
     def fitted(start: Any, changes: list[dict[str, Any]], label: str) -> list[Any]:
         return [fit_on(_like(start, hidden_size=units["search"], **change), sample) for change in track(changes, label)]
 
     leaks = [{"leak_rate": leak, "pooling": pooling} for pooling, rates in LEAKS.items() for leak in rates]
-    found = min(fitted(base, leaks, "Leak rates"), key=_LOSS)
-    found = min([found, *fitted(found, [{"input_scaling": s} for s in SCALINGS], "Input scalings")], key=_LOSS)
+    best = min(fitted(base, leaks, "Leak rates"), key=_LOSS)
+    best = min([best, *fitted(best, [{"input_scaling": s} for s in SCALINGS], "Input scalings")], key=_LOSS)
     # The penalty keeps its ratio to the number of features. Searching for it again would treble the time.
-    ridge = float(f"{found.ridge_ * units['final'] / units['search']:.3g}")
-    return fit_on(_like(found, hidden_size=units["final"], ridge=ridge), table)
+    ridge = float(f"{best.ridge_ * units['final'] / units['search']:.3g}")
+    return fit_on(_like(best, hidden_size=units["final"], ridge=ridge), table)
 
 
 def _network(candidates: list[Any], table: pd.DataFrame) -> Any:
     """A held-out fifth picks the candidate and its epochs. A large table pays for only the first candidate."""
     fitted, held = hold_out(table, candidates[0].random_state)
+    held = distinct(held)
     if held.empty or fitted.label.nunique() < 2:
-        raise ValueError(f"{len(table):,} rows are too few to train a network. Add more, or choose another model.")
+        raise ValueError("There are too few different texts to train a network. Add more, or choose another model.")
     stopping = {"batch_size": int(np.clip(len(table) // 25, 16, 64)), "patience": 3, "max_epochs": 25}
     trials = [
         fit_on(candidate.set_params(**stopping), fitted, validation=(texts_of(held), held.label))
         for candidate in candidates[: 1 if _letters(table) > ONE_NETWORK_ABOVE else None]
     ]
-    found = max(trials, key=lambda trial: trial.history_.accuracy.max())
-    return fit_on(_like(found, max_epochs=found.epochs_, patience=None), table)
+    best = max(trials, key=lambda trial: trial.history_.accuracy.max())
+    return fit_on(_like(best, max_epochs=best.epochs_, patience=None), table)
 
 
 def _like(model: Any, **changes: Any) -> Any:

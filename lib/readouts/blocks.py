@@ -28,6 +28,7 @@ ERRORS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     "logistic": lambda scores, Y: (softmax(scores, -1) if Y.shape[-1] > 1 else expit(scores)) - (Y > 0),
 }
 MOST_STEPS = 300
+MATRIX_ROWS = 6000
 TOLERANCE = 3e-4
 
 
@@ -101,11 +102,11 @@ def descend(
         gradient = [G, kernel(G), total / 20]  # c moves about as fast as the strongest feature
         # Polak and Ribière's rule for how much of the last direction to keep.
         squared, shared = (_dot(G, g[1]) + _dot(total, g[2]) for g in (gradient, before))
-        kept = max(0.0, (squared - shared) / steepness)
-        direction = [kept * old - new for old, new in zip(direction, gradient, strict=True)]
+        momentum = max(0.0, (squared - shared) / steepness)
+        direction = [momentum * old - new for old, new in zip(direction, gradient, strict=True)]
         before, steepness = gradient, squared
         if not (squared > 0 and (at_start := slope(0)) < 0):
-            if kept and squared > 0:  # the old direction misled: start afresh
+            if momentum and squared > 0:  # the old direction misled: start afresh
                 steepness = np.inf
                 continue
             break
@@ -122,12 +123,15 @@ def descend(
 def fit_blocks(
     blocks: list[Block], shares: list[float], Y: np.ndarray, counts: np.ndarray, readout: str, penalty: float
 ) -> Readout:
-    A, c, _ = descend(summed_kernel(blocks, shares), Y, counts, readout, penalty)
+    kernel = summed_kernel(blocks, shares)
+    if len(Y) <= min(50 * Y.shape[1], MATRIX_ROWS):  # with many classes, K as a matrix soon pays for its making
+        kernel = sum(share * block.kernel(np.arange(len(Y))) for block, share in zip(blocks, shares, strict=True)).dot  # type: ignore[union-attr]
+    A, c, _ = descend(kernel, Y, counts, readout, penalty)
     weights = np.empty((sum(block.X.shape[1] for block in blocks), Y.shape[1]), np.float32)
     parts = Readout.parts(weights, [block.X for block in blocks])
-    for block, share, own in zip(blocks, shares, parts, strict=True):
-        np.multiply(block.weights(share * A), block.scale[:, None], out=own)
-        c = c - block.mean @ own
+    for block, share, part in zip(blocks, shares, parts, strict=True):
+        np.multiply(block.weights(share * A), block.scale[:, None], out=part)
+        c = c - block.mean @ part
     return Readout(weights, c, penalty, np.nan)
 
 

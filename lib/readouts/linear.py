@@ -23,7 +23,7 @@ class Readout:
     def __call__(self, features: np.ndarray | list[Any]) -> np.ndarray:
         """A list holds blocks of features, dense or sparse, that stand side by side."""
         blocks = features if isinstance(features, list) else [features.astype(self.weights.dtype, copy=False)]
-        return sum(X @ own for X, own in zip(blocks, self.parts(self.weights, blocks), strict=True)) + self.intercept
+        return sum(X @ part for X, part in zip(blocks, self.parts(self.weights, blocks), strict=True)) + self.intercept
 
     @staticmethod
     def parts(weights: np.ndarray, blocks: list[Any]) -> list[np.ndarray]:

@@ -27,6 +27,7 @@ def fit_logistic(
     standardize: bool = False,
     overwrite: bool = False,
     row_weights: np.ndarray | None = None,
+    is_test: np.ndarray | None = None,
 ) -> Readout:
     """As `fit_ridge`, for targets that are +1 at a row's class. "auto" takes the least log loss on a held-out fifth."""
     check_number("ridge", penalty, also="auto")
@@ -41,8 +42,9 @@ def fit_logistic(
 
     solution = np.zeros((Z.shape[1], targets.shape[1]))
     accuracy = loss = np.nan
+    tests = np.arange(len(X)) if is_test is None else np.flatnonzero(is_test)
     if isinstance(penalty, str):
-        penalty, solution, accuracy, loss = _choose_penalty(Z, codes, counts, solution)
+        penalty, solution, accuracy, loss = _choose_penalty(Z, codes, counts, solution, tests)
     solution = _descend(Z, codes, counts, penalty, solution).astype(np.float32)
     weights = directions @ solution[:-1] * scale[:, None]
     return Readout(weights, solution[-1] - mean @ weights, float(penalty), accuracy, loss, sharpness=1.0)
@@ -67,15 +69,15 @@ def _descend(Z: np.ndarray, codes: np.ndarray, counts: np.ndarray, penalty: floa
         return loss, (unit * gradient).ravel()
 
     limits = {"maxiter": MOST_STEPS, "ftol": 1e-6}
-    found = minimize(loss_and_gradient, (start / unit).ravel(), jac=True, method="L-BFGS-B", options=limits)
-    return unit * found.x.reshape(start.shape)
+    best = minimize(loss_and_gradient, (start / unit).ravel(), jac=True, method="L-BFGS-B", options=limits)
+    return unit * best.x.reshape(start.shape)
 
 
 def _choose_penalty(
-    Z: np.ndarray, codes: np.ndarray, counts: np.ndarray, solution: np.ndarray
+    Z: np.ndarray, codes: np.ndarray, counts: np.ndarray, solution: np.ndarray, tests: np.ndarray
 ) -> tuple[float, np.ndarray, float, float]:
     """From the largest down, each starting where the last ended, until the held-out loss stops falling."""
-    fitted, held = rows_to_try_on(codes, np.arange(len(Z)))
+    fitted, held = rows_to_try_on(codes, tests)
     penalties = CANDIDATES * (np.square(Z[:, :-1]).mean(0).sum() or 1) * counts.mean()
     if not len(held):
         return penalties[len(penalties) // 2], solution, np.nan, np.nan

@@ -7,8 +7,10 @@ and the log loss is decided by a few rows of rare classes.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from lib.progress import track
 from lib.readouts.blocks import Block, Kernel, Solution, descend, fit_blocks, summed_kernel
@@ -18,7 +20,7 @@ USUAL_PENALTY = {"ridge": 0.1, "logistic": 0.01}  # for shares that sum to 1
 SEARCH_ROWS = 3000
 FEWEST = 12  # with fewer rows there is nothing to go by
 FOLDS = 3
-FEW_SCORES = 60_000  # rows times classes; with more, only one fold is held out
+MOST_SCORES = 60_000  # rows times classes; with more, the search looks at some of the classes
 STEP = 4.0  # a share or the penalty is multiplied or divided by this
 WORTH = 0.003  # the part of the score that a change must save, since a smaller gain is luck
 TOLERANCE = 2e-3
@@ -43,12 +45,17 @@ class Mix:
     def with_penalty(self, factor: float) -> "Mix":
         return replace(self, penalty=self.penalty * factor)
 
-    def tried(self, kernel: Kernel, Y: np.ndarray, counts: np.ndarray, is_held: np.ndarray) -> "Mix":
-        """Fit once for each column of `is_held` (n, F) without the rows that it marks, and score those."""
+    def tried(
+        self, kernel: Kernel, Y: np.ndarray, counts: np.ndarray, is_held: np.ndarray, stands_for: Any = 1
+    ) -> "Mix":
+        """Fit once for each column of `is_held` (n, F) without the rows that it marks, and score those.
+
+        A row that `stands_for` its copies is fitted with their weight, as it will be in the end, but is one test.
+        """
         solution = descend(
             lambda V: kernel(V.reshape(len(V), -1)).reshape(V.shape),
             np.stack([Y] * is_held.shape[1], axis=1),
-            np.where(is_held, 0, counts[:, None]),
+            np.where(is_held, 0, (counts * stands_for)[:, None]),
             self.readout,
             self.penalty,
             self.solution,
@@ -70,52 +77,71 @@ class Mix:
         return replace(fitted, held_out_accuracy=self.accuracy, held_out_loss=self.loss, sharpness=self.sharpness)
 
 
-def choose_mix(blocks: list[Block], Y: np.ndarray, counts: np.ndarray, rows: np.ndarray) -> Mix:
+def choose_mix(blocks: list[Block], Y: np.ndarray, counts: np.ndarray, stands_for: np.ndarray) -> Mix:
     """Start from equal shares under the better readout. Then move one number at a time for as long as that helps.
 
-    It works on a sample of `rows`, where the kernels are small enough to hold as matrices.
+    It works on a sample of the rows that stand for their copies, where the kernels are small enough to be matrices.
     """
-    equal = np.full(len(blocks), 1 / len(blocks))
-    starts = [Mix(readout, penalty * float(counts.mean()), equal) for readout, penalty in USUAL_PENALTY.items()]
-    rows = np.random.default_rng(0).permutation(rows)[:SEARCH_ROWS]
-    if len(rows) < FEWEST:
+    equal, scale = np.full(len(blocks), 1 / len(blocks)), float(counts.sum() / np.count_nonzero(stands_for))
+    starts = [Mix(readout, penalty * scale, equal) for readout, penalty in USUAL_PENALTY.items()]
+    sample = np.random.default_rng(0).permutation(np.flatnonzero(stands_for))[:SEARCH_ROWS]
+    if len(sample) < FEWEST:
         return starts[0]
-    Y, counts, kernels = Y[rows], counts[rows], np.empty((len(blocks), len(rows), len(rows)), np.float32)
-    for kernel, block in zip(kernels, blocks, strict=True):
-        kernel[:] = block.kernel(rows)
-    is_held = np.arange(len(rows))[:, None] % FOLDS == np.arange(FOLDS if Y.size <= FEW_SCORES else 1)
 
-    def tried(mix: Mix) -> Mix:
-        K = np.tensordot(mix.shares.astype(np.float32), kernels, 1)
-        return mix.tried(lambda V: K @ V, Y, counts, is_held)
+    def trial_on(rows: np.ndarray, targets: np.ndarray, folds: int) -> Callable[[Mix], Mix]:
+        kernels = np.empty((len(blocks), len(rows), len(rows)), np.float32)
+        for kernel, block in zip(kernels, blocks, strict=True):
+            kernel[:] = block.kernel(rows)
+        is_held = np.arange(len(rows))[:, None] % FOLDS == np.arange(folds)
 
+        def tried(mix: Mix) -> Mix:
+            K = np.tensordot(mix.shares.astype(np.float32), kernels, 1)
+            return mix.tried(lambda V: K @ V, targets, counts[rows], is_held, stands_for[rows])
+
+        return tried
+
+    rows, targets = _of_few_classes(sample, Y[sample])
+    tried = trial_on(rows, targets, FOLDS)
     best = min((_move(tried(start), Mix.with_penalty, tried) for start in starts), key=lambda mix: mix.brier)
     for number in track(range(len(blocks)), "Choosing the mix"):
         if np.count_nonzero(best.shares) > 1:
             best = _move(best, partial(Mix.with_share, block=number), tried, to_zero=True)
-    return _move(best, Mix.with_penalty, tried)
+    best = _move(best, Mix.with_penalty, tried)
+    if len(rows) == len(sample):
+        return best
+    return trial_on(sample, Y[sample], folds=1)(replace(best, solution=None))  # to calibrate it on all the classes
+
+
+def _of_few_classes(rows: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and targets of as many classes as `MOST_SCORES` allows, so that the search's time does not grow."""
+    if Y.size <= MOST_SCORES:
+        return rows, Y
+    codes, classes = pd.factorize(codes_of(Y))  # the rows are shuffled, so the large classes tend to come first
+    scores = np.bincount(codes).cumsum() * np.arange(1, len(classes) + 1)
+    is_kept = scores[codes] <= MOST_SCORES
+    return rows[is_kept], Y[is_kept][:, classes[scores <= MOST_SCORES]]
 
 
 def choose_penalty(
     blocks: list[Block],
     Y: np.ndarray,
     counts: np.ndarray,
-    rows: np.ndarray,
+    stands_for: np.ndarray,
     shares: list[float],
     readout: str,
     penalty: float | str,
 ) -> Mix:
-    """For given shares and readout, on a fifth of `rows`. A penalty that is given too is only calibrated."""
-    first = USUAL_PENALTY[readout] * float(counts.mean()) if isinstance(penalty, str) else penalty
+    """For given shares and readout, on a fifth of the rows. A penalty that is given too is only calibrated."""
+    rows = np.flatnonzero(stands_for)
+    first = USUAL_PENALTY[readout] * float(counts.sum() / len(rows)) if isinstance(penalty, str) else penalty
     mix = Mix(readout, first, np.array(shares) / sum(shares))
     _, held = rows_to_try_on(codes_of(Y), rows)
     if not len(held):
         return mix
-    counts = counts * np.isin(np.arange(len(Y)), rows)
     kernel, is_held = summed_kernel(blocks, mix.shares.tolist()), np.isin(np.arange(len(Y)), held)[:, None]
 
     def tried(mix: Mix) -> Mix:
-        return mix.tried(kernel, Y, counts, is_held)
+        return mix.tried(kernel, Y, counts, is_held, stands_for)
 
     return _move(tried(mix), Mix.with_penalty, tried) if isinstance(penalty, str) else tried(mix)
 

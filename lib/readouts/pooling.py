@@ -1,23 +1,50 @@
 """From many vectors to one: over a text's tokens, and over the two texts of a pair."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numba.extending import register_jitable
+
+from lib.support.compiled import compiled
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-# From one text's states (T, N) to its features (N,).
-POOLINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "final": lambda states: states[-1],
-    "mean": lambda states: states.mean(0),
-    "max": lambda states: states.max(0),
-}
+FINAL, MEAN, MAX = range(3)
+POOLINGS = {"final": FINAL, "mean": MEAN, "max": MAX}
 
 
-def pool(states: "Tensor", mask: "Tensor", pooling: str) -> "Tensor":
-    """`POOLINGS` for a padded batch (B, T, N), over the places where `mask` (B, T) is true; zeros if it nowhere is."""
+@register_jitable
+def pool_step(pooling: int, pooled: float, x: float, t: int) -> float:
+    """One unit's pooled value after token t, counted from 1, from its value before and its state x."""
+    if pooling == FINAL or t == 1:
+        return x
+    if pooling == MEAN:
+        return pooled + (x - pooled) * np.float32(1 / t)
+    return max(pooled, x)
+
+
+@register_jitable
+def pool_units(pooling: int, pooled: np.ndarray, x: np.ndarray, t: int) -> None:
+    for unit in range(len(x)):
+        pooled[unit] = pool_step(pooling, pooled[unit], x[unit], t)
+
+
+def pool_states(states: np.ndarray, pooling: str) -> np.ndarray:
+    """From one text's states (T, N) to its features (N,)."""
+    return _pool_states(np.ascontiguousarray(states, np.float32), POOLINGS[pooling])
+
+
+@compiled()
+def _pool_states(states: np.ndarray, pooling: int) -> np.ndarray:
+    pooled = np.zeros(states.shape[1], np.float32)
+    for t in range(len(states)):
+        pool_units(pooling, pooled, states[t], t + 1)
+    return pooled
+
+
+def pool_batch(states: "Tensor", mask: "Tensor", pooling: str) -> "Tensor":
+    """The same on torch, which can learn through it: (B, T, N) to (B, N), over the places where `mask` is true."""
     import torch
 
     lengths = mask.sum(1, keepdim=True)

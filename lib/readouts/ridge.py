@@ -31,6 +31,7 @@ def fit_ridge(
     standardize: bool = False,
     overwrite: bool = False,
     row_weights: np.ndarray | None = None,
+    is_test: np.ndarray | None = None,
 ) -> Readout:
     """Solve for (n, F) features and (n, C) targets, in whichever form is smaller.
 
@@ -44,10 +45,13 @@ def fit_ridge(
         Work in `features` itself, which saves a copy of it.
     row_weights : (n,), optional
         How many times each row counts.
+    is_test : (n,), optional
+        False for a row that tests nothing when it is left out, because a copy of it stays in.
     """
     check_number("ridge", penalty, also="auto")
     X = features.astype(np.result_type(features, np.float32), copy=not overwrite)
     counts = np.ones(len(X)) if row_weights is None else row_weights
+    is_test = np.ones(len(X), bool) if is_test is None else is_test
     mean, target_mean = column_means(X, counts), column_means(targets.astype(X.dtype), counts)
     X -= mean
     _weigh(X, counts)
@@ -61,30 +65,33 @@ def fit_ridge(
         X = X.astype(np.float64, copy=False)
     Y, shares = _weigh((targets - target_mean).astype(X.dtype), counts), counts / counts.sum()
     if len(X) < X.shape[1]:
-        coefficients, chosen, errors = _dual(X @ X.T, Y, penalty, shares)
+        coefficients, chosen, errors = _dual(X @ X.T, Y, penalty, shares, is_test)
         weights = (coefficients.T @ X).T
     else:
-        weights, chosen, errors = _primal(X.T @ X, (Y.T @ X).T, penalty, X, Y, shares)
+        weights, chosen, errors = _primal(X.T @ X, (Y.T @ X).T, penalty, X, Y, shares, is_test)
     weights = weights * scale[:, None]
-    return Readout(weights, target_mean - mean @ weights, chosen, *_held_out(targets, errors, counts, penalty))
+    return Readout(weights, target_mean - mean @ weights, chosen, *_held_out(targets, errors, counts, penalty, is_test))
 
 
 def fit_ridge_streamed(
-    blocks: Iterable[tuple[np.ndarray, np.ndarray]],
-    rows: int,
+    blocks: Iterable[np.ndarray],
+    targets: np.ndarray,
     penalty: float | str = "auto",
     *,
     standardize: bool = False,
     row_weights: np.ndarray | None = None,
+    is_test: np.ndarray | None = None,
 ) -> Readout:
-    """The primal form for (features, targets) that come in blocks, `rows` in all. It overwrites them.
+    """The primal form for features that come in blocks of rows. It overwrites them.
 
     Only XᵀX and XᵀY are kept, so memory does not grow with the rows. "auto" scores the first block,
     which should therefore be a fair sample.
     """
     check_number("ridge", penalty, also="auto")
     blocks = iter(blocks)
-    first, first_targets = next(blocks)
+    first, rows = next(blocks), len(targets)
+    first_targets = targets[: len(first)]
+    is_test = np.ones(len(first), bool) if is_test is None else is_test[: len(first)]
     counts = np.ones(rows) if row_weights is None else row_weights
     total, first_counts, done = counts.sum(), counts[: len(first)], 0
     origin, variances = column_means(first, first_counts), first.var(0)  # sums about a near-mean lose no digits
@@ -93,13 +100,12 @@ def fit_ridge_streamed(
     # Blocks are summed in float64, so their rounding errors add up only as the root of their number.
     in_a_block: Any = np.float64 if _is_lost_in_float32(penalty, trace * (len(first) / rows) ** 0.5) else np.float32
     gram, cross = np.zeros((len(origin),) * 2), np.zeros((len(origin), first_targets.shape[1]))
-    mean, target_mean = np.zeros(len(origin)), np.zeros(first_targets.shape[1])
-    for features, targets in chain([(first, first_targets)], blocks):
+    mean, target_mean = np.zeros(len(origin)), counts @ targets / total
+    for features in chain([first], blocks):
         features -= origin
-        X, own = features.astype(in_a_block, copy=features is first), counts[done : done + len(features)]
-        mean += column_means(X, own) * (own.sum() / total)
-        target_mean += own @ targets / total
-        cross += _weigh(X, own).T @ _weigh(targets.astype(X.dtype), own)
+        X, these = features.astype(in_a_block, copy=features is first), slice(done, done + len(features))
+        mean += column_means(X, counts[these]) * (counts[these].sum() / total)
+        cross += _weigh(X, counts[these]).T @ _weigh(targets[these].astype(X.dtype), counts[these])
         gram += X.T @ X
         done += len(X)
     gram -= np.outer(total * mean, mean)
@@ -111,10 +117,10 @@ def fit_ridge_streamed(
         _weigh(((first - mean) * scale).astype(dtype), first_counts),
         _weigh(first_targets - target_mean, first_counts),
     )
-    weights, chosen, errors = _primal(gram, cross.astype(dtype), penalty, X, Y, first_counts / total)
+    weights, chosen, errors = _primal(gram, cross.astype(dtype), penalty, X, Y, first_counts / total, is_test)
     weights = (weights * scale[:, None]).astype(dtype)
     intercept = (target_mean - (origin + mean) @ weights).astype(dtype)
-    return Readout(weights, intercept, chosen, *_held_out(first_targets, errors, first_counts, penalty))
+    return Readout(weights, intercept, chosen, *_held_out(first_targets, errors, first_counts, penalty, is_test))
 
 
 def _is_lost_in_float32(penalty: float | str, trace: float) -> bool:
@@ -122,7 +128,13 @@ def _is_lost_in_float32(penalty: float | str, trace: float) -> bool:
 
 
 def _primal(
-    gram: np.ndarray, cross: np.ndarray, penalty: float | str, X: np.ndarray, Y: np.ndarray, shares: np.ndarray
+    gram: np.ndarray,
+    cross: np.ndarray,
+    penalty: float | str,
+    X: np.ndarray,
+    Y: np.ndarray,
+    shares: np.ndarray,
+    is_test: np.ndarray,
 ) -> Solution:
     """Solve for the weights. X and Y are some or all of the rows in `gram`, and have `shares` of its weight."""
     if not isinstance(penalty, str):
@@ -134,11 +146,11 @@ def _primal(
     rotated, cross, penalties = X @ vectors, vectors.T @ cross, _candidates(values)
     shrink = 1 / (values + penalties[:, None])
     free = 1 - shares - _weighted_squares(rotated, shrink)
-    best, _, errors = _least_held_out_error(Y, rotated, shrink, cross, free)
+    best, _, errors = _least_held_out_error(Y, rotated, shrink, cross, free, is_test)
     return vectors @ (shrink[best, :, None] * cross), float(penalties[best]), errors
 
 
-def _dual(gram: np.ndarray, Y: np.ndarray, penalty: float | str, shares: np.ndarray) -> Solution:
+def _dual(gram: np.ndarray, Y: np.ndarray, penalty: float | str, shares: np.ndarray, is_test: np.ndarray) -> Solution:
     """Solve for one coefficient a row. A residual is penalty x coefficient; that factor is left out of 1 - leverage."""
     constant = np.sqrt(shares).astype(gram.dtype)  # this direction belongs to the intercept
     if not isinstance(penalty, str):
@@ -153,12 +165,12 @@ def _dual(gram: np.ndarray, Y: np.ndarray, penalty: float | str, shares: np.ndar
     penalties = _candidates(values)
     shrink = 1 / (values + penalties[:, None])
     free = _weighted_squares(vectors, shrink)
-    best, coefficients, errors = _least_held_out_error(np.zeros_like(Y), vectors, shrink, vectors.T @ -Y, free)
+    best, coefficients, errors = _least_held_out_error(np.zeros_like(Y), vectors, shrink, vectors.T @ -Y, free, is_test)
     return coefficients, float(penalties[best]), errors
 
 
 def _least_held_out_error(
-    Y: np.ndarray, left: np.ndarray, shrink: np.ndarray, right: np.ndarray, free: np.ndarray
+    Y: np.ndarray, left: np.ndarray, shrink: np.ndarray, right: np.ndarray, free: np.ndarray, is_test: np.ndarray
 ) -> tuple[int, np.ndarray, np.ndarray]:
     """The best row s of `shrink`, its residuals Y - left · diag(s) · right, and its leave-one-out errors.
 
@@ -167,9 +179,10 @@ def _least_held_out_error(
     free, squares = np.maximum(free, 1e-30).astype(np.float64), np.zeros(free.shape)
     for start in range(0, Y.shape[1], OUTPUTS_AT_ONCE):
         some = slice(start, start + OUTPUTS_AT_ONCE)
-        residuals = Y[:, some] - _for_each(left, shrink, right[:, some])
-        squares += np.einsum("knc,knc->kn", residuals, residuals)
-    best = int((squares / free**2).sum(1).argmin())
+        stacked = shrink.T[:, :, None] * right[:, None, some]  # so that one product serves all the candidates
+        residuals = Y[:, None, some] - np.tensordot(left, stacked, 1)
+        squares += np.einsum("nkc,nkc->kn", residuals, residuals)
+    best = int((squares / free**2)[:, is_test].sum(1).argmin())
     residuals = Y - left @ (shrink[best, :, None] * right)
     return best, residuals, residuals / free[best, :, None]
 
@@ -183,20 +196,17 @@ def _probed(rows: int, penalty: float | str) -> np.ndarray:
     return np.arange(rows) if isinstance(penalty, str) else np.random.default_rng(0).permutation(rows)[:PROBES]
 
 
-def _held_out(targets: np.ndarray, errors: np.ndarray, counts: np.ndarray, penalty: float | str) -> tuple[float, ...]:
+def _held_out(
+    targets: np.ndarray, errors: np.ndarray, counts: np.ndarray, penalty: float | str, is_test: np.ndarray
+) -> tuple[float, ...]:
     """Accuracy, log loss and sharpness, from the scores that rows get when they are left out."""
     some = _probed(len(targets), penalty)
+    some, errors = some[is_test[some]], errors[is_test[some]]
     scores = targets[some] - errors / np.sqrt(counts[some])[:, None]
     truth, guess = codes_of(targets[some]), codes_of(scores)
     sharpness, loss = calibrate(scores, truth, counts[some])
     accuracy = np.average(truth == guess, weights=counts[some]) if isinstance(penalty, str) else np.nan
     return float(accuracy), loss, sharpness
-
-
-def _for_each(left: np.ndarray, shrink: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """left · diag(s) · right for each row s of `shrink`, as (candidates, n, C)."""
-    stacked = (shrink.T[:, :, None] * right[:, None]).reshape(len(right), -1)  # one product for all candidates
-    return (left @ stacked).reshape(len(left), len(shrink), -1).swapaxes(0, 1)
 
 
 def _solve(gram: np.ndarray, right: np.ndarray, penalty: float) -> np.ndarray:

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lib.reservoirs.update import states, steps
-from lib.reservoirs.weights import Reservoir
+from lib.reservoirs.update import Reservoir, states, steps
 
 
 def eigenvalues(reservoir: Reservoir, effective: bool = False) -> np.ndarray:
@@ -46,9 +45,9 @@ def memory_curve(reservoir: Reservoir, delays: int = 30, seed: int = 0) -> np.nd
     rng = np.random.default_rng(seed)
     signals = rng.uniform(-1, 1, (2 * max(16, reservoir.size // 6), 2 * delays + 30))
     direction = rng.standard_normal((reservoir.input_weights.shape[1], 1))
-    heard = replace(reservoir, input_weights=reservoir.input_weights @ direction / np.linalg.norm(direction))
+    listener = replace(reservoir, input_weights=reservoir.input_weights @ direction / np.linalg.norm(direction))
     washout = delays
-    x = states(heard, signals[..., None])[:, washout:]
+    x = states(listener, signals[..., None])[:, washout:]
     past = np.stack([np.roll(signals, delay, axis=1)[:, washout:] for delay in range(delays)], axis=-1)
     (X, X_new), (Y, Y_new) = (array.reshape(2, -1, array.shape[-1]) for array in (x, past))
     X, X_new = X - X.mean(0), X_new - X.mean(0)
@@ -72,7 +71,7 @@ def influence(reservoir: Reservoir, inputs: np.ndarray, pieces: Sequence[int] | 
     if not len(inputs):
         return np.empty(0)
     word_of = np.arange(len(inputs)) if pieces is None else np.repeat(np.arange(len(pieces)), pieces)[: len(inputs)]
-    heard = word_of != np.arange(word_of[-1] + 2)[:, None]  # in the last row, every word is
-    silenced = np.asarray(inputs, float) * heard[..., None]
+    is_read = word_of != np.arange(word_of[-1] + 2)[:, None]  # in the last row, every word is
+    silenced = np.asarray(inputs, float) * is_read[..., None]
     *_, final = steps(reservoir, silenced)
     return np.linalg.norm(final[:-1] - final[-1], axis=1)

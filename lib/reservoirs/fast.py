@@ -1,8 +1,8 @@
 """Many texts at once. Rings on the CPU take a compiled kernel, and the rest take `update.py` in batches on torch.
 
-The kernel is the same update, fused with pooling. It is fast for three reasons. Each distinct token is projected
-once, not at each occurrence. The units are numbered along their rings, so W x is a shift that the compiler
-vectorises. And a text's state stays in the processor's cache from its first token to its last.
+The kernel calls `update.step` and `pool_step` for each unit. It is fast for three reasons. Each distinct token is
+projected once, not at each occurrence. The units are numbered along their rings, so W x is a shift that the
+compiler vectorises. And a text's state stays in the processor's cache from its first token to its last.
 """
 
 import os
@@ -12,14 +12,15 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numba import float32
+from numba.extending import overload, register_jitable
 from threadpoolctl import ThreadpoolController
 
 from lib.progress import track
+from lib.readouts.pooling import FINAL, POOLINGS, pool_batch, pool_step, pool_units
 from lib.reservoirs import update
-from lib.reservoirs.weights import Reservoir
+from lib.reservoirs.update import Reservoir, maximum_step, step
 from lib.support.checks import check_choice
-from lib.support.compiled import compiled
+from lib.support.compiled import OPTIONS, compiled
 from lib.support.devices import to_device
 from lib.text import EmbeddedTexts
 
@@ -27,8 +28,9 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 WORKSPACE = 400e6  # bytes of projected tokens that the kernel holds at a time
-FINAL, MEAN, MAX = range(3)
-POOLINGS = {"final": FINAL, "mean": MEAN, "max": MAX}
+P0, P1, P2, P3 = np.array([0.999995687, 0.123021589, 2.27696688e-3, 3.92990586e-6], np.float32)
+Q0, Q1, Q2, Q3 = np.array([1, 0.456340073, 2.10720786e-2, 1.42348415e-4], np.float32)
+Vector = np.ndarray  # float32, with a number for each unit
 
 
 def encode(
@@ -55,11 +57,11 @@ def pool_into(out: np.ndarray, reservoir: Reservoir, texts: EmbeddedTexts, pooli
         heads = np.flatnonzero((sources != np.arange(reservoir.size) - 1) | (np.arange(reservoir.size) == 0))
         rho = np.float32(reservoir.spectral_radius)
         weights = reservoir.start, reservoir.bias, reservoir.leak, rho, sources, heads
-        _run(_kernel, out, texts, reservoir.input_weights, *weights, POOLINGS[pooling])
+        _run(_ring_kernel, out, texts, reservoir.input_weights, *weights, POOLINGS[pooling])
     else:
-        for rows in track(list(texts.batches(256)), "Encoding"):
+        for rows in track(list(texts.batches(256, 4000, widest=reservoir.size)), "Encoding"):
             inputs, mask = (to_device(array, device) for array in texts.padded(rows))
-            out[rows] = pooled(reservoir, inputs, mask, pooling).cpu().numpy()
+            out[rows] = pool_batch(update.states(reservoir, inputs), mask, pooling).cpu().numpy()
 
 
 def pool_maxima_into(
@@ -69,25 +71,13 @@ def pool_maxima_into(
     _run(_maxima_kernel, out, texts, W_in, np.float32(rho), k, POOLINGS[pooling])
 
 
-def pooled(reservoir: Reservoir, inputs: "Tensor", mask: "Tensor", pooling: str) -> "Tensor":
-    """(B, N), for inputs (B, T, D) whose mask (B, T) is false on padding. It pools as it goes, to keep no states."""
-    result = inputs.new_zeros(len(inputs), reservoir.size)
-    for t, x in enumerate(update.steps(reservoir, inputs)):
-        if pooling == "mean":
-            x = result + (x - result) / (t + 1)
-        elif pooling == "max" and t > 0:
-            x = x.maximum(result)
-        result = x.where(mask[:, t, None], result)
-    return result
-
-
 def token_states(reservoirs: Mapping[str, Reservoir], texts: EmbeddedTexts, device: str = "cpu") -> "Tensor":
     """Every token's state, (tokens, units in all), with the directions aligned on the same token."""
     import torch
 
     sizes = [reservoir.size for reservoir in reservoirs.values()]
-    found = torch.empty(len(texts.ids), sum(sizes), device=device)
-    for (direction, reservoir), columns in zip(reservoirs.items(), found.split(sizes, 1), strict=True):
+    states = torch.empty(len(texts.ids), sum(sizes), device=device)
+    for (direction, reservoir), columns in zip(reservoirs.items(), states.split(sizes, 1), strict=True):
         backward = direction == "backward"
         ordered = texts.reversed() if backward else texts
         at_once = (256, 5000) if device == "cpu" else (4096, min(50_000, 10**8 // reservoir.size))
@@ -95,7 +85,7 @@ def token_states(reservoirs: Mapping[str, Reservoir], texts: EmbeddedTexts, devi
             inputs, mask = (to_device(array, device) for array in ordered.padded(rows))
             positions = texts.positions(rows[::-1])[::-1].copy() if backward else texts.positions(rows)
             columns[positions] = update.states(reservoir, inputs)[mask]
-    return found
+    return states
 
 
 def _blocks(texts: EmbeddedTexts, size: int, first: int, last: int) -> Iterator[tuple[int, int]]:
@@ -115,9 +105,9 @@ def _run(kernel: Callable, out: np.ndarray, texts: EmbeddedTexts, W_in: np.ndarr
         _in_threads(kernel, out[first:last], block, *block.projected(W_in), *rest)
 
 
-def _in_threads(kernel: Callable, out: np.ndarray, texts: EmbeddedTexts, drives: np.ndarray, *rest: Any) -> None:
+def _in_threads(kernel: Callable, out: np.ndarray, texts: EmbeddedTexts, projections: np.ndarray, *rest: Any) -> None:
     def work(first: int, last: int) -> None:
-        kernel(out[first:last], drives, texts.ids, texts.offsets[first : last + 1], *rest)
+        kernel(out[first:last], projections, texts.ids, texts.offsets[first : last + 1], *rest)
 
     threads = _threads() if len(texts.ids) * out.shape[1] > 2e7 else 1
     if threads == 1:
@@ -137,118 +127,101 @@ def _matrix_libraries() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-@compiled
-def _tanh(x: Any) -> Any:
+register_jitable(**OPTIONS)(step)
+register_jitable(**OPTIONS)(maximum_step)
+
+
+@overload(update.tanh, jit_options=OPTIONS, strict=False)
+def _tanh_of_one_number(x: Any) -> Callable[[Any], Any]:
+    return rational_tanh
+
+
+def rational_tanh(x: Any) -> Any:
     """A minimax fit of x P(x²) / Q(x²) to tanh on [0, 7], within 3e-6 everywhere. The library's does not vectorise."""
-    x = min(max(x, float32(-7)), float32(7))
+    x = min(max(x, np.float32(-7)), np.float32(7))
     s = x * x
-    P = ((float32(3.92990586e-6) * s + float32(2.27696688e-3)) * s + float32(0.123021589)) * s + float32(0.999995687)
-    Q = ((float32(1.42348415e-4) * s + float32(2.10720786e-2)) * s + float32(0.456340073)) * s + float32(1)
+    P = ((P3 * s + P2) * s + P1) * s + P0
+    Q = ((Q3 * s + Q2) * s + Q1) * s + Q0
     return x * P / Q
 
 
-@compiled
-def _step(
-    x: np.ndarray,
-    old: np.ndarray,
-    heard: np.ndarray,
-    drive: np.ndarray,
-    gain: np.float32,
-    b: np.ndarray,
-    a: np.ndarray,
-    rho: np.float32,
+# The loops over the units are functions of their own, because inside a kernel's loops they are not vectorised.
+
+
+@register_jitable(**OPTIONS)
+def _step_units(
+    new: Vector, x: Vector, Wx: Vector, projected: Vector, gain: float, b: Vector, rho: float, a: Vector
 ) -> None:
-    for i in range(len(x)):
-        x[i] = old[i] + a[i] * (_tanh(gain * drive[i] + b[i] + rho * heard[i]) - old[i])
+    for unit in range(len(x)):
+        new[unit] = step(x[unit], gain * projected[unit] + b[unit], Wx[unit], rho, a[unit])
 
 
-@compiled
-def _kernel(
+@register_jitable(**OPTIONS)
+def _maximum_units(x: Vector, z: Vector, Wz: Vector, projected: Vector, gain: float, rho: float, k: Vector) -> None:
+    for unit in range(len(x)):
+        x[unit], z[unit] = maximum_step(x[unit], gain * projected[unit], Wz[unit], rho, k[unit])
+
+
+@compiled(step, pool_step)
+def _ring_kernel(
     out: np.ndarray,
-    drives: np.ndarray,
+    projections: np.ndarray,  # `gain` times a token's row is its W_in u
     ids: np.ndarray,
     offsets: np.ndarray,
-    gain: np.float32,
-    start: np.ndarray,
-    b: np.ndarray,
-    a: np.ndarray,
-    rho: np.float32,
+    gain: float,
+    start: Vector,
+    b: Vector,
+    a: Vector,
+    rho: float,
     sources: np.ndarray,
-    heads: np.ndarray,
+    heads: np.ndarray,  # the first unit of each ring
     pooling: int,
 ) -> None:
-    size = len(b)
-    # The state and the one before it, each behind a spare number, so that shifting one by a place needs no copy.
-    states, result = np.zeros((2, 1 + size), np.float32), np.empty(size, np.float32)
+    # Two states take turns. Each stands behind a spare number, so that shifting it by a place needs no copy.
+    new, old = np.zeros(1 + len(b), np.float32), np.zeros(1 + len(b), np.float32)
+    pooled = np.empty(len(b), np.float32)
     for text in range(len(out)):
-        first, last = offsets[text], offsets[text + 1]
-        now, x = 0, states[0, 1:]
-        for i in range(size):
-            x[i] = start[i] if last > first else 0
-        result[:] = -1 if pooling == MAX and last > first else 0  # no state is below -1
-        for position in range(first, last):
-            previous, shifted, now = states[now, 1:], states[now, :-1], 1 - now
-            x, drive = states[now, 1:], drives[ids[position]]
-            # Each unit hears the one before it ...
-            _step(x, previous, shifted, drive, gain, b, a, rho)
-            for j in heads:  # ... except the first of each ring
-                x[j] = previous[j] + a[j] * (_tanh(gain * drive[j] + b[j] + rho * previous[sources[j]]) - previous[j])
-            if pooling == MEAN:
-                share = float32(1 / (position - first + 1))
-                for i in range(size):
-                    result[i] += share * (x[i] - result[i])
-            elif pooling == MAX:
-                for i in range(size):
-                    result[i] = max(result[i], x[i])
-        pooled, row = x if pooling == FINAL else result, out[text]
-        for i in range(size):
-            row[i] = pooled[i]
+        tokens = ids[offsets[text] : offsets[text + 1]]
+        _copy(start, new[1:])
+        pooled[:] = 0  # what an empty text keeps
+        for t in range(1, len(tokens) + 1):
+            new, old = old, new
+            x, projected = old[1:], projections[tokens[t - 1]]
+            _step_units(new[1:], x, old[:-1], projected, gain, b, rho, a)  # each unit hears the one before it ...
+            for unit in heads:  # ... except the first of a ring, which hears its last
+                new[1 + unit] = step(x[unit], gain * projected[unit] + b[unit], x[sources[unit]], rho, a[unit])
+            if pooling != FINAL or t == len(tokens):
+                pool_units(pooling, pooled, new[1:], t)
+        _copy(pooled, out[text])
 
 
-@compiled
-def _maxima_step(
-    z: np.ndarray,
-    previous: np.ndarray,
-    x: np.ndarray,
-    drive: np.ndarray,
-    gain: np.float32,
-    rho: np.float32,
-    k: np.ndarray,
-) -> None:
-    """A function of its own, because inside the kernel's loop it is not vectorised and takes seven times as long."""
-    z[0] = gain * drive[0] + rho * previous[len(k) - 1]
-    for i in range(len(k) - 1):
-        z[i + 1] = gain * drive[i + 1] + rho * previous[i]
-    for i in range(len(k)):
-        x[i] = max(k[i] * x[i], z[i])  # x starts at 0, so it is never below
-
-
-@compiled
+@compiled(maximum_step, pool_step)
 def _maxima_kernel(
     out: np.ndarray,
-    drives: np.ndarray,
+    projections: np.ndarray,
     ids: np.ndarray,
     offsets: np.ndarray,
-    gain: np.float32,
-    rho: np.float32,
-    k: np.ndarray,
+    gain: float,
+    rho: float,
+    k: Vector,
     pooling: int,
 ) -> None:
-    size = len(k)
-    z, previous = np.empty(size, np.float32), np.empty(size, np.float32)
-    x, result = np.empty(size, np.float32), np.empty(size, np.float32)
+    new, old = np.empty(1 + len(k), np.float32), np.empty(1 + len(k), np.float32)  # z, as above
+    x, pooled = np.empty(len(k), np.float32), np.empty(len(k), np.float32)
     for text in range(len(out)):
-        first, last = offsets[text], offsets[text + 1]
-        z[:], x[:], result[:] = 0, 0, 0
-        for position in range(first, last):
-            z, previous = previous, z
-            _maxima_step(z, previous, x, drives[ids[position]], gain, rho, k)
-            if pooling == MEAN:
-                for i in range(size):
-                    result[i] += x[i] / float32(last - first)
-            elif pooling == MAX:
-                for i in range(size):
-                    result[i] = max(result[i], x[i])
-        pooled, row = x if pooling == FINAL else result, out[text]
-        for i in range(size):
-            row[i] = pooled[i]
+        tokens = ids[offsets[text] : offsets[text + 1]]
+        new[:], x[:], pooled[:] = 0, 0, 0
+        for t in range(1, len(tokens) + 1):
+            new, old = old, new
+            old[0] = old[-1]  # the ring closes
+            _maximum_units(x, new[1:], old[:-1], projections[tokens[t - 1]], gain, rho, k)
+            if pooling != FINAL or t == len(tokens):
+                pool_units(pooling, pooled, x, t)
+        _copy(pooled, out[text])
+
+
+@register_jitable
+def _copy(source: Vector, target: Vector) -> None:
+    """Numba's own assignment to a slice is several times slower."""
+    for unit in range(len(source)):
+        target[unit] = source[unit]

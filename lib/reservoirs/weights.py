@@ -5,69 +5,27 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lib.reservoirs.topologies import SPARSE_FAN_IN, TOPOLOGIES, Wiring, gaussian, own_topology
-from lib.reservoirs.update import steps
+from lib.reservoirs.topologies import SPARSE_FAN_IN, TOPOLOGIES, gaussian, own_topology
+from lib.reservoirs.update import Reservoir, steps
 from lib.support.checks import check_choice, check_count, check_memory, check_number
 
 SPREAD = (0.02, 0.4)  # the slowest and the fastest unit under leak_rate="spread"
 LARGEST = 1e6  # far past saturation, and far from overflowing float32
 
 
-@dataclass(frozen=True, eq=False)
-class Reservoir:
-    """The weights of x(t) = (1 - a) x(t-1) + a tanh(W_in u(t) + b + rho W x(t-1))."""
-
-    input_weights: np.ndarray  # W_in (N, D)
-    bias: np.ndarray  # b (N,)
-    leak: np.ndarray  # a (N,)
-    wiring: Wiring  # W, with spectral radius 1
-    spectral_radius: float  # rho
-    start: np.ndarray  # x(0) (N,)
-
-    @property
-    def size(self) -> int:
-        return len(self.bias)
-
-    @property
-    def is_rings(self) -> bool:
-        weights, sources = self.wiring
-        return sources is not None and sources.shape[1] == 1 and bool((weights == 1).all())
-
-    def to_arrays(self) -> dict[str, np.ndarray]:
-        arrays = {
-            "input_weights": self.input_weights,
-            "bias": self.bias,
-            "leak": self.leak,
-            "start": self.start,
-        }
-        arrays |= {name: array for name, array in self.wiring._asdict().items() if array is not None}
-        return arrays | {"spectral_radius": np.array([self.spectral_radius])}
-
-    @classmethod
-    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Reservoir":
-        size, sources = len(arrays["bias"]), arrays.get("sources")
-        # The compiled kernel does not check its indices.
-        if any(len(arrays[name]) != size for name in arrays if name != "spectral_radius") or (
-            sources is not None and not 0 <= sources.min() <= sources.max() < size
-        ):
-            raise ValueError("The reservoir's arrays do not fit together.")
-        wiring, radius = Wiring(arrays["weights"], sources), arrays["spectral_radius"].item()
-        return cls(arrays["input_weights"], arrays["bias"], arrays["leak"], wiring, radius, arrays["start"])
-
-
-@dataclass(frozen=True, kw_only=True)
+@dataclass(eq=False, repr=False)
 class ReservoirSettings:
     """What `BiESNClassifier` takes for each direction; the parameters are described there."""
 
-    hidden_size: int
-    spectral_radius: float
-    input_scaling: float
-    leak_rate: float | str
+    hidden_size: int = 1000
+    spectral_radius: float = 0.9
+    input_scaling: float = 3.0
+    leak_rate: float | str = "spread"
     input_density: float = 1.0
     topology: str | Callable = "multi-ring"
     warm_up: int = 0
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         check_count("hidden_size", self.hidden_size)
         check_number("spectral_radius", self.spectral_radius, zero=True, most=LARGEST)
         check_number("input_scaling", self.input_scaling, most=LARGEST)
@@ -85,6 +43,7 @@ class ReservoirSettings:
 
     def draw(self, input_size: int, seed: int | Sequence[int] | np.random.Generator = 0) -> Reservoir:
         """Draw the weights. Each matrix has its own stream, so changing one setting leaves the rest alone."""
+        self.check()
         check_memory(self.memory(input_size), f"hidden_size={self.hidden_size:,}", "Choose a smaller size.")
         for_values, for_mask, for_wiring, for_leak = np.random.default_rng(seed).spawn(4)
         shape = self.hidden_size, input_size + 1  # the last column is the bias

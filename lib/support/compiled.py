@@ -1,31 +1,43 @@
-"""Numba's compiler, with a cache that may be missing, read-only or damaged. That only costs a compilation."""
+"""Numba's compiler, with a cache that notices edits, and that may be missing, read-only or damaged."""
 
+import hashlib
+import inspect
 from collections.abc import Callable
 from contextlib import suppress
+from pickle import UnpicklingError
 from typing import Any
 
 from numba import njit
-from numba.core.caching import FunctionCache
+
+# `nogil` under Python's threads, not `parallel`: Numba's fallback pool aborts on concurrent calls.
+OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": {"contract", "nnan", "ninf", "nsz"}, "error_model": "numpy"}
 
 
-class _OptionalCache(FunctionCache):
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            return super().load_overload(sig, target_context)
-        except Exception:  # a damaged file can raise anything
-            with suppress(OSError):
-                self.flush()  # so that the new compilation takes its place
-            return None
+def compiled(*equations: Callable[..., Any]) -> Callable[[Any], Callable[..., Any]]:
+    """`numba.njit`, for a function that calls these `equations` in other files.
 
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(Exception):
-            super().save_overload(sig, data)
+    Numba watches only the function's own file. But it names its cache after the function, so the name gets a hash of
+    the equations: of their files, and of their code as loaded, in case a file has been edited since.
+    """
+    versions = [
+        (inspect.getsource(inspect.getmodule(one) or one), one.__code__.co_code, one.__code__.co_consts)
+        for one in equations
+    ]
 
+    def decorate(function: Any) -> Callable[..., Any]:
+        function.__qualname__ += "_" + hashlib.sha256(repr(versions).encode()).hexdigest()[:12]
+        uncached = cached = njit(**OPTIONS)(function)
+        with suppress(RuntimeError):  # Numba found no folder that it can write in
+            cached = njit(cache=True, **OPTIONS)(function)
 
-def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    """`numba.njit`. A cached function is renewed when its own file changes, and not when these options do."""
-    # `nogil` under Python's threads, not `parallel`: Numba's fallback pool aborts on concurrent calls.
-    dispatcher: Any = njit(nogil=True, fastmath={"contract", "nnan", "ninf", "nsz"}, error_model="numpy")(function)
-    with suppress(RuntimeError):  # Numba found no folder that it can write in
-        dispatcher._cache = _OptionalCache(function)  # what `cache=True` does; there is no public way to choose it
-    return dispatcher
+        def run(*arguments: Any) -> Any:
+            try:
+                return cached(*arguments)
+            except (OSError, EOFError, UnpicklingError):
+                with suppress(OSError):
+                    cached.recompile()  # which empties the cache
+                return uncached(*arguments)
+
+        return run
+
+    return decorate

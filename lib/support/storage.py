@@ -16,7 +16,7 @@ import safetensors.numpy
 import lib
 from lib.support.files import check_writable, locked, replacing, writing
 
-FORMAT, VERSION = "untrained-encoders model", 4
+FORMAT, VERSION = "untrained-encoders model", 5
 Arrays = dict[str, np.ndarray]
 # Weights, and the scratch files of a save that was killed.
 _LEFT_OVER = re.compile(r"weights-[0-9a-f]{12}\.safetensors(\.[0-9a-f]{8}\.part)?|model\.json\.[0-9a-f]{8}\.part")
@@ -30,15 +30,15 @@ def save_model(folder: str | os.PathLike, kind: str, description: dict[str, Any]
     model = {"kind": kind, "weights": hashlib.sha256(weights).hexdigest(), **description}
     model = json.loads(json.dumps(model, default=_plain))
     header = {"format": FORMAT, "version": VERSION, "checksum": _checksum(model), "model": model}
-    index, kept = folder / "model.json", _weights_file(folder, model)
+    index, weights_file = folder / "model.json", _weights_file(folder, model)
     folder.mkdir(parents=True, exist_ok=True)
     with writing(index), locked(index):
-        with replacing(kept) as scratch:
+        with replacing(weights_file, like=index) as scratch:
             scratch.write_bytes(weights)
         with replacing(index) as scratch:
             scratch.write_text(json.dumps(header, indent=2) + "\n", "utf-8")
         for path in folder.iterdir():
-            if _LEFT_OVER.fullmatch(path.name) and path != kept:
+            if _LEFT_OVER.fullmatch(path.name) and path != weights_file:
                 with suppress(PermissionError):  # on Windows, a reader has it open; the next save clears it
                     path.unlink()
 
@@ -70,13 +70,14 @@ def load_model(
     ----------
     folder : path
     embeddings : path, optional
-        Where the model's vectors file is now, if it has moved. Any other table is refused.
+        Where the model's vectors file is, if it has moved or the model is from another machine.
+        Any other table is refused.
     classes : list, optional
         The classes of your own that the model was built from. A file never says what to import.
     """
     folder = Path(folder).expanduser()
     model, arrays = _read(folder)
-    find = partial(_class_named, {own.__name__: own for own in classes}, folder)
+    find = partial(_class_named, {kind.__name__: kind for kind in classes}, folder)
     kind = find(model["kind"])
     if not hasattr(kind, "_restore"):
         raise ValueError(f"{folder} names {model['kind']} as its model, which is not a kind of model.")
@@ -89,13 +90,13 @@ def load_model(
 
 def our_class(name: str) -> type | None:
     """The class that `lib` offers under this name. It is the one place where a lower layer looks up."""
-    found = getattr(lib, name) if name in lib.__all__ else None
-    return found if isinstance(found, type) else None
+    offered = getattr(lib, name) if name in lib.__all__ else None
+    return offered if isinstance(offered, type) else None
 
 
-def _class_named(own: dict[str, Any], folder: Path, name: str) -> Any:
-    if found := own.get(name) or our_class(name):
-        return found
+def _class_named(given: dict[str, Any], folder: Path, name: str) -> Any:
+    if kind := given.get(name) or our_class(name):
+        return kind
     raise ValueError(
         f"{folder} needs {name}, which this release lacks. "
         f"If it is your own, use load_model(folder, classes=[{name}]). Otherwise update the library."
@@ -127,14 +128,14 @@ def _read_index(folder: Path) -> dict[str, Any]:
         raise ValueError(f"The model in {folder} is damaged: model.json is not JSON ({error}).") from None
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise ValueError(f"{folder} is not a saved model: its model.json was not written by this library.")
-    if header.get("version") not in range(1, VERSION + 1):  # the earlier ones only lack what has a default
+    if header.get("version") not in range(1, VERSION + 1):
         raise ValueError(
             f"The model in {folder} has format version {header.get('version')!r}, "
             f"and this release reads versions 1 to {VERSION}. Update the library."
         )
     if header.get("checksum") != _checksum(header.get("model")):
         raise ValueError(f"The model in {folder} is damaged: model.json does not match its checksum.")
-    return header["model"]
+    return header["model"] | {"version": header["version"]}
 
 
 def _weights_file(folder: Path, model: dict[str, Any]) -> Path:

@@ -70,3 +70,10 @@ def _likely_copies(vectors: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
         is_likely = (in_order[:-1] == in_order[1:]).sum(1) >= ALIKE
         pairs.append((order[:-1] * count + order[1:])[is_likely])
     return np.divmod(pd.unique(np.concatenate(pairs)), count)
+
+
+def representatives(groups: np.ndarray) -> np.ndarray:
+    """For one row of each group, drawn at random, the number of rows that it stands for; and 0 for the other rows."""
+    order = np.random.default_rng(0).permutation(len(groups))
+    _, firsts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
+    return np.bincount(order[firsts], sizes, len(groups))

@@ -2,6 +2,8 @@
 
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
+from hashlib import blake2b
 from itertools import chain
 from zlib import crc32
 
@@ -13,6 +15,8 @@ from scipy.sparse import csr_array
 UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Chinese: a character a word
 _WORD = regex.compile(rf"[^\W{UNSPACED}]+|\S")  # not `re`, whose \w leaves out combining marks
 RUNS = range(2, 6)
+BITS = 52  # of a term's hash; enough that no two terms of a model share one
+_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio, as in Fibonacci hashing
 Counts = tuple[csr_array, np.ndarray]  # (texts, terms), and the hash of each column's term
 
 
@@ -22,13 +26,23 @@ def split_words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFC", text))
 
 
+@lru_cache(maxsize=2**18)
+def term_hash(term: str) -> int:
+    return int.from_bytes(blake2b(term.encode(), digest_size=7).digest())
+
+
+def shortened(numbers: np.ndarray, bits: int = BITS) -> np.ndarray:
+    """A hash of each number, which is too short to show what the number was made of."""
+    return (numbers.astype(np.uint64) * _SCRAMBLE >> np.uint64(64 - bits)).astype(np.int64)
+
+
 def count_words(texts: Sequence[str]) -> Counts:
     """Words, and pairs of neighbours. The first word is paired with the start of the text."""
     words, numbers, rows = _numbered(texts)
-    own = np.array([crc32(word.encode()) for word in words], np.uint64)[numbers]
+    hashes = np.array([crc32(word.encode()) for word in words], np.uint64)[numbers]
     is_first = np.diff(rows, prepend=-1) > 0
-    before = np.where(is_first, np.uint64(1), np.roll(own, 1))
-    return _counted(np.tile(rows, 2), np.concatenate([own, before << np.uint64(32) | own]), len(texts))
+    before = np.where(is_first, np.uint64(1), np.roll(hashes, 1))
+    return _counted(np.tile(rows, 2), np.concatenate([hashes, before << np.uint64(32) | hashes]), len(texts))
 
 
 def count_characters(texts: Sequence[str]) -> Counts:
@@ -38,7 +52,7 @@ def count_characters(texts: Sequence[str]) -> Counts:
     owner = np.repeat(np.arange(len(words)), [len(word) + 2 for word in words])
     run, owners, hashes = letters, [], []
     for length in RUNS:
-        run = run[:-1] * np.uint64(0x9E3779B97F4A7C15) + letters[length - 1 :]  # the runs one shorter, and a letter
+        run = run[:-1] * _SCRAMBLE + letters[length - 1 :]  # the runs one shorter, and a letter
         is_within = owner[: len(run)] == owner[length - 1 :]
         owners.append(owner[: len(run)][is_within])
         hashes.append(run[is_within])
@@ -53,16 +67,16 @@ def _numbered(texts: Sequence[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
     order, stretches = pd.factorize(np.fromiter(chain.from_iterable(spaced), object))
     split = [split_words(stretch.lower()) for stretch in stretches]
     numbers, words = pd.factorize(np.fromiter(chain.from_iterable(split), object))
-    sizes = np.array([len(own) for own in split], int)
+    sizes = np.array([len(parts) for parts in split], int)
     starts, sizes = (np.cumsum(sizes) - sizes)[order], sizes[order]
     places = np.arange(sizes.sum()) + np.repeat(starts - np.cumsum(sizes) + sizes, sizes)
-    rows = np.repeat(np.arange(len(texts)), [len(own) for own in spaced])
+    rows = np.repeat(np.arange(len(texts)), [len(parts) for parts in spaced])
     return words.tolist(), numbers[places], np.repeat(rows, sizes)
 
 
 def _counted(rows: np.ndarray, hashes: np.ndarray, height: int) -> Counts:
     columns, terms = pd.factorize(hashes)
-    return _table(rows, columns, (height, len(terms))), terms
+    return _table(rows, columns, (height, len(terms))), shortened(terms)
 
 
 def _table(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> csr_array:

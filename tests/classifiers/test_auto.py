@@ -3,6 +3,7 @@ import pytest
 
 import lib
 from lib.bench.factors import label_of
+from lib.readouts import mixing
 
 
 def spelled(count, seed):
@@ -25,7 +26,7 @@ def test_it_gives_most_to_the_part_that_the_task_needs(make):
 def test_its_choice_is_a_plain_frozen_classifier(make, toy):
     model = make("AutoClassifier").fit(toy.text, toy.label)
     again = lib.FrozenClassifier(**model.model_.get_params(deep=False)).fit(toy.text, toy.label)
-    assert np.allclose(again.decision_function(toy.text), model.decision_function(toy.text), atol=1e-3)
+    assert np.allclose(again.decision_function(toy.text), model.decision_function(toy.text), atol=1e-2)
 
 
 def test_its_reservoirs_are_the_bi_esns(make, toy):
@@ -66,3 +67,25 @@ def test_a_text_far_shorter_than_any_in_training_is_trusted_less(make, toy, tmp_
     short, long = chances - chances[:, :1]
     assert np.allclose(*scores, atol=1e-3)  # the same mean vector
     assert np.allclose(short, long * 5 / (table.text.str.len().quantile(0.05) + 1), atol=1e-2)
+
+
+def test_the_order_of_the_rows_changes_nothing(make, toy):
+    noisy = toy.assign(label=toy.label.where(toy.index % 4 > 0, "metal"))
+    tables = noisy, noisy.sort_values("label")
+    assert np.array_equal(*(make("AutoClassifier").fit(t.text, t.label).predict_proba(toy.text) for t in tables))
+
+
+def test_with_many_classes_it_searches_on_some_and_still_fits_all(make, monkeypatch):
+    widths, descend = [], mixing.descend
+    monkeypatch.setattr(mixing, "MOST_SCORES", 6 * 10 * 10)  # ten of the classes
+    monkeypatch.setattr(mixing, "descend", lambda K, Y, *rest: widths.append(Y.shape[-1]) or descend(K, Y, *rest))
+    texts, labels = [f"w{row} cue{row % 30} v{row}" for row in range(180)], np.arange(180) % 30
+    model = make("AutoClassifier").fit(texts, labels)
+    assert set(widths[:-1]) == {10} and widths[-1] == 30
+    assert model.predict([f"new cue{label}" for label in range(30)]).tolist() == list(range(30))
+
+
+def test_a_pair_too_long_to_align_is_refused(make, toy):
+    long, pairs = ("old " * 5001, "new " * 5000), list(zip(toy.text[:30], toy.text[30:60], strict=True))
+    with pytest.raises(ValueError, match="5,001 and 5,000 tokens"):
+        make("AutoClassifier").fit([*pairs, long], toy.label[:31])

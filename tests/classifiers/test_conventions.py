@@ -42,7 +42,7 @@ def test_a_shuffled_index_is_ignored(make, toy):
 @pytest.mark.parametrize("pooling", ["final", "mean", "max"])
 def test_a_text_has_the_same_features_alone_and_beside_a_long_one(transformer, toy, pooling):
     model = transformer
-    model.set_params(**{"pooling": pooling} if hasattr(model, "pooling") else {})
+    model.set_params(**{"pooling": pooling} if "pooling" in model.get_params() else {})
     model.fit([*toy.text[:30], ""], [*toy.label[:30], "fruit"])
 
     def features(texts):
@@ -67,7 +67,7 @@ def test_one_seed_gives_one_model_and_global_generators_are_untouched(model, toy
         return found
 
     assert np.array_equal(scores(), scores())
-    if hasattr(model, "random_state"):
+    if "random_state" in model.get_params():
         for other in (1, None, np.random.RandomState(0)):
             assert not np.allclose(scores(), scores(random_state=other))
 

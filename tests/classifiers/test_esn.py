@@ -7,7 +7,7 @@ import torch
 from sklearn.linear_model import RidgeClassifier
 
 import lib
-from lib.classifiers import frozen, tfidf_svm
+from lib.classifiers import frozen
 from lib.classifiers.inputs import EmbeddedOnce
 from lib.reservoirs.topologies import TOPOLOGIES
 from lib.text import load_embeddings
@@ -32,7 +32,7 @@ def test_auto_encodes_once(make, toy, monkeypatch):
 @pytest.mark.parametrize("streamed", [False, True])
 def test_repeating_every_text_gives_the_same_model(make, toy, monkeypatch, streamed):
     monkeypatch.setattr(frozen, "STREAM_ABOVE", 0 if streamed else np.inf)
-    once = toy.drop_duplicates("text")
+    once = toy.assign(text=[f"w{row} {text} v{row}" for row, text in enumerate(toy.text)])  # no near copies
     single, triple = (make(hidden_size=40).fit(t.text, t.label) for t in (once, pd.concat([once] * 3)))
     assert triple.ridge_ == pytest.approx(3 * single.ridge_, rel=1e-3)
     assert np.allclose(triple.decision_function(toy.text), single.decision_function(toy.text), atol=1e-3)
@@ -114,14 +114,15 @@ def test_the_controls_compute_what_they_say(make, toy):
         for kind in ("MeanEmbedding", "RandomProjection", "RandomLSTM")
     )
     assert np.allclose(mean.transform(["old old iron"]), vectors.mean(0), atol=1e-6)
-    W = borep.encoder_.W.weight.detach().numpy()
+    W = borep.encoders_["network.W"].weights["weight"]
     assert np.abs(W).max() == pytest.approx(300**-0.5, rel=0.01)
     assert np.allclose(borep.transform(["old old iron"]), (8 * vectors @ W.T).max(0), atol=1e-5)
+    ahead, behind, u = torch.nn.LSTM(300, 30), torch.nn.LSTM(300, 30), torch.from_numpy(8 * vectors)
+    for layer, drawn in zip((ahead, behind), lstm.encoders_.values(), strict=True):
+        layer.load_state_dict({name: torch.from_numpy(array) for name, array in drawn.weights.items()})
     with torch.no_grad():
-        u = torch.from_numpy(8 * vectors)
-        expected = torch.cat([lstm.encoder_.ahead(u)[0].amax(0), lstm.encoder_.behind(u.flip(0))[0].amax(0)])
+        expected = torch.cat([ahead(u)[0].amax(0), behind(u.flip(0))[0].amax(0)])
     assert np.allclose(lstm.transform(["old old iron"]), expected, atol=1e-5)
-    assert tfidf_svm().fit(toy.text, toy.label).score(toy.text, toy.label) == 1
 
 
 @pytest.mark.parametrize("task", ["trec", "sms", "snli"])

@@ -41,35 +41,41 @@ def test_a_model_knows_its_own_language_and_not_english(language):
     *parts, space = OWN[language]
     texts = [space.join(words) for words in product(*parts)]
     known = Familiarity([text for row, text in enumerate(texts) if row % 5])
-    assert known(texts[::5]).all() and not known(["I lost my card"]).any()
+    assert known.trust(texts[::5]).all() and not known.trust(["I lost my card"]).any()
 
 
-def test_the_bar_is_set_by_other_texts_and_junk_does_not_lower_it():
-    # Of the five runs in " abcdefg ", " abcd" and "abcde" are in the other text. A repeat is no other text.
-    assert Familiarity(["abcdefg", "abcdexy", "abcdefg"])._learnt[1] == 2 / 5
-    alike = [f"abcde{letter * 2}" for letter in "fghijklmnopqrstuvwxy"] + [
-        f"edcba{letter * 2}" for letter in "fghijklmnopqrstuvwxy"
-    ]
-    assert Familiarity([*alike, "zzzzzzzz"])._learnt[1] == 2 / 5 / 4
+def test_trust_rises_between_two_bars_that_the_other_texts_set():
+    # Of the five runs in " abcdefg ", " abcd" and "abcde" are in the other text too. A repeat is no other text.
+    known = Familiarity(["abcdefg", "abcdexy", "abcdefg"])
+    upper = 0.5 * 2 / 5 * np.log(2)
+    score = np.log(3) / 10  # of the ten runs in " abcdzyxwvuts ", one is known, from two texts
+    assert known.trust(["abcdzyxwvuts"]) == pytest.approx((score - upper / 2) / (upper / 2), rel=1e-5)
+
+
+def test_common_words_make_up_for_a_rare_name(real):
+    trec = real("trec")
+    known = Familiarity(list(trec.train.text))
+    assert known.trust(list(trec.test.text)).min() > 0.9
+    assert known.trust(["Wer hat das Telefon erfunden?", "Où est la gare la plus proche ?"]).max() < 0.1
 
 
 def test_keywords_that_share_nothing_raise_no_alarm_and_nor_do_emoji(toy):
-    assert Familiarity(["apple", "zinc", "rain", "snowfall", "snowman"])(["iron", "pear"]).all()
-    assert Familiarity(list(toy.text))(["old rain 😭😭😭😭😭"]).all()
+    assert Familiarity(["apple", "zinc", "rain", "snowfall", "snowman"]).trust(["iron", "pear"]).min() == 1
+    assert Familiarity(list(toy.text)).trust(["old rain 😭😭😭😭😭"]) == 1
 
 
 def test_a_copy_holds_no_training_text(toy):
     known = Familiarity(list(toy.text))
     assert max(toy.text, key=len).encode() not in pickle.dumps(known)
-    assert copy.deepcopy(known)(["some old", "qwerty"]).tolist() == [True, False]
+    assert copy.deepcopy(known).trust(["some old", "qwerty"]).tolist() == [1, 0]
 
 
 def test_blocks_and_the_limit_on_what_is_learnt_change_no_answer(toy, monkeypatch):
     monkeypatch.setattr(familiarity, "BLOCK", 2)
     monkeypatch.setattr(familiarity, "MOST", 1000)
     known = Familiarity(list(toy.text))
-    assert sum(map(len, known._texts)) < 1200 and known([]).shape == (0,)
-    assert known(["some old", "", "qwerty", "some new", "here"]).tolist() == [True, False, False, True, True]
+    assert known.trust([]).shape == (0,)
+    assert known.trust(["some old", "", "qwerty", "some new", "here"]).tolist() == [1, 0, 0, 1, 1]
 
 
 def test_an_earlier_format_cannot_tell():
@@ -81,4 +87,4 @@ def test_an_earlier_format_cannot_tell():
 def test_false_alarms_are_rare_on_a_real_corpus(real, rows):
     data = real("banking77")
     known = Familiarity(list(data.train.text.sample(frac=1, random_state=0)[:rows]))
-    assert known(list(data.validation.text)).mean() > 0.98 and not known(STRANGE[:5]).any()
+    assert known.trust(list(data.validation.text)).mean() > 0.99 and not known.trust(STRANGE[:5]).any()

@@ -92,12 +92,12 @@ def test_progress_spans_all_epochs_and_training_stops_within_a_batch(make, toy):
 
     def watcher(label, done, total):
         seen.append((label, done, total))
-        if done == 4:
+        if (label, done) == ("Training", 4):
             raise Stopped
 
     with watched_by(watcher), pytest.raises(Stopped):
         make(GRU).fit(toy.text, toy.label)
-    assert seen == [("Training", done, 12 * 3) for done in range(5)]  # 12 epochs of 3 batches
+    assert seen[-5:] == [("Training", done, 12 * 3) for done in range(5)]  # 12 epochs of 3 batches
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
@@ -105,3 +105,10 @@ def test_a_gpu_agrees_with_the_cpu(transformer, toy, tmp_path):
     on_gpu = transformer.set_params(device="cuda").fit(toy.text, toy.label).decision_function(toy.text)
     transformer.save(tmp_path)
     assert np.allclose(lib.load_model(tmp_path).decision_function(toy.text), on_gpu, atol=0.02)
+
+
+def test_a_text_too_long_to_train_on_is_refused_but_can_be_predicted(make, toy):
+    long = "old " * 5000 + "iron"
+    with pytest.raises(ValueError, match=r"5,001 tokens.*up to 5,000"):
+        make(GRU).fit([*toy.text, long], [*toy.label, "metal"])
+    assert np.isfinite(make(GRU, max_epochs=1).fit(toy.text, toy.label).decision_function([long])).all()

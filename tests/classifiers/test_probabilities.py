@@ -113,3 +113,24 @@ def test_the_steps_of_a_gru_epoch_grow_in_proportion_to_the_length_of_the_texts(
         return length * len(neural._shuffled_batches(lengths, 64, np.random.default_rng(0), most))
 
     assert [steps(length) for length in (200, 1000, 2000)] == [200, 1000, 2000]
+
+
+CALIBRATED = [
+    ("BiESNClassifier", {}),
+    ("BiESNClassifier", {"ridge": 30.0}),
+    ("FrozenClassifier", {}),
+    ("FrozenClassifier", {"encoder": [lib.MeanEncoder(), lib.NGramEncoder()]}),
+    ("AutoClassifier", {}),
+    ("TfidfClassifier", {}),
+]
+
+
+@pytest.mark.parametrize("ending", ["", " {}"], ids=["repeated", "reworded"])
+@pytest.mark.parametrize(("kind", "settings"), CALIBRATED)
+def test_copies_do_not_make_a_model_sure_of_noise(make, kind, settings, ending):
+    """The labels are random, so on new texts an honest model is near one half."""
+    letters = np.random.default_rng(0).choice(list("abcdefgh"), (600, 10, 2))
+    texts = [" ".join(map("".join, words)) for words in letters]
+    copies = [text + ending.format(word) for word in ("so", "yes", "now", "too") for text in texts[:500]]
+    model = make(kind, **settings).fit(copies, [0, 1] * 1000)
+    assert model._probabilities([texts[500:]]).max(1).mean() < 0.6

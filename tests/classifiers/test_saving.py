@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -75,7 +76,7 @@ def test_another_table_is_refused_and_a_moved_one_is_accepted(make, tmp_path):
         ("*.json", lambda b: b[:50], "not JSON"),
         ("*.json", lambda b: b"[]", "not written by this library"),
         ("*.json", lambda b: b.replace(b"fruit", b"fruits"), "model.json does not match"),
-        ("*.json", lambda b: b.replace(b'"version": 4', b'"version": 99'), "version 99"),
+        ("*.json", lambda b: b.replace(b'"version": 5', b'"version": 99'), "version 99"),
         ("*.safetensors", None, "safetensors is missing"),
         ("*.safetensors", lambda b: b[:-1] + bytes([b[-1] ^ 1]), "safetensors does not match"),
     ],
@@ -140,3 +141,29 @@ lib.support.storage.save_model(sys.argv[1], "BiESNClassifier", {{}}, {{"weights"
     ended = subprocess.run([sys.executable, "-c", code, saved], capture_output=True, text=True)
     assert "File too large" in ended.stderr if ending == "SIG_IGN" else ended.returncode < 0
     assert np.array_equal(lib.load_model(saved).decision_function(TEXTS), before)
+
+
+@pytest.mark.parametrize("kind", ["TfidfClassifier", "AutoClassifier", "BiESNClassifier"])
+def test_a_saved_model_holds_no_text_and_no_path(make, toy, tmp_path, kind):
+    (table := tmp_path / "alice" / "vectors.txt").parent.mkdir()
+    table.write_text("iron 1 0\nrain 0 1\n")
+    texts, settings = toy.text + " quixotically", {} if kind == "TfidfClassifier" else {"embeddings": table}
+    model = make(kind, **settings).fit(texts, toy.label)
+    model.save(tmp_path / "model")
+    stored = b"".join(path.read_bytes() for path in (tmp_path / "model").iterdir())
+    for secret in (b"alice", b"quixo", b"oxiuq", zlib.crc32(b"quixotically").to_bytes(4, "little")):
+        assert secret not in stored
+    assert np.allclose(lib.load_model(tmp_path / "model").predict_proba(texts), model.predict_proba(texts))
+
+
+def test_saving_an_old_model_again_drops_its_words(tmp_path):
+    lib.load_model(old := FIXTURES / "model-2" / "tfidf-pairs").save(tmp_path)
+    before, after = (next(folder.glob("*.safetensors")).read_bytes() for folder in (old, tmp_path))
+    assert b"iron" in before and b"iron" not in after
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such modes")
+def test_a_private_model_stays_private(make, saved):
+    (saved / "model.json").chmod(0o600)
+    make().fit(["a", "b"], [0, 1]).save(saved)
+    assert {path.stat().st_mode & 0o777 for path in saved.iterdir()} == {0o600}

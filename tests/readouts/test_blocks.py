@@ -61,7 +61,7 @@ def test_noise_loses_its_share_and_a_constant_block_does_no_harm():
     dense, _, codes = problem(3)
     noise, constant = np.random.default_rng(1).normal(size=(ROWS, 30)).astype(np.float32), np.ones((ROWS, 2), "f")
     parts, Y = as_blocks(noise, dense, constant), targets_of(codes, 3)
-    mix = mixing.choose_mix(parts, Y, np.ones(ROWS), np.arange(ROWS))
+    mix = mixing.choose_mix(parts, Y, np.ones(ROWS), np.ones(ROWS))
     assert mix.shares[0] < 0.1 * mix.shares[1] and mix.shares.sum() == pytest.approx(1)
     assert np.isfinite(mix.fit(parts, Y, np.ones(ROWS)).weights).all()
 

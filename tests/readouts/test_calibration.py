@@ -28,9 +28,9 @@ def test_weighted_leave_one_out_equals_refitting(form, penalty):
     codes = (X[:, :3] + rng.normal(size=(40, 3))).argmax(1)
     Y = 2 * np.eye(3)[codes] - 1
     if form == "streamed":
-        ours = fit_ridge_streamed([(X.copy(), Y)], 40, penalty, row_weights=weights)
-        halves = [(X[rows].copy(), Y[rows]) for rows in np.split(np.arange(40), 2)]
-        assert np.allclose(fit_ridge_streamed(halves, 40, ours.penalty, row_weights=weights)(X), ours(X), atol=1e-3)
+        ours = fit_ridge_streamed([X.copy()], Y, penalty, row_weights=weights)
+        halves = [X[rows].copy() for rows in np.split(np.arange(40), 2)]
+        assert np.allclose(fit_ridge_streamed(halves, Y, ours.penalty, row_weights=weights)(X), ours(X), atol=1e-3)
     else:
         ours = fit_ridge(X, Y, penalty, row_weights=weights)
     refits = (Ridge(ours.penalty).fit(X[kept], Y[kept], weights[kept]) for kept in ~np.eye(40, dtype=bool))

@@ -76,15 +76,15 @@ def test_constant_features_give_the_mean(penalty, features):
 @pytest.mark.parametrize("penalty", [1e-4, 30.0, "auto"])
 def test_streaming_agrees_with_scikit_learn(penalty, standardize):
     X, Y = problem(500, 20, dtype=np.float32)
-    blocks = ((X[start : start + 150].copy(), Y[start : start + 150]) for start in range(0, 500, 150))
-    found, Z = fit_ridge_streamed(blocks, 500, penalty, standardize=standardize), StandardScaler(with_std=standardize)
+    blocks = (X[start : start + 150].copy() for start in range(0, 500, 150))
+    found, Z = fit_ridge_streamed(blocks, Y, penalty, standardize=standardize), StandardScaler(with_std=standardize)
     Z = Z.fit_transform(X.astype(float))
     assert np.allclose(found(X), linear_model.Ridge(found.penalty).fit(Z, Y).predict(Z), atol=1e-3)
 
 
 def test_streamed_auto_on_one_block_is_plain_auto():
     X, Y = problem(200, 30)
-    assert fit_ridge_streamed([(X.copy(), Y)], 200).penalty == pytest.approx(fit_ridge(X, Y).penalty, rel=1e-4)
+    assert fit_ridge_streamed([X.copy()], Y).penalty == pytest.approx(fit_ridge(X, Y).penalty, rel=1e-4)
 
 
 @pytest.mark.parametrize("size", [1, 64, 65, 300])

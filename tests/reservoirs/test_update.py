@@ -1,4 +1,8 @@
+import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,6 +10,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+import lib
+from lib.readouts.pooling import pool_batch
 from lib.reservoirs import ReservoirSettings, encode, fast, states, token_states
 from lib.reservoirs.topologies import TOPOLOGIES
 from lib.text import EmbeddedTexts
@@ -74,13 +80,14 @@ def test_the_kernel_agrees_with_plain_torch(lengths, pooling, seed, settings):
     reservoir, texts = draw(seed, **settings), texts_of(lengths, seed)
     fused = np.empty((len(texts), reservoir.size), np.float32)
     fast.pool_into(fused, reservoir, texts, pooling)
-    plain = fast.pooled(reservoir, *map(torch.from_numpy, texts.padded(np.arange(len(texts)))), pooling)
+    inputs, mask = map(torch.from_numpy, texts.padded(np.arange(len(texts))))
+    plain = pool_batch(states(reservoir, inputs), mask, pooling)
     assert np.abs(fused - plain.numpy()).max() < 1e-4
 
 
 def test_the_kernels_tanh():
     points = np.linspace(-12, 12, 4801, dtype=np.float32)
-    assert np.abs([fast._tanh(x) - np.tanh(float(x)) for x in points]).max() < 3e-6
+    assert np.abs([fast.rational_tanh(x) - np.tanh(float(x)) for x in points]).max() < 3e-6
 
 
 def test_threads_blocks_and_concurrent_calls_change_nothing(monkeypatch):
@@ -151,3 +158,19 @@ def test_a_readers_topology_is_scaled_to_radius_1_unless_it_has_no_loops():
 def test_long_texts_share_their_steps_unless_that_would_be_mostly_padding():
     assert [len(rows) for rows in texts_of([2000] * 60).batches(256, 5000)] == [32, 28]
     assert [len(rows) for rows in texts_of([9000] + [10] * 40).batches(256, 5000)] == [1, 40]
+
+
+def test_an_edit_to_the_equations_changes_the_default_model(tmp_path):
+    """The copy of `lib` comes with Numba's cache."""
+    encode({"forward": draw()}, texts_of([2]))
+    copy = shutil.copytree(Path(lib.__file__).parent, tmp_path / "lib")
+    for name, old, new in [
+        ("reservoirs/update.py", "return x - a * x + a * tanh(drive + rho * Wx)", "return 0 * x + 0.25"),
+        ("readouts/pooling.py", "t == 1:\n        return x", "t == 1:\n        return 3 * x"),
+    ]:
+        source = (copy / name).read_text("utf-8")
+        assert old in source
+        (copy / name).write_text(source.replace(old, new), "utf-8")
+    model = "lib.BiESNClassifier(hidden_size=2, embeddings='random')"
+    code = f"import lib; print(*{model}.fit_transform(['a', 'b'], [0, 1])[0])"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split() == ["0.75"] * 4

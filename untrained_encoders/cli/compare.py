@@ -25,19 +25,19 @@ def main(arguments: Namespace) -> None:
         raise ValueError(f"{arguments.file} was read as summaries. Name its --label, or use `untrained fit`.")
     test = _test(arguments, table) if arguments.test else None
     options = given(arguments, "models", "balanced", "embeddings", "device", "seed")
-    found = Comparison(table, test, pretrained=arguments.transformer or arguments.pretrained, **options)
+    comparison = Comparison(table, test, pretrained=arguments.transformer or arguments.pretrained, **options)
     if arguments.review:
-        check_choice("--review", arguments.review, found.models)
+        check_choice("--review", arguments.review, comparison.models)
     show = note if arguments.json else lambda line: print(line, flush=True)
-    show(f"\n{found.protocol}\n")
+    show(f"\n{comparison.protocol}\n")
     try:
-        for _ in found.running():
-            if len(shown := found.described()) == 1:
+        for _ in comparison.running():
+            if len(shown := comparison.described()) == 1:
                 show(ROW.format(*shown.columns))
             show(ROW.format(*shown.iloc[-1]))
     finally:  # the finished models still count if another fails, or the user tires of it
-        if len(found.scores) > 1 or len(found.scores) == len(found.names):
-            _conclude(arguments, found, table)
+        if len(comparison.scores) > 1 or len(comparison.scores) == len(comparison.names):
+            _conclude(arguments, comparison, table)
 
 
 def _test(arguments: Namespace, table: pd.DataFrame) -> pd.DataFrame:
@@ -45,26 +45,26 @@ def _test(arguments: Namespace, table: pd.DataFrame) -> pd.DataFrame:
     return read_labelled(arguments.test, prefer="label", train=table, **options)
 
 
-def _conclude(arguments: Namespace, found: Comparison, table: pd.DataFrame) -> None:
-    scores = found.scores
+def _conclude(arguments: Namespace, comparison: Comparison, table: pd.DataFrame) -> None:
+    scores = comparison.scores
     facts = {
         "reading": table.attrs["reading"],
-        "protocol": found.protocol,
-        "balanced": found.balanced,
+        "protocol": comparison.protocol,
+        "balanced": comparison.balanced,
         "models": scores.to_dict("index"),
-        "unfinished": found.names[len(scores) :],
-        "gaps": [{"of": b, "over": a, **found.gap(b, a)._asdict()} for a, b in combinations(scores.index, 2)],
-        "recommended": found.recommended,
-        "conclusion": found.conclusion,
+        "unfinished": comparison.names[len(scores) :],
+        "gaps": [{"of": b, "over": a, **comparison.gap(b, a)._asdict()} for a, b in combinations(scores.index, 2)],
+        "recommended": comparison.recommended,
+        "conclusion": comparison.conclusion,
     }
-    lines = [*found.conclusion.splitlines(), found.CAVEAT]
+    lines = [*comparison.conclusion.splitlines(), comparison.CAVEAT]
     text = "".join(f"\n{textwrap.fill(line, 100, break_on_hyphens=False)}" for line in lines)
     if len(scores) > 1:
-        review = found.review(arguments.review if LABELS.get(arguments.review) in scores.index else None)
+        review = comparison.review(arguments.review if LABELS.get(arguments.review) in scores.index else None)
         facts["review"] = {"model": review.name} | {part: getattr(review, part).to_dict("records") for part in PARTS}
         text = _reviewed(review) + text
-    if model := found.recommended:
-        text += f"\n\nTo save it: {_fit(arguments, model, str(found.embeddings_of(model)))}"
+    if model := comparison.recommended:
+        text += f"\n\nTo save it: {_fit(arguments, model, str(comparison.embeddings_of(model)))}"
     answer(arguments, facts, text)
 
 

@@ -10,6 +10,7 @@ from lib.support.storage import check_target
 from untrained_encoders.cli.common import READING, answer, given
 
 SUMMARISER = ("encoder", "continuation", "epochs", "checkpoint")  # its own options
+BEST_FROZEN = {"encoder": "delay", "continuation": True}
 
 
 def main(arguments: Namespace) -> None:
@@ -35,29 +36,23 @@ def _classifier(table: pd.DataFrame, arguments: Namespace) -> tuple[Any, dict[st
     if wrong := given(arguments, *SUMMARISER):
         raise ValueError(f"--{next(iter(wrong))} is for a summariser, and this file was read as labels. See --summary.")
     model = quick_fit(table, **given(arguments, "model", "balanced", "embeddings", "device", "seed"))
-    facts = {"choice": model.choice_} if arguments.model == "auto" else {}
+    facts = {"choice": model.choice_} if hasattr(model, "choice_") else {}
     lines = [
         *facts.values(),
         "It has seen every text of the file. For its accuracy on unseen ones, use `untrained compare`.",
     ]
-    if arguments.model is None:
-        lines.append("`--model auto` chooses a mix of frozen encoders to suit the file, and usually scores higher.")
     return model, facts, "\n".join(lines)
 
 
 def _summariser(table: pd.DataFrame, arguments: Namespace) -> tuple[Any, dict[str, Any], str]:
-    from lib.own_data.summaries import SummaryTrial
+    from lib.own_data.summaries import HOLDS_WORDS, SummaryTrial
 
     if arguments.model or arguments.balanced or arguments.embeddings != "minilm":
         raise ValueError("--model, --balanced and --embeddings are for classifiers; this file was read as summaries.")
-    trial = SummaryTrial(table, **given(arguments, "seed", "encoder", "continuation", "epochs", "device"))
+    trial = SummaryTrial(table, **BEST_FROZEN | given(arguments, "seed", "encoder", "continuation", "epochs", "device"))
     for _ in trial.fitting(arguments.checkpoint):
         pass
-    scores = {name: {kind: own._asdict() for kind, own in row.items()} for name, row in trial.scores().items()}
+    scores = {name: {kind: score._asdict() for kind, score in row.items()} for name, row in trial.scores().items()}
     facts = {"protocol": trial.protocol, "rouge": scores, "conclusion": trial.conclusion}
-    lines = [trial.protocol, trial.described().to_string(index=False), trial.conclusion]
-    if not arguments.continuation:
-        lines.append(
-            "`--encoder delay --continuation` has the two parts of best-frozen, and on news is the better choice."
-        )
+    lines = [trial.protocol, trial.described().to_string(index=False), trial.conclusion, HOLDS_WORDS]
     return trial.model, facts, "\n".join(lines)

@@ -9,7 +9,7 @@ from lib.evaluation.models import COMPARED, LABELS
 
 EXAMPLES = """examples:
   untrained compare tickets.xlsx
-  untrained fit tickets.xlsx --model auto --out triage
+  untrained fit tickets.xlsx --out triage
   untrained predict triage inbox.csv --out sorted.xlsx
   untrained summarize article.txt
 
@@ -57,8 +57,8 @@ def _compare(add: Any, command: argparse.ArgumentParser) -> None:
 def _fit(add: Any, command: argparse.ArgumentParser) -> None:
     """Fit a classifier or a summariser to a file, and save it.
 
-    A classifier's settings come from a quick search, and it is fitted on every distinct row. A file with a summary
-    column trains a summariser, which is scored on held-out rows.
+    A classifier's settings come from a quick search, and it is fitted on every row. A file with a summary column
+    trains a summariser, which is scored on held-out rows. A saved summariser holds the words of the file.
     """
     add("file", type=_path, metavar="FILE", help="CSV, TSV, xlsx, JSON, JSON Lines, parquet or labelled lines")
     add("--out", type=_path, required=True, metavar="MODEL", help="the folder to save it in")
@@ -66,16 +66,15 @@ def _fit(add: Any, command: argparse.ArgumentParser) -> None:
     add(
         "--model",
         choices=list(LABELS),
-        help="the classifier (default: esn); auto mixes frozen encoders to suit the file",
+        help="the classifier (default: auto, which mixes frozen encoders to suit the file)",
     )
     _fitting(add)
     group = command.add_argument_group("for a summariser").add_argument
-    group("--encoder", choices=["random", "trained", "identity", "esn", "delay"], help="default: random")
+    group("--encoder", choices=["random", "trained", "identity", "esn", "delay"], help="default: delay")
     group(
         "--continuation",
-        action="store_true",
-        default=None,
-        help="help the decoder to go on copying a span; with --encoder delay, the better choice for a frozen model",
+        action=argparse.BooleanOptionalAction,
+        help="help the decoder to go on copying a span (default: on)",
     )
     group("--epochs", type=float, help="default: one pass, or up to 30 on a small file")
     group("--checkpoint", metavar="FILE", help="save progress here, and go on from it if it exists")
@@ -86,7 +85,7 @@ def _predict(add: Any, command: argparse.ArgumentParser) -> None:
     """Label the texts of a file with a saved classifier.
 
     Every row and column is kept, and the prediction and its probability are added at the right. A text unlike
-    any that the model was fitted on, as in another language, brings a warning and the probability of a guess.
+    any that the model was fitted on, as in another language, brings a warning and a lower probability.
     """
     add("model", type=_path, metavar="MODEL", help="a folder made by `untrained fit`")
     add("file", type=_path, metavar="FILE", help="a table, or a text on each line; - is standard input")
@@ -168,7 +167,7 @@ def _site(add: Any, command: argparse.ArgumentParser) -> None:
 
 
 def _fitting(add: Any) -> None:
-    add("--balanced", action="store_true", help="let every class count the same, however rare")
+    add("--balanced", action="store_true", help="let every class count the same, down to five rows")
     add(
         "--embeddings",
         default="minilm",
