@@ -91,7 +91,7 @@ def transformer_for(embeddings: str | os.PathLike) -> str:
     """The embeddings of the model "pretrained"."""
     if str(embeddings).startswith(CONTEXTUAL):
         return str(embeddings)
-    return CONTEXTUAL + (MULTILINGUAL if embeddings == "multilingual" else MINILM)[0]
+    return CONTEXTUAL + (MULTILINGUAL if embeddings == "multilingual" else MINILM).repository
 
 
 def _search(table: pd.DataFrame, model: str, weight: Any, embeddings: Any, device: str, seed: int) -> Any:

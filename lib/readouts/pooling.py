@@ -15,7 +15,7 @@ POOLINGS = {"final": FINAL, "mean": MEAN, "max": MAX}
 
 
 @register_jitable
-def pool_step(pooling: int, pooled: float, x: float, t: int) -> float:
+def pool_step(pooling: int, pooled: Any, x: Any, t: int) -> Any:
     """One unit's pooled value after token t, counted from 1, from its value before and its state x."""
     if pooling == FINAL or t == 1:
         return x

@@ -10,7 +10,7 @@ from typing import Any
 from numba import njit
 
 # `nogil` under Python's threads, not `parallel`: Numba's fallback pool aborts on concurrent calls.
-OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": {"contract", "nnan", "ninf", "nsz"}, "error_model": "numpy"}
+OPTIONS: Any = {"nogil": True, "fastmath": {"contract", "nnan", "ninf", "nsz"}, "error_model": "numpy"}
 
 
 def compiled(*equations: Callable[..., Any]) -> Callable[[Any], Callable[..., Any]]:

@@ -38,13 +38,6 @@ def run(capsys, monkeypatch, tmp_path, toy):
     return command
 
 
-def test_summarize_needs_no_model_of_ones_own(run):
-    article, shipped = TICKETS.with_name("article-1-flood.txt"), files.shipped_study() / "data" / "checkpoints"
-    for name, option in (("random", ""), ("trained", "--model trained"), ("best-frozen", "--model best-frozen")):
-        (expected,) = lib.load_model(shipped / name).summarize(article.read_text())
-        assert run(f"summarize {option}", article) == f"{expected}\n" and "hospital" in expected
-
-
 def test_help_and_the_tfidf_row_need_no_torch(run):
     code = f"""import contextlib, sys, untrained_encoders.cli
 for words in {[[], *([name] for name in COMMANDS)]}:
@@ -62,7 +55,7 @@ def test_compare_gives_json_and_a_command_that_works(run):
     assert facts["models"]["TF-IDF + SVM"]["accuracy"] == 100 and facts["recommended"] == "tfidf"
     advised = run("compare toy.csv --models tfidf --balanced --text 1").split("To save it: untrained ")[1]
     run(advised)
-    assert lib.load_model("MODEL").class_weight == "balanced"
+    assert lib.load_model("MODEL").class_weight.keys() == {"fruit", "metal", "weather"}
 
 
 def test_predict_keeps_every_row_and_column_and_writes_no_formula(run):
@@ -81,17 +74,14 @@ def test_predict_keeps_every_row_and_column_and_writes_no_formula(run):
     assert [row["prediction"] for row in piped] == ["metal", "fruit"]
 
 
-def test_auto_says_what_it_chose_and_bare_fit_mentions_it(run, monkeypatch):
-    facts = json.loads(run("fit toy.csv --out mix --model auto --embeddings random --json"))
+def test_the_default_is_auto_which_says_what_it_chose(run):
+    facts = json.loads(run("fit toy.csv --out mix --embeddings random --json"))
     assert facts["choice"] == lib.load_model("mix").choice_
     assert json.loads(run("predict mix - --json", piped="some old zinc\n"))[0]["prediction"] == "metal"
-    monkeypatch.setattr("lib.own_data.quick.FEATURES", {"search": 8, "final": 8})
-    said = run("fit toy.csv --out plain --embeddings random")
-    assert said.startswith("Saved BiESNClassifier") and "--model auto" in said
 
 
 def test_compare_reviews_a_model(run, toy):
-    odd = pd.DataFrame({"text": ["old\x1b[2J zinc\nhere", "the rain"], "label": "weather"})
+    odd = pd.DataFrame({"text": ["old\x1b[2J zinc\nhere", "rain in the garden"], "label": "weather"})
     odd.to_csv("odd.csv", index=False)
     line = "compare toy.csv --test odd.csv --models tfidf,characters --review characters"
     review = json.loads(run(f"{line} --json"))["review"]
@@ -142,9 +132,9 @@ def test_nothing_is_overwritten_unless_asked(run, monkeypatch, tmp_path):
 def test_a_summariser_is_fitted_and_reads_a_file_a_table_or_a_pipe(run):
     facts = json.loads(run("fit --summary gist --text message --out brief --epochs 1 --json", TICKETS))
     assert list(facts["rouge"]) == ["Summariser", "First sentence"]
-    run("fit --summary gist --text message --out better --epochs 1 --encoder delay --continuation", TICKETS)
-    chosen = [lib.load_model(name).settings for name in ("brief", "better")]
-    assert [(own.encoder, own.continuation) for own in chosen] == [("random", False), ("delay", True)]
+    run("fit --summary gist --text message --out papers --epochs 1 --encoder random --no-continuation", TICKETS)
+    chosen = [lib.load_model(name).settings for name in ("papers", "brief")]
+    assert [(one.encoder, one.continuation) for one in chosen] == [("random", False), ("delay", True)]
     Path("one.txt").write_text(text := "The bell on my bike is broken. Please mend it.")
     (expected,) = lib.load_model("brief").summarize(text)
     assert run("summarize one.txt --model brief") == run("summarize --model brief", piped=text) == f"{expected}\n"

@@ -10,7 +10,7 @@ from lib.support.storage import check_target
 from untrained_encoders.cli.common import READING, answer, given
 
 SUMMARISER = ("encoder", "continuation", "epochs", "checkpoint")  # its own options
-BEST_FROZEN = {"encoder": "delay", "continuation": True}
+BEST_FROZEN: dict[str, Any] = {"encoder": "delay", "continuation": True}
 
 
 def main(arguments: Namespace) -> None:
