@@ -6,6 +6,8 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
 
+import lazy_loader
+
 from lib.corpora import published, tasks
 from lib.corpora.dataset import Dataset
 from lib.corpora.docstrings import load_docstrings
@@ -14,6 +16,7 @@ from lib.corpora.probes import PROBES, make_probe
 from lib.support.checks import check_choice
 
 __all__ = ["NAMES", "Dataset", "corpus", "load_dataset", "make_probe"]
+__getattr__, _, _ = lazy_loader.attach(__name__, ["reading"])  # imported on first use
 
 _PUBLISHED: dict[str, Callable[[], Dataset]] = {
     "trec": published.load_trec,
@@ -56,8 +59,8 @@ def load_dataset(name: str | os.PathLike, *, task: str | None = None, shuffle: b
         return load_docstrings(task or "subjects")
     if task is not None:
         raise ValueError(f"{name} has only one task; `task` is for 'docstrings'.")
-    if name == "cnn_dailymail":
-        return load_cnn_dailymail(shuffle)
+    if name == "cnn_dailymail" and not shuffle:
+        return load_cnn_dailymail(shuffle=False)
     if name in _PUBLISHED:
         return _PUBLISHED[str(name)]()
     if isinstance(name, os.PathLike) or (name and ("/" in str(name) or Path(str(name)).is_dir())):

@@ -19,6 +19,7 @@ import pyarrow as pa
 from lib.corpora.dataset import Dataset
 from lib.progress import track
 from lib.support.files import Remote, cache_folder, find, hub_url, obtain, replacing, search_folders
+from lib.text.tokenised import PUBLIC_TABLES
 
 NAME, TITLE, OFFICIAL = "cnn_dailymail", "CNN/Daily Mail", (287_113, 13_368, 11_490)
 SHARDS = {"train": 3, "validation": 1, "test": 1}
@@ -54,6 +55,8 @@ def load_cnn_dailymail(shuffle: bool = True) -> Dataset:
     train, validation, test = (
         _mapped(part, _read_lines) if packed else _mapped(part, _read_parquet, shuffle) for part in parts
     )
+    # So that its tokens may be cached, as a user's own never are. Arrow's copy shares the memory.
+    PUBLIC_TABLES[f"{NAME}, shuffle={shuffle}"] = train.copy()
     return Dataset(NAME, TITLE, train, validation, test, OFFICIAL)
 
 
@@ -72,7 +75,9 @@ def load_stories(folder: str | os.PathLike) -> Dataset:
             splits[{0: "test", 1: "validation"}.get(zlib.crc32(os.fsencode(path.name)) % 20, "train")].append(path)
     elif strays := splits.keys() - SHARDS:
         raise ValueError(f"{splits[min(strays)][0]} is in none of the subfolders train, validation and test. Move it.")
-    train, validation, test = (_mapped(splits[split], _read_story) for split in SHARDS)
+    # These may be a user's own texts, so no copy goes to the cache.
+    stories = (map(_read_story, track(splits[split], "Reading")) for split in SHARDS)
+    train, validation, test = (pd.DataFrame(rows, columns=SCHEMA.names, dtype=str) for rows in stories)
     return Dataset("stories", f"Stories in {folder.resolve().name}", train, validation, test)
 
 
@@ -137,7 +142,7 @@ def _read_parquet(path: Path) -> Rows:
         raise ValueError(f"{path} is damaged. Delete it, and it will be downloaded again.") from error
 
 
-def _read_story(path: Path) -> Rows:
+def _read_story(path: Path) -> tuple[str, str]:
     try:
         lines = [line.strip() for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
     except UnicodeDecodeError:
@@ -145,4 +150,4 @@ def _read_story(path: Path) -> Rows:
     if "@highlight" not in lines:
         raise ValueError(f"{path} has no line '@highlight' to mark its summary.")
     first = lines.index("@highlight")
-    yield "\n".join(lines[:first]), "\n".join(line for line in lines[first:] if line != "@highlight")
+    return "\n".join(lines[:first]), "\n".join(line for line in lines[first:] if line != "@highlight")

@@ -103,6 +103,7 @@ def test_stories_are_split_by_subfolder_or_else_by_name(tmp_path):
     data = lib.load_dataset(str(folder))
     assert sum(data.sizes.values()) == 100 and len(data.train) > 80 and len(data.test) and len(data.validation)
     assert data.train.iloc[0].tolist() == ["First line.\nSecond line", "One point\nAnother point"]
+    assert not list(cache_folder().rglob("*"))  # they may be private
     (tmp_path / "all").mkdir()
     folder.rename(tmp_path / "all" / "Test")
     assert lib.load_dataset(tmp_path / "all").sizes == {"train": 0, "validation": 0, "test": 100}

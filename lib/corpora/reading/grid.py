@@ -106,7 +106,7 @@ class Grid:
         if all(reasons):
             account = "; ".join(f"{reason} in {located(lines, self.unit)}" for reason, lines in self.skipped.items())
             raise ValueError(f"No row can be used: {account}. If the columns are wrong, pass text= and label=.")
-        return table[reasons == ""]
+        return table[reasons == ""] if any(reasons) else table  # no needless copy
 
     def beside(self, names: set[str], lines: pd.Index) -> pd.Series:
         """Each line's cell in the column that has one of these names, in lower case; "" if there is none."""

@@ -59,7 +59,8 @@ def read_workbook(path: Path, sheet: str | None) -> Grid:
                 cells[number][column] = cells[top][column]
 
     last = 0
-    for number, row in sorted(cells.items()):
+    for number in sorted(cells):
+        row = cells.pop(number)
         check_shape(len(grid.rows), max(row))
         grid.rows.update((gap, Row()) for gap in range(last + 1, number)[:_LONGEST_GAP])
         grid.rows[number] = [row.get(column, "") for column in range(1, max(row) + 1)]

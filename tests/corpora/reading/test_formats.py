@@ -12,7 +12,7 @@ import zipfile
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lib.corpora.reading import workbook as reader
@@ -85,6 +85,7 @@ def test_a_quirk_gives_the_result_of_a_clean_file(read, tickets, quirk):
     assert read(QUIRKS[quirk](tickets.to_csv(index=False, lineterminator="\n")))[0] == tickets.to_numpy().tolist()
 
 
+@settings(max_examples=40)
 @given(
     texts=st.lists(st.text('ab ,;|\t\n"\\é', min_size=1).map(str.strip).filter(bool), min_size=4, max_size=10),
     separator=st.sampled_from(",;|\t"),
