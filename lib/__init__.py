@@ -1,6 +1,10 @@
 """Untrained Encoders: recurrent text encoders with random, frozen weights."""
 
+import time
+
 import lazy_loader
+
+IMPORTED_AT = time.time()  # a file of ours that is newer than this may not be the code that runs
 
 _MODELS = ["text", "reservoirs", "encoders", "readouts", "classifiers", "hred"]
 _STUDY = ["corpora", "evaluation", "bench", "experiments", "plots", "widgets", "own_data", "progress"]

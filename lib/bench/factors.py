@@ -1,6 +1,6 @@
 """What the bench can vary on a model, and the names that it goes by."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from sklearn.base import clone
 
@@ -11,36 +11,30 @@ from lib.support.checks import check_choice
 from lib.support.parameters import is_estimator
 from lib.text.embeddings import check_embeddings
 
-OF_THE_ROWS: dict[str, Any] = {
-    "training_size": None,
-    "word_order": "as written",
-}  # factors of any model, with their defaults
-
-
-class Factor(NamedTuple):
-    title: str
-    levels: tuple[Any, ...]  # a sensible first try, where the corpus does not decide it
-    caution: str = ""
-
-
-FACTORS = {
-    "spectral_radius": Factor("Spectral radius", (0, 0.5, 0.9, 1.5, 3)),
-    "input_scaling": Factor("Input scaling", (0.1, 1, 3, 10)),
-    "leak_rate": Factor("Leak rate", (0.03, 0.1, 0.3, 1)),
-    "hidden_size": Factor("Hidden size (units per direction)", (16, 64, 256)),
-    "topology": Factor("Topology", tuple(TOPOLOGIES)),
-    "direction": Factor("Direction", ("both", "forward", "backward"), "One direction has half the features of both."),
-    "pooling": Factor("Pooling", ("final", "mean", "max")),
-    "readout": Factor("Readout", ("ridge", "logistic")),
-    "embeddings": Factor("Embeddings", ("minilm", "random")),
-    "training_size": Factor("Training-set size (rows)", (), "Each seed draws its own rows."),
-    "word_order": Factor("Word order", ("as written", "shuffled"), "Both fitted and scored texts are shuffled."),
-    "encoder": Factor("Encoder", ("frozen", "trained")),
+OF_THE_ROWS: dict[str, Any] = {"training_size": None, "word_order": "as written"}  # factors of any model
+LEVELS: dict[str, tuple] = {  # the usual factors, with a sensible first try
+    "spectral_radius": (0, 0.5, 0.9, 1.5, 3),
+    "input_scaling": (0.1, 1, 3, 10),
+    "leak_rate": (0.03, 0.1, 0.3, 1),
+    "hidden_size": (16, 64, 256),
+    "topology": tuple(TOPOLOGIES),
+    "direction": ("both", "forward", "backward"),
+    "pooling": ("final", "mean", "max"),
+    "readout": ("ridge", "logistic"),
+    "embeddings": ("minilm", "random"),
+    "word_order": ("as written", "shuffled"),
+    "encoder": ("frozen", "trained"),
 }
+TITLES = {"hidden_size": "Hidden size (units per direction)", "training_size": "Training-set size (rows)"}
 
 
 def title(name: str) -> str:
-    return FACTORS[name].title if name in FACTORS else name.replace("__", ": ").replace("_", " ").capitalize()
+    return TITLES.get(name) or name.replace("__", ": ").replace("_", " ").capitalize()
+
+
+def short(name: str) -> str:
+    """`spectral_radius` for `encoder__1__spectral_radius`."""
+    return name.split("__")[-1]
 
 
 def as_model(given: Any) -> Any:
@@ -64,60 +58,53 @@ def label_of(model: Any) -> str:
     """The study's label for it, or else the names of its encoders or of its class."""
     kind = type(model).__name__
     if kind == "FrozenClassifier":
-        listed = model.encoder if isinstance(model.encoder, list | tuple) else [model.encoder]
-        return " + ".join(type(encoder).__name__ for encoder in listed)
-    alike = [label for label, known in MODELS.items() if known.kind == kind]
-    return next((label for label in reversed(alike) if _has(model, MODELS[label].settings)), kind)
+        encoders = model.encoder if isinstance(model.encoder, list | tuple) else [model.encoder]
+        return " + ".join(type(encoder).__name__ for encoder in encoders)
+    for label, known in reversed(MODELS.items()):
+        if known.kind == kind and all(getattr(model, name) == value for name, value in known.settings):
+            return label
+    return kind
 
 
-def _has(model: Any, settings: tuple[tuple[str, Any], ...]) -> bool:
-    return all(getattr(model, name, None) == value for name, value in settings)
+def defaults(*models: Any) -> dict[str, Any]:
+    """Every factor of these models under its short name, with its first value. The usual factors come first."""
+    values: dict[str, Any] = {}
+    for model in models:
+        for path, value in _settings(as_model(model)).items():
+            values.setdefault(short(path), value)
+    if "frozen" in values and "encoder" not in values:
+        values["encoder"] = "frozen" if values.pop("frozen") else "trained"
+    values |= OF_THE_ROWS
+    return {name: values[name] for name in [*LEVELS, *values] if name in values and name != "random_state"}
 
 
-def defaults(model: Any) -> dict[str, Any]:
-    """Every factor of a model under its shortest name, with its value there. The usual factors come first."""
-    model = as_model(model)
-    own = {path.split("__")[-1]: value for path, value in reversed(_settings(model).items())} | OF_THE_ROWS
-    if "frozen" in own and "encoder" not in own:
-        own["encoder"] = "frozen" if own.pop("frozen") else "trained"
-    return {name: own[name] for name in [*FACTORS, *reversed(own)] if name in own and name != "random_state"}
-
-
-def with_settings(model: Any, settings: dict[str, Any]) -> tuple[Any, set[str]]:
-    """A copy with those of the settings that it has, and their names. A wrong value is refused here."""
-    model, found = clone(model, safe=False), set()
+def with_settings(model: Any, settings: dict[str, Any]) -> Any:
+    """A copy with those of the settings that it has. A wrong value is refused here."""
+    model = clone(model, safe=False)
     # The model's own come first, since one of them may be the encoder that the others belong to.
     for name in sorted(settings, key=lambda name: name not in _settings(model)):
-        changes = dict.fromkeys(_paths(model, name), settings[name])
-        if name == "encoder" and not changes and "frozen" in _settings(model):
-            check_choice("encoder", settings[name], FACTORS["encoder"].levels)
-            changes = {"frozen": settings[name] == "frozen"}
+        changes = dict.fromkeys(paths(model, name), settings[name])
+        if name == "encoder" and "frozen" in changes:
+            check_choice("encoder", settings[name], LEVELS["encoder"])
+            changes["frozen"] = settings[name] == "frozen"
         if changes:
             model.set_params(**clone(changes, safe=False))
-            found.add(name)
-    for path in _paths(model, "embeddings") if hasattr(model, "_check_settings") else []:
-        check_embeddings(_settings(model)[path])
     if hasattr(model, "_check_settings"):
+        for path in paths(model, "embeddings"):
+            check_embeddings(_settings(model)[path])
         model._check_settings()
-    return model, found
+    return model
 
 
-def with_seed(model: Any, seed: int) -> Any:
-    return with_settings(model, {"random_state": seed})[0]
-
-
-def is_seeded(model: Any) -> bool:
-    """Whether any part of it takes a `random_state`."""
-    return bool(_paths(model, "random_state"))
+def paths(model: Any, name: str) -> list[str]:
+    """The settings that a factor stands for. A short name stands for that setting in every part that has it."""
+    settings = _settings(model)
+    if name in settings and name != "random_state":
+        return [name]
+    if name == "encoder" and "frozen" in settings:  # the Bi-GRU
+        return ["frozen"]
+    return [path for path in settings if f"__{path}".endswith(f"__{name}")]
 
 
 def _settings(model: Any) -> dict[str, Any]:
     return model.get_params(deep=True) if is_estimator(model) else {}
-
-
-def _paths(model: Any, name: str) -> list[str]:
-    """A short name stands for that setting in every part that has it, such as `encoder__spectral_radius`."""
-    paths = list(_settings(model))
-    if name in paths and name != "random_state":
-        return [name]
-    return [path for path in paths if path == name or path.endswith(f"__{name}")]

@@ -1,183 +1,102 @@
-"""All that decides a model's results, as plain data to key them by: its settings, a reader's code, and ours."""
+"""What tells one model from another: its settings and, for a reader's, its source text and all that this refers to.
 
-import dis
+Being too strict only costs a second fit. So whatever cannot be described is never taken for the same twice.
+"""
+
+import ast
 import hashlib
+import io
 import os
+import re
 import sys
-import sysconfig
+import uuid
 from collections.abc import Iterator, Mapping
-from functools import cache, partial
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
 from importlib import import_module
-from itertools import pairwise
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
+import cloudpickle
 import joblib
 import numpy as np
 
+import lib
+from lib.evaluation.source import definition, is_library, outer_values
+from lib.support.files import cache_folder
 from lib.support.parameters import changed_settings, is_estimator
 
-DECIDING = ["text/*", "readouts/*", "reservoirs/*", "encoders/*", "classifiers/*", "hred/*"]
-DECIDING += ["evaluation/fits", "evaluation/summaries", "bench/fits"]
-# A test holds SOURCE to the hash of those files. Whoever updates it raises RESULTS too if any score has changed.
-SOURCE, RESULTS = "2742e663a3365f21", 1
-_WRITES = {"append", "extend", "add", "update", "setdefault"}
+UNTRACEABLE = re.compile(r"\b(globals|environ|getenv)\b|(?<![\w.])(eval|exec)\(")  # code that could read anything
+_opened: ContextVar[dict | None] = ContextVar("opened", default=None)
 
 
-@cache
-def source_hash() -> str:
-    root = Path(__file__).parents[1]
-    paths = (path for pattern in DECIDING for path in sorted(root.glob(f"{pattern}.py"), key=Path.as_posix))
-    return hashlib.sha256("".join(path.read_text("utf-8") for path in paths).encode()).hexdigest()[:16]
+def identity(model: Any) -> list | str:
+    """A list for a model that is made only of our classes and plain settings, and a `digest` for any other."""
+    try:
+        return _built_in(model)
+    except TypeError:
+        return digest(model)
 
 
-def edition() -> int | str:
-    """Releases that give the same scores share one. A copy of the library that has been edited has its own."""
-    return RESULTS if source_hash() == SOURCE else source_hash()
-
-
-def is_ours(thing: Any) -> bool:
-    return (getattr(thing, "__module__", None) or "").startswith("lib.")
-
-
-def installed_module(thing: Any) -> ModuleType | None:
-    """The module of a class, function or module, if it is one of Python's or an installed package's."""
-    module = thing if isinstance(thing, ModuleType) else sys.modules.get(getattr(thing, "__module__", None) or "")
-    if module is None or module.__name__ == "__main__":
-        return None
-    if module is not thing and getattr(module, thing.__qualname__.split(".")[0], None) is None:
-        return None  # made by `exec`, which leaves no true module's name
-    path = Path(getattr(module, "__file__", None) or "")
-    is_pythons = module.__name__ in sys.builtin_module_names or path.is_relative_to(sysconfig.get_path("stdlib"))
-    return module if is_pythons or {"site-packages", "dist-packages"} & set(path.parts) else None
-
-
-def readers_modules() -> list[ModuleType]:
-    """Those imported from files that are neither installed nor ours."""
-    return [
-        module
-        for name, module in list(sys.modules.items())
-        if isinstance(module, ModuleType) and module.__name__ == name and name.split(".")[0] not in ("lib", "__main__")
-        if str(vars(module).get("__file__")).endswith(".py") and not installed_module(module)
-    ]
-
-
-def identity(value: Any) -> Any:
-    """A reader's class is known by its compiled code, and by all that the code refers to. Comments do not count."""
-    return _Walk().of(value)
-
-
-class _Walk:
-    def __init__(self) -> None:
-        self.open: list[int] = []  # what is being described, so that a loop of references ends
-        self.names: set[str] = set()  # those used by the reader's code that is being described
-        self.assigned: set[str] = set()  # the globals that it assigns to
-        self.grown: set[str] = set()  # the names on which it calls `append`, or the like
-
-    def of(self, value: Any) -> Any:
-        if value is None or isinstance(value, str | int | float):
-            return value
-        if id(value) in self.open:
-            return "itself"
-        self.open.append(id(value))
-        try:
-            return self._describe(value)
-        finally:
-            self.open.pop()
-
-    def _describe(self, value: Any) -> Any:
-        if isinstance(value, np.generic):
-            return self.of(value.item())
-        if isinstance(value, tuple | list):
-            return [self.of(part) for part in value]
-        if isinstance(value, Mapping | set | frozenset):
-            return sorted(map(repr, map(self.of, value.items() if isinstance(value, Mapping) else value)))
-        if isinstance(value, type | FunctionType | ModuleType):
-            return self._definition(value)
-        if is_estimator(value):
-            settings = value.get_params(deep=False)
-            if is_ours(type(value)):  # without defaults, so that a release can add a setting and keep its keys
-                settings = changed_settings(value, _as_floats)
-            described = [self.of(type(value)), self.of(settings), file_stamp(settings.get("embeddings"))]
-            is_fitted = any(name.endswith("_") for name in getattr(value, "__dict__", ()))
-            return [*described, self.of(vars(value))] if is_fitted else described
-        if hasattr(value, "__wrapped__"):  # under a cache, or compiled
-            return self.of(value.__wrapped__)
-        if isinstance(value, partial):
-            return self.of((value.func, value.args, value.keywords))
-        if isinstance(value, MethodType):
-            return self.of((value.__func__, value.__self__))
-        if isinstance(value, property):
-            return self.of(value.fget)
-        return [self.of(type(value)), self._contents(value)]
-
-    def _contents(self, value: Any) -> Any:
-        if type(value).__module__.startswith("torch") and hasattr(value, "detach"):
-            value = value.detach().cpu().double().numpy()
-        if getattr(value, "__dict__", None) and not hasattr(value, "shape"):
-            return self.of(vars(value))
-        try:
-            return joblib.hash(value)
-        except Exception:  # a lock or an open file, say, has nothing to compare
-            return None
-
-    def _definition(self, thing: Any) -> Any:
-        name = getattr(thing, "__qualname__", thing.__name__)
-        if is_ours(thing) or (isinstance(thing, ModuleType) and name.split(".")[0] == "lib"):
-            return name  # `edition` stands for its code
-        if module := installed_module(thing):
-            package = sys.modules[module.__name__.split(".")[0]]
-            return [name, str(getattr(package, "__version__", "")), file_stamp(getattr(module, "__file__", None))]
-        if isinstance(thing, FunctionType):
-            return self._function(thing)
-        members = vars(thing)
-        if isinstance(thing, ModuleType):
-            return self.of(self._fixed({key: members[key] for key in self.names & members.keys()}))
-        methods = {key: self.of(member) for key, member in members.items() if callable(member)}
-        constants = {key: members[key] for key in members.keys() - methods.keys() if key[:2] != "__"}
-        return [name, self.of(thing.__bases__), self.of(methods), self.of(self._fixed(constants))]
-
-    def _function(self, function: FunctionType) -> Any:
-        steps = list(_instructions(function.__code__))
-        self.names |= {step.argval for step in steps if isinstance(step.argval, str)}
-        self.assigned |= {step.argval for step in steps if step.opname == "STORE_GLOBAL"}
-        for step, after in pairwise(steps):
-            is_outer = step.opname in ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_ATTR")
-            if is_outer and after.opname in ("LOAD_METHOD", "LOAD_ATTR") and after.argval in _WRITES:
-                self.grown.add(step.argval)
-        used = {s.argval: function.__globals__.get(s.argval) for s in steps if s.opname == "LOAD_GLOBAL"}
-        cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-        used |= {name: cell.cell_contents for name, cell in cells}
-        used |= {step.argval: _imported(step.argval) for step in steps if step.opname == "IMPORT_NAME"}
-        code = [(step.opname, None if isinstance(step.argval, CodeType) else step.argval) for step in steps]
-        return self.of((code, function.__defaults__, function.__kwdefaults__, self._fixed(used)))
-
-    def _fixed(self, named: dict[str, Any]) -> dict[str, Any]:
-        """Without what the code changes itself: counters and caches are no settings."""
-        caches = {name for name in self.grown if isinstance(named.get(name), list | set | dict)}
-        return {name: named[name] for name in sorted(named.keys() - self.assigned - caches)}
+def digest(value: Any) -> str:
+    """A hash of a value, and of the reader's code in it. Comments and the layout of lines do not count."""
+    described = io.BytesIO()
+    try:
+        _Describer(described).dump(value)
+    except Exception:  # such as a lock, or an open file
+        return uuid.uuid4().hex
+    return hashlib.sha256(described.getvalue()).hexdigest()
 
 
 def file_stamp(name: Any) -> list | None:
-    """A file may be edited under the same name."""
-    if not isinstance(name, str | Path) or not (path := Path(name).expanduser()).is_file():
+    """What changes when a file, or a transformer's folder, is edited. None for anything that names neither."""
+    if not isinstance(name, str | Path):
         return None
-    return [str(path.resolve()), path.stat().st_size, path.stat().st_mtime]
+    with suppress(OSError, RuntimeError):  # a text that could be no path
+        path = Path(str(name).removeprefix("contextual:")).expanduser()
+        if path.is_file():
+            return [str(path.resolve()), path.stat().st_size, path.stat().st_mtime]
+        if str(name).startswith("contextual:") and path.is_dir():
+            return [file_stamp(file) for file in sorted(path.rglob("*"))]
+    return None
 
 
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from dis.get_instructions(code)
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _instructions(inner)
-
-
-def _imported(name: str) -> ModuleType | None:
+@contextmanager
+def files_opened() -> Iterator[dict[str, list]]:
+    """Gathers the stamp of each of the reader's files that Python opens in the block."""
+    _watch_opening()
+    token = _opened.set(stamps := dict[str, list]())
     try:
-        return import_module(name)
-    except (ImportError, ValueError):
-        return None
+        yield stamps
+    finally:
+        _opened.reset(token)
+
+
+@cache  # since a hook cannot be removed
+def _watch_opening() -> None:
+    def hook(event: str, arguments: tuple) -> None:
+        if event == "open" and (stamps := _opened.get()) is not None and (stamp := file_stamp(arguments[0])):
+            not_theirs = (sys.prefix, sys.base_prefix, *lib.__path__, cache_folder(), "/proc", "/sys")
+            if not any(Path(stamp[0]).is_relative_to(Path(folder).resolve()) for folder in not_theirs):
+                stamps.setdefault(str(arguments[0]), stamp)
+
+    sys.addaudithook(hook)
+
+
+def _built_in(value: Any) -> Any:
+    """Stored fits are keyed by this form. It leaves out defaults, so that a release can add a setting."""
+    if is_estimator(value) and type(value).__module__.startswith("lib."):
+        settings = changed_settings(value, _as_floats)
+        return [type(value).__name__, _built_in(settings), file_stamp(settings.get("embeddings"))]
+    if isinstance(value, Mapping):
+        return sorted(repr(_built_in(item)) for item in value.items())
+    if isinstance(value, tuple | list):
+        return [_built_in(part) for part in value]
+    if value is None or isinstance(value, str | int | float):
+        return value
+    raise TypeError(f"{value!r} is not built in.")
 
 
 def _as_floats(value: Any) -> Any:
@@ -187,3 +106,73 @@ def _as_floats(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     return float(value) if isinstance(value, int | np.number) and not isinstance(value, bool) else value
+
+
+class _Describer(cloudpickle.Pickler):
+    """A pickler reaches every part of an object. What this one writes is only hashed, and never loaded."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self._met: list[Any] = []  # code may refer to itself
+
+    def persistent_id(self, value: Any) -> Any:
+        """What to write in place of a value whose pickle would miss an edit, or differ after a restart."""
+        if isinstance(value, str | Path):
+            return ascii((value, file_stamp(value))).encode()
+        if isinstance(value, set | frozenset):
+            return sorted(map(digest, value))
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            return joblib.hash(value)
+        if isinstance(value, type | FunctionType | ModuleType):
+            if value in self._met:
+                return self._met.index(value)
+            self._met.append(value)
+            return _function(value) if isinstance(value, FunctionType) else _members(value)
+        if type(value).__module__.startswith("torch") and hasattr(value, "detach"):
+            return [value.numpy(force=True), value.requires_grad]
+        if isinstance(value, staticmethod | classmethod) or (callable(value) and hasattr(value, "__wrapped__")):
+            return [value.__wrapped__]  # under a cache, or compiled
+        return None
+
+
+def _members(owner: Any) -> list:
+    """Of a class or a module."""
+    home = owner.__module__ if isinstance(owner, type) else owner.__name__
+    # A class that `exec` made claims to be one of Python's.
+    if is_library(home) and not (home == "builtins" and any(map(_is_method, vars(owner).values()))):
+        return [owner.__name__, _release(home)]
+    members = {
+        name: member
+        for name, member in vars(owner).items()
+        if _is_method(member) or not name.startswith(("__", "_abc_"))
+    }
+    return [owner.__name__, getattr(owner, "__bases__", None), members]
+
+
+def _is_method(member: Any) -> bool:
+    return isinstance(member, FunctionType)
+
+
+def _function(function: FunctionType) -> list:
+    if is_library(home := function.__globals__.get("__name__")):
+        return [function.__qualname__, _release(home), function.__closure__]  # a decorator holds what it wraps
+    node = definition(function, function.__code__.co_name)
+    source = ast.unparse(node) if node else " ".join(function.__code__.co_names)
+    if UNTRACEABLE.search(source):
+        raise ValueError("Its source does not say what it reads.")
+    mentioned = []
+    for part in ast.walk(node) if node else ():
+        if isinstance(part, ast.Constant):  # it may name a file
+            mentioned.append(part.value)
+        elif isinstance(part, ast.Import | ast.ImportFrom):
+            names = [alias.name for alias in part.names] if isinstance(part, ast.Import) else [part.module or ""]
+            mentioned += map(import_module, names)
+    state = function.__defaults__, function.__kwdefaults__, vars(function)
+    return [source if node else function.__code__, mentioned, state, outer_values(function, node)]
+
+
+def _release(module_name: Any) -> list | None:
+    """Of an installed module. Our own code is known by its edition, in `lib.bench.edition`."""
+    package = sys.modules[module_name.partition(".")[0]]
+    path = getattr(sys.modules[module_name], "__file__", None)
+    return None if package is lib else [module_name, str(getattr(package, "__version__", "")), file_stamp(path)]

@@ -1,29 +1,35 @@
 """Making the records that a store lacks: in this process, on the local cores, or on a Dask cluster."""
 
 import gc
+import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
 from contextlib import closing, contextmanager, suppress
+from functools import lru_cache
 from itertools import islice
 from types import ModuleType
 from typing import Any, TypeVar
 
 import cloudpickle
+import psutil
 from filelock import Timeout
 from joblib import cpu_count, parallel_config
-from joblib.externals.loky import get_reusable_executor
+from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
-from lib.evaluation.identity import file_stamp, readers_modules
+from lib.evaluation.identity import file_stamp
+from lib.evaluation.source import is_library
 from lib.evaluation.store import Record, Store, key_of
 from lib.progress import report, watched_by
 from lib.support.checks import check_count
 
 T = TypeVar("T")
 PATIENCE = 5  # seconds for a scheduler to answer, and then for a first worker to join
+IDLE = 300  # seconds for which a local worker waits for the next grid
 _ONE_AT_A_TIME = threading.RLock()  # a Dask worker may have threads, but the timer and thread limits are its process's
 
 
@@ -37,8 +43,13 @@ class Workers:
             with _cluster(scheduler):  # so that a bad address is refused before any corpus is loaded
                 pass
 
-    def fill(self, store: Store, tasks: Mapping[str, Callable[[], Record]]) -> Iterator[Record]:
-        """Add the record of each key that the store lacks, and yield it. Another process's work is waited for."""
+    def fill(
+        self, store: Store, tasks: Mapping[str, Callable[[], Record]], keep: Callable[[Record], None] | None = None
+    ) -> Iterator[Record]:
+        """Make each record that the store lacks, add it or give it to `keep`, and yield it.
+
+        A record that another process is making is waited for.
+        """
         claims = {key: store.claim(key) for key in tasks}
 
         def claimed(keys: list[str]) -> Iterator[Callable[[], Record]]:
@@ -46,18 +57,18 @@ class Workers:
                 with suppress(Timeout):
                     claims[key].acquire()
                     if key in store.refresh():
-                        claims[key].release()
+                        claims.pop(key).release()
                     else:
                         yield tasks[key]
 
         try:
-            while missing := [key for key in tasks if key not in store.records]:
-                with closing(self.results(claimed(missing), alone=len(missing) == 1)) as records:
+            while claims:
+                with closing(self.results(claimed(list(claims)), alone=len(claims) == 1)) as records:
                     for record in records:
-                        store.add(record)
-                        claims[record["key"]].release()
+                        (keep or store.add)(record)
+                        claims.pop(record["key"]).release()
                         yield record
-                if tasks.keys() - store.refresh().keys():
+                if claims:
                     report("Waiting for another process", 0)
                     time.sleep(0.2)
         finally:
@@ -69,10 +80,13 @@ class Workers:
         if self.scheduler is None and (alone or self.jobs == 1):
             yield from (call() for call in calls)
             return
-        own, running = readers_modules(), set[Future]()
-        sent = (_packed(call, own) for call in calls)
-        with _cores(self.jobs, own) if self.scheduler is None else _cluster(self.scheduler) as (pool, size):
-            while running := running | {pool.submit(_quietly, c) for c in islice(sent, max(0, size() - len(running)))}:
+        modules, running = _readers_modules(), set[Future]()
+        packed = (_packed(call, modules) for call in calls)
+        with _cores(self.jobs, modules) if self.scheduler is None else _cluster(self.scheduler) as (pool, size):
+            while True:
+                running |= {pool.submit(_quietly, call) for call in islice(packed, max(0, size() - len(running)))}
+                if not running:
+                    return
                 report("Fitting", 0)
                 done, running = wait(running, 0.2, FIRST_COMPLETED)
                 for future in sorted(done, key=lambda future: future.cancelled() or bool(future.exception())):
@@ -94,14 +108,22 @@ def one_thread() -> Iterator[None]:
                 torch.set_num_threads(threads)
 
 
-def _packed(call: Callable[[], Any], own: list[ModuleType]) -> bytes:
+def _readers_modules() -> list[ModuleType]:
+    return [
+        module
+        for name, module in list(sys.modules.items())
+        if not is_library(name) and getattr(module, "__name__", None) == name
+    ]
+
+
+def _packed(call: Callable[[], Any], modules: list[ModuleType]) -> bytes:
     """With the reader's code as it is loaded here. A worker that imported it could get an older or a newer one."""
-    for module in own:
+    for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
         return cloudpickle.dumps(call)
     finally:
-        for module in own:
+        for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
 
 
@@ -112,21 +134,38 @@ def _quietly(packed: bytes) -> Any:
 
 
 @contextmanager
-def _cores(jobs: int, own: list[ModuleType]) -> Iterator[tuple[Executor, Callable[[], int]]]:
+def _cores(jobs: int, modules: list[ModuleType]) -> Iterator[tuple[Executor, Callable[[], int]]]:
     # Workers are kept for the next grid, unless a file that the reader's code might import has been edited.
-    files = {"UNTRAINED_FILES": key_of([file_stamp(module.__file__) for module in own])}
-    # Ctrl-C is left to this process, which stops the workers without a traceback from each.
-    pool = get_reusable_executor(
-        jobs, timeout=300, env=files, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-    )
+    pool = _pool(jobs, key_of([file_stamp(getattr(module, "__file__", None)) for module in modules]))
     try:
         yield pool, lambda: jobs
     except BaseException as error:
+        _pool.cache_clear()
         pool.shutdown(kill_workers=True)
         if isinstance(error, BrokenExecutor):
             message = "A worker process died, perhaps for lack of memory. Finished runs are kept; try fewer jobs."
             raise ChildProcessError(message) from None
         raise
+
+
+@lru_cache(maxsize=1)
+def _pool(jobs: int, files: str) -> ProcessPoolExecutor:
+    """One of our own, since scikit-learn needs loky's shared pool as it left it. `files` is only a cache key."""
+    return ProcessPoolExecutor(jobs, timeout=IDLE, initializer=_start_worker, initargs=(os.getpid(),))
+
+
+def _start_worker(parent: int) -> None:
+    """Ctrl-C is left to the parent, which stops the workers without a traceback from each."""
+
+    def end_with_parent() -> None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 @contextmanager

@@ -18,6 +18,12 @@ from lib.widgets.design import Design
 from lib.widgets.panel import Panel, Values
 
 MOST_LINKED = 5e6  # characters of a reader's rows that a download link may carry
+CAUTIONS = {
+    "direction": "One direction has half the features of both.",
+    "training_size": "Each seed draws its own rows.",
+    "word_order": "Both fitted and scored texts are shuffled.",
+    "encoder": "A narrow frozen encoder is weak: vary the size too.",
+}
 
 
 class AblationPanel(Panel):
@@ -29,9 +35,9 @@ class AblationPanel(Panel):
         notices: tuple[str, ...] = ()
         if study is None:
             live = live_data("trec")
-            levels = {"leak_rate": factors.FACTORS["leak_rate"].levels}
+            levels = {"leak_rate": factors.LEVELS["leak_rate"]}
             study, notices = Ablation(live.data, "Bi-ESN", levels, embeddings=live.embeddings), live.notices
-        self.study, self.design, self._doing, self._linked = study, Design(study), "", ""
+        self.study, self.design, self._doing, self._first_rows = study, Design(study), "", study.source
         self.pins = [controls.menu(name, []) for name in ("Pin A", "Pin B")]
         self.gap, self.tested, self.exports, self.rows_link, self.opened = (widgets.HTML() for _ in range(5))
         self.test_button = widgets.Button(description="Score A and B on the test set", layout={"width": "240px"})
@@ -50,9 +56,9 @@ class AblationPanel(Panel):
         )
         self.children += (controls.wrapped(*self.pins), self.gap, self.folded)
         self.test_button.on_click(lambda _: self.start("test"))
-        self.open_button.on_click(lambda _: self._open())
+        self.open_button.on_click(self._open)
         for pin in self.pins:
-            pin.observe(lambda _: self._pin_moved(), "value")
+            pin.observe(self._pin_moved, "value")
 
     def is_private(self, values: Values) -> bool:
         """The picture and the summary have settings and scores, and never a row."""
@@ -85,67 +91,66 @@ class AblationPanel(Panel):
 
     def _adopt(self, study: Ablation) -> None:
         """Keep each pin where it is, if that setting is still there."""
-        self._adopting, options = True, [(_name(study, cell), cell) for cell in study.cells]
-        self.study, names = study, [name for name, _ in options]
-        for pin, default in zip(self.pins, (0, len(options) - 1), strict=True):
-            if list(pin.options) != options:
-                kept = names.index(pin.label) if pin.label in names else default
-                pin.options = options
-                pin.index = kept
-        self._adopting = False
+        if not self.rows_link.value or study.data is not self.study.data:
+            self.rows_link.value = _rows_link(study)
+        self._is_adopting, self.study, names = True, study, [_name(study, cell) for cell in study.cells]
+        for pin, default in zip(self.pins, (0, len(names) - 1), strict=True):
+            place = names.index(pin.label) if pin.label in names else default
+            pin.options = list(zip(names, study.cells, strict=True))
+            pin.index = place
+        self._is_adopting = False
 
     def _pinned(self, study: Ablation) -> list[tuple]:
         return [study.cells[pin.index] for pin in self.pins]
 
-    def _pin_moved(self) -> None:
-        if not self._adopting:
+    def _pin_moved(self, _: Any) -> None:
+        if not self._is_adopting:
             self._show_pins(self.study)
 
     def _so_far(self, study: Ablation) -> tuple[Picture, str]:
         self._show_pins(study)
         self._list_stored()
-        if self._linked != study.data.fingerprint:
-            self._linked, self.rows_link.value = study.data.fingerprint, _rows_link(study)
-        cautions = [factors.FACTORS[name].caution for name in study.factors if name in factors.FACTORS]
-        if "frozen" in study.factors.get("encoder", ()):
-            cautions.append("Both start alike. A narrow frozen GRU is weak: vary the size too.")
-        return study.plot(WIDTH), html.note(" ".join(cautions), _progress(study) + ".")
+        cautions = (CAUTIONS.get(name, "") for name in study.factors)
+        return study.plot(WIDTH), html.note(" ".join(cautions).strip(), _progress(study) + ".")
 
     def _show_pins(self, study: Ablation) -> None:
         """And all that depends on them: the gap, the test scores and the export."""
         cells = self._pinned(study)
         self.gap.value, self.test_button.disabled = _gap(study, *cells), not study.shared_seeds(*cells)
-        final, count = study.on_test(*cells), study.tested
-        used = f"Settings scored on this test set so far: {count}. Choosing among them would make it a validation set."
-        if final.missing:
-            result = html.note(f"Not scored: {counted(len(final.missing), 'fit')} to do.")
-        else:
-            scores = (Estimate(*row).level for row in final.table[[study.score, "low", "high"]].to_numpy())
-            both = "; ".join(f"{pin} {score}" for pin, score in zip("AB", scores, strict=False))
-            title = f"Test {export.SCORES[study.score]}:"
-            result = html.join(html.note(f"{both}.", title), _gap(final, *cells), html.note(final.caption))
-        self.tested.value = html.join(result, html.note(used * (count > 0), alert=count > 2))
+        self.tested.value = _test_scores(study.on_test(*cells))
         # The links carry their content, so that nothing is written until the reader says where.
         files = export.files(study, cells)
         links = (html.download(name, content) for name, content in files.items())
         self.exports.value = html.join(*links, html.code(files["ablation.py"].decode()))
 
     def _list_stored(self) -> None:
-        grids = Ablation.stored()
-        options = [
-            (f"{g['run at']} · {g.data} · {g.grid} · {counted(g.fits, 'fit')}", key) for key, g in grids.iterrows()
-        ]
+        """Two grids may differ only in the code of a class, so each also has the start of its key."""
+        grids = Ablation.stored().iterrows()
+        options = [(f"{grid['run at']} · {key[:4]} · {grid.data} · {grid.grid}", key) for key, grid in grids]
         if list(self.stored.options) != options:
             self.stored.options = options
             self.stored.index = 0 if options else None
         self.open_button.disabled = not options
 
-    def _open(self) -> None:
+    def _open(self, _: Any) -> None:
         try:
-            self.design.take(Ablation.reopen(self.stored.value, self.design.first.source))
+            self.design.take(Ablation.reopen(self.stored.value, self._first_rows))
             self.opened.value = ""
         except Exception as error:  # a button would swallow it
             self.opened.value = html.note(str(error), "Not opened.", alert=True)
+
+
+def _test_scores(final: Ablation) -> html.Html:
+    count = final.tested
+    used = f"Settings scored on this test set so far: {count}. Choosing among them would make it a validation set."
+    warning = html.note(used * (count > 0), alert=count > 2)
+    if final.missing:
+        return html.join(html.note(f"Not scored: {counted(len(final.missing), 'fit')} to do."), warning)
+    rows = zip("AB", final.table[final.columns_of(final.score)].to_numpy(), strict=False)
+    scores = "; ".join(f"{pin} {Estimate(*row).level}" for pin, row in rows)
+    heading = f"Test {export.SCORES[final.score]}:"
+    gap = _gap(final, final.cells[0], final.cells[-1])
+    return html.join(html.note(f"{scores}.", heading), gap, html.note(final.caption), warning)
 
 
 def _name(study: Ablation, cell: tuple) -> str:

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import lib
-from lib.bench.factors import FACTORS, defaults
-from lib.bench.fits import Fit, Source
+from lib.bench.factors import LEVELS, defaults
+from lib.bench.fits import Fit
+from lib.bench.rows import Source
 from lib.corpora import Dataset
 from lib.evaluation.models import MODELS
 from lib.own_data.example import live_table
@@ -82,14 +83,14 @@ def test_the_test_set_is_scored_only_on_request(data):
     assert first.tested == 1 and "(test)" in final.caption and "(validation)" in first.caption
 
 
-@pytest.mark.parametrize("name", sorted(FACTORS.keys() - {"embeddings"}))
+@pytest.mark.parametrize("name", sorted(LEVELS.keys() - {"embeddings"} | {"training_size"}))
 def test_each_factor_changes_what_is_fitted(data, name):
     model, more = ("Bi-GRU", {"max_epochs": 4, "patience": None}) if name == "encoder" else ("Bi-ESN", {"ridge": 0.01})
     guesswork = data.train.assign(label=np.random.default_rng(0).permutation(data.train.label))  # the toy is too easy
     data = Dataset("toy", "Toy", guesswork, data.validation, data.test)
     fixed = {key: value for key, value in (SMALL | more).items() if key != name}
-    study = lib.Ablation(data, model, {name: FACTORS[name].levels or [10, 90]}, 1, **fixed).run()
-    assert len({record["results"]["correct"] for record in study.refresh().values()}) > 1
+    study = lib.Ablation(data, model, {name: LEVELS.get(name, [10, 90])}, 1, **fixed).run()
+    assert len({record["results"]["correct"] for record in study.records.values()}) > 1
 
 
 @pytest.mark.parametrize("model", MODELS)

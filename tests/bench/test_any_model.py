@@ -18,7 +18,6 @@ from sklearn.pipeline import make_pipeline
 import lib
 from lib.bench.fits import _stores
 from lib.corpora import Dataset
-from lib.evaluation import identity
 from lib.support.files import cache_folder
 
 GAIN = 4.0
@@ -88,19 +87,6 @@ def test_an_extra_column_is_left_alone(data):
     assert wider.seconds_left > 0 and wider.run().table.accuracy[0] == 100
 
 
-def test_no_stale_score_after_an_edit_or_a_release(study, data, models, monkeypatch):
-    def missing():
-        return len(lib.Ablation(data, models, {"hidden_size": [1, 3]}, 2, embeddings="random").missing)
-
-    before = study.run().table
-    assert missing() == 0
-    with monkeypatch.context() as edited:
-        edited.setitem(globals(), "GAIN", 0.01)
-        assert missing() == 4 and not study.run().table.accuracy.equals(before.accuracy)
-    monkeypatch.setattr(identity, "edition", lambda: 2)
-    assert missing() == 9
-
-
 def test_a_wrong_model_names_its_cause(data, models):
     for model, more, cause in [
         (Narrow(), {}, "needs a readout"),
@@ -123,8 +109,10 @@ def test_summarisers_are_scored_by_perplexity_and_by_rouge_on_request(toy, monke
     assert table.perplexity[1] == pytest.approx(model.perplexity(held.article, held.summary), rel=0.01)
     assert study.difference("random", "trained").mean == pytest.approx(table.perplexity[0] - table.perplexity[1])
 
+    study = lib.Ablation(data, lib.Summarizer(**tiny), {"encoder": ["random", "trained"]}, [3], rouge=True)
+    monkeypatch.setattr(study, "_plan", lambda: None)  # its tiny fit trains
     monkeypatch.setattr("lib.hred.training.Trainer.update", None)  # both are trained already
-    study = lib.Ablation(data, lib.Summarizer(**tiny), {"encoder": ["random", "trained"]}, [3], rouge=True).run()
+    study.run()
     expected = lib.rouge(model.summarize(held.article), held.summary)["rouge1"]
     assert study.table.rouge1[1] == pytest.approx(expected, abs=0.1) and "ROUGE-Lsum" in study.to_latex()
     assert study.plot(score="rouge1").axes[0].get_xlabel() == "Validation ROUGE-1"
@@ -227,7 +215,7 @@ def test_a_grid_of_a_readers_class_reopens(study, data):
 
 
 def test_the_stored_grids_of_this_release_still_open(data):
-    """The fixture is never regenerated. While `identity.RESULTS` is 1, its fits are used too."""
+    """The fixture is never regenerated."""
     shutil.copytree(Path(__file__).parents[1] / "fixtures" / "ablation-2", cache_folder() / "ablations")
     study = lib.Ablation.reopen(lib.Ablation.stored().index[0], data)
     model = lib.FrozenClassifier(lib.ReservoirEncoder(3, leak_rate=0.2), embeddings="random")

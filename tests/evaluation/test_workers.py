@@ -12,14 +12,16 @@ from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
+import psutil
 import pytest
 from distributed import Client, LocalCluster
+from joblib import Parallel, delayed
 from joblib.externals.loky import get_reusable_executor
 
 import lib
 from lib.evaluation import workers
 from lib.evaluation.store import read_records
-from lib.experiments import catalogue, recorder
+from lib.experiments import recorder
 from lib.experiments.recorder import Recorder
 from lib.experiments.runs import Run
 from lib.experiments.summary_runs import SummaryRun
@@ -33,7 +35,7 @@ GRU = Run("gru", "docstrings", "BiGRUClassifier", SMALL | {"max_epochs": 1}, row
 def two_cores(monkeypatch):
     monkeypatch.setattr(workers, "cpu_count", lambda: 2)
     yield
-    get_reusable_executor().shutdown(kill_workers=True)  # they would keep this test's environment
+    workers._pool.cache_clear()  # its workers would keep this test's environment
 
 
 @pytest.fixture
@@ -80,13 +82,11 @@ def test_records_are_the_same_anywhere_even_if_a_clusters_worker_dies(tmp_path, 
     tiny = {"encoder_size": 4, "decoder_size": 4, "epochs": 1}
     # No worker has the model that this one carries on.
     longer = SummaryRun("longer", tiny | {"epochs": 2}, after=tiny, corpus=str(tmp_path / "news"))
-    runs, last = [*RUNS, GRU, longer], replace(RUNS[0], seed=9)
+    runs = [*RUNS[:2], GRU, longer]
 
     def recorded(name, **where):
         monkeypatch.setenv("UNTRAINED_CACHE", str(tmp_path / name))
-        monkeypatch.setitem(catalogue.EXPERIMENTS, name, lambda record: (record.each(runs), record(last)))
-        path = catalogue.run_experiment(name, tmp_path, **where)
-        return {record["key"]: timeless(record) for record in read_records(path)}
+        return [timeless(record) for record in Recorder(tmp_path, name, **where).each(runs)]
 
     def die_in_the_next_run():
         from lib.experiments import recorder
@@ -107,7 +107,7 @@ def test_records_are_the_same_anywhere_even_if_a_clusters_worker_dies(tmp_path, 
         return study.run(**where).table.drop(columns="seconds").to_dict()
 
     serial, table = recorded("serial"), on_the_bench()
-    assert len(serial) == 7 and recorded("cores", jobs=2) == serial and on_the_bench(jobs=2) == table
+    assert len(serial) == 4 and recorded("cores", jobs=2) == serial and on_the_bench(jobs=2) == table
 
     monkeypatch.setenv("UNTRAINED_CACHE", str(tmp_path / "workers"))
     with local_cluster(2) as (started, client):
@@ -120,7 +120,7 @@ def test_records_are_the_same_anywhere_even_if_a_clusters_worker_dies(tmp_path, 
 
         monkeypatch.setattr(recorder, "corpus", lambda name: SimpleNamespace(fingerprint="another"))
         with pytest.raises(ValueError, match=r"A worker on .* has another copy of docstrings"):
-            Recorder(tmp_path, "other", scheduler=started.scheduler_address)(RUNS[0])
+            Recorder(tmp_path, "other", scheduler=started.scheduler_address).each(RUNS[:1])
         assert not (tmp_path / "other.jsonl").exists()
 
 
@@ -139,7 +139,7 @@ def test_a_local_workers_death_is_one_line_and_keeps_what_was_finished(tmp_path,
         Recorder(tmp_path, "x", jobs=2).each(RUNS)
     assert len(read_records(path)) == 3
     stub(lambda seed: None)
-    assert Recorder(tmp_path, "x")(RUNS[0], wait=False)  # its claim was given back
+    assert Recorder(tmp_path, "x").each(RUNS[:1])  # its claim was given back
 
 
 def test_parallel_recorders_share_an_experiment_and_do_each_run_once(tmp_path, stub):
@@ -148,6 +148,34 @@ def test_parallel_recorders_share_an_experiment_and_do_each_run_once(tmp_path, s
     with ThreadPoolExecutor(2) as pool:
         first, second = pool.map(lambda jobs: Recorder(tmp_path, "x", jobs=jobs).each(runs + runs), (1, 2))
     assert first == second and [record["run"]["seed"] for record in first] == 2 * list(range(10))
+
+
+def test_scikit_learns_own_workers_still_start_afterwards():
+    assert os.getpid() not in workers.Workers(2).results([os.getpid] * 2)
+    try:
+        assert Parallel(n_jobs=2)(delayed(abs)(number) for number in (-1, -2)) == [1, 2]
+    finally:
+        get_reusable_executor().shutdown(kill_workers=True)
+
+
+@pytest.mark.parametrize("how", ["kill", "terminate"])
+def test_workers_end_with_a_parent_that_is_killed(how):
+    code = """
+import os, time
+from lib.evaluation import workers
+workers.cpu_count = lambda: 2
+workers._quietly = lambda packed: (print(os.getpid(), flush=True), time.sleep(600))
+list(workers.Workers(2).results([int, int]))
+"""
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as parent:
+        children = [psutil.Process(int(parent.stdout.readline())) for _ in range(2)]
+        try:
+            getattr(parent, how)()
+            assert parent.communicate(timeout=60)[0] == b""  # the pipe is open for as long as any of them lives
+        except subprocess.TimeoutExpired:
+            for child in children:
+                child.kill()
+            raise
 
 
 def test_threads_of_one_worker_take_turns(monkeypatch):

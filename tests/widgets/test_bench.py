@@ -77,15 +77,17 @@ def test_stop_keeps_the_finished_fits_and_run_goes_on(panel, monkeypatch):
     assert "4 of 4" in panel.summary.value and len(fits) == 4
 
 
-def test_a_stored_grid_is_listed_and_reopened_after_a_restart(panel, toy):
-    choose(panel, panel.design.rival, "Mean embedding")
-    choose(panel, panel.design.levels[0], "0.3, 0.6")
-    press(panel, panel.run_button)
+def test_a_stored_grid_is_reopened_with_its_own_model_and_not_todays_of_that_name(toy):
+    def grid(size):
+        return lib.Ablation(toy, {"Mine": lib.BiESNClassifier(hidden_size=size, embeddings="random")}, seeds=1)
+
+    small, _ = grid(2).run(), grid(3).run()
     _stores.clear()
-    again = AblationPanel(lib.Ablation(toy, "TF-IDF + SVM", {"C": [1]}))
-    assert "Bi-ESN and Mean embedding, by leak rate" in again.stored.label
+    again = AblationPanel(grid(9))
+    assert ["hidden_size=2" in name for name, _ in again.stored.options] == [False, True]
+    again.stored.index = 1
     press(again, again.open_button)
-    assert again.study.table.equals(panel.study.table) and "5 of 5 fits done" in again.summary.value
+    assert again.study.table.equals(small.table) and "1 of 1 fit done" in again.summary.value
     other = AblationPanel(lib.Ablation(toy[:100], "TF-IDF + SVM", {"C": [1]}))
     press(other, other.open_button)
     assert "needs those very rows" in other.opened.value
@@ -96,15 +98,10 @@ def test_a_setting_that_is_fixed_and_varied_is_refused(panel):
     assert "hidden_size is both varied and fixed" in panel.status.value
 
 
-def test_training_sizes_follow_the_corpus_until_they_are_typed(panel, toy, monkeypatch):
+def test_another_corpus_keeps_the_design(panel, toy, monkeypatch):
     monkeypatch.setattr("lib.corpora._loaded", lambda name: Dataset(name, name, toy[:45], toy[45:60], toy[60:70]))
-    choose(panel, panel.design.factors[0], "training_size")
-    assert max(panel.study.factors["training_size"]) == len(panel.study.data.train) > 45
     choose(panel, panel.design.corpus, "sms")
-    assert panel.study.factors == {"training_size": [30, 45]} and panel.design.levels[0].value == "30, 45"
-    choose(panel, panel.design.levels[0], "20, 40")
-    choose(panel, panel.design.corpus, "trec")
-    assert panel.study.factors == {"training_size": [20, 40]} and panel.study.data.name == "trec"
+    assert panel.study.factors == {"leak_rate": [0.2, 1]} and panel.study.data.name == "sms"
 
 
 def test_encoders_can_be_levels_in_the_panel(toy):
@@ -135,7 +132,6 @@ def test_another_model_keeps_the_factors_that_it_has(panel):
     choose(panel, panel.design.factors[1], "training_size")
     choose(panel, panel.design.model, "Mean embedding")
     assert list(panel.study.factors) == ["training_size"] and panel.study.fixed == {"embeddings": "random"}
-    assert max(panel.study.factors["training_size"]) == len(panel.study.data.train)
 
 
 def test_typed_levels_may_be_words_and_pairs_and_a_slip_is_named(panel):

@@ -1,0 +1,69 @@
+"""A grid's models, factors and seeds, as the reader gives them. A wrong design is refused before anything is run."""
+
+import os
+from collections.abc import Iterable, Mapping
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from lib.bench import factors
+from lib.plots.grids import level_name
+from lib.support.checks import check_count
+from lib.support.parameters import is_estimator
+
+
+def models_by_label(model: Any) -> dict[str, Any]:
+    """Unfitted copies."""
+    if not isinstance(model, Mapping):
+        built = factors.as_model(model)
+        return {factors.label_of(built): built}
+    if not model or not all(isinstance(label, str) for label in model):
+        raise ValueError("Give each of the models a name, as in {'Mine': model, 'Bi-ESN': lib.BiESNClassifier()}.")
+    return {label: factors.as_model(one) for label, one in model.items()}
+
+
+def checked_factors(given: Any, fixed: dict[str, Any], several_models: bool) -> dict[str, list[Any]]:
+    if not isinstance(given, Mapping) or len(given) > 2 or not (given or several_models):
+        raise ValueError("Give one or two factors, as a dict such as {'leak_rate': [0.1, 1]}.")
+    names = [*map(str, given), *fixed]
+    if "random_state" in map(factors.short, names):
+        raise ValueError("The bench sets random_state itself. Give it `seeds`.")
+    if "model" in names and several_models:
+        raise ValueError("The models of the dict are already the factor 'model'.")
+    for shorter, longer in combinations(sorted(names, key=len), 2):
+        if f"__{longer}".endswith(f"__{shorter}"):
+            raise ValueError(f"{shorter} is both varied and fixed, or is given twice. Choose one.")
+    varied = {name: _distinct(f"The levels of {name}", levels) for name, levels in given.items()}
+    for name, levels in varied.items():
+        shown = [level_name(level) for level in levels if callable(level) or is_estimator(level)]
+        if twice := next((word for word in shown if shown.count(word) > 1), None):
+            raise ValueError(f"Two levels of {name} would both be shown as {twice}. Give a dict of models, by name.")
+    return varied
+
+
+def checked_seeds(seeds: Any) -> list[int]:
+    if not isinstance(seeds, Iterable):
+        check_count("The number of seeds", seeds)
+        seeds = range(seeds)
+    for seed in (seeds := _distinct("The seeds", seeds)):
+        check_count("A seed", seed, least=0)
+    return seeds
+
+
+def as_level(value: Any) -> Any:
+    """In the form that names its cell."""
+    if isinstance(value, list | tuple | np.ndarray):
+        return tuple(map(as_level, value))
+    if isinstance(value, np.generic):
+        return value.item()
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _distinct(name: str, values: Any) -> list[Any]:
+    """Without repeats, and with NumPy's numbers as Python's."""
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable) or not (listed := list(values)):
+        raise ValueError(f"{name} must be a list of one or more values; got {values!r}.")
+    levels = [as_level(value) for value in listed]
+    firsts = [value for place, value in enumerate(listed) if levels.index(levels[place]) == place]
+    return [value.item() if isinstance(value, np.generic) else value for value in firsts]

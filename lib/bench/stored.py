@@ -1,0 +1,77 @@
+"""The designs of the grids that have been run, so that one can be opened again after a restart."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from lib.bench.grid import Grid
+from lib.bench.rows import Source
+from lib.evaluation.store import Store, key_of
+from lib.support.checks import check_choice
+from lib.support.files import cache_folder
+from lib.support.parameters import as_data, from_data
+from lib.support.storage import our_class
+
+
+def remember(study: Grid) -> None:
+    with suppress(TypeError):  # a setting that is not plain data; running its code again still finds its fits
+        record = {
+            "data": study.data.title,
+            "grid": study.arguments,
+            "fits": len(study.fits),
+            "corpus": study.source.name,
+            "fingerprint": study.data.fingerprint,
+            "design": as_data((study.model, study.varied, study.seeds, study.rouge, study.fixed), {}),
+            "code": key_of(study.script.definitions),
+        }
+        _store().add({"key": key_of(record), "run at": time.strftime("%Y-%m-%d %H:%M"), **record})
+
+
+def listed() -> pd.DataFrame:
+    columns = ["key", "run at", "data", "grid", "fits", "corpus", "fingerprint"]
+    table = pd.DataFrame(list(_store().refresh().values()), columns=columns).set_index("key")
+    return table.iloc[::-1].sort_values("run at", ascending=False, kind="stable")
+
+
+def reopen(kind: type[Grid], key: str, data: Any, classes: Iterable[Any]) -> Any:
+    records = _store().refresh()
+    check_choice("The grid", key, records)
+    record, given = records[key], {one.__name__: one for one in classes}
+    data = record["corpus"] or data
+    source = None if data is None else Source.of(data).split_as(record["fingerprint"])
+    if source is None or source.data.fingerprint != record["fingerprint"]:
+        raise ValueError(f"This grid was run on {record['data']}, and needs those very rows. They are not stored.")
+    model, varied, seeds, rouge, fixed = from_data(record["design"], lambda name: given.get(name) or _defined(name))
+    study = kind(source, model, varied, seeds, rouge=rouge, **fixed)
+    if "code" in record and record["code"] != key_of(study.script.definitions):
+        raise ValueError(
+            "Your classes or functions of these names are not the ones that this grid was run with. "
+            "Define them as they were, or give those to Ablation.reopen in `classes`."
+        )
+    return study
+
+
+def _store() -> Store:
+    return Store(cache_folder() / "ablations" / "grids.jsonl")
+
+
+def _defined(name: str) -> Any:
+    """One defined in the notebook, ours, or an estimator that has been imported. A file never says what to import."""
+    in_notebook = getattr(sys.modules["__main__"], name, None)
+    if getattr(in_notebook, "__module__", "") == "__main__":
+        return in_notebook
+    estimators = {kind.__name__: kind for kind in _subclasses(BaseEstimator)}
+    if kind := our_class(name) or estimators.get(name):
+        return kind
+    raise ValueError(f"This grid needs {name}. Run the cell that defines it, or give it to `reopen` in `classes`.")
+
+
+def _subclasses(kind: Any) -> Iterator[type]:
+    for subclass in kind.__subclasses__():
+        yield subclass
+        yield from _subclasses(subclass)
