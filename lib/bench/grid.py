@@ -169,10 +169,11 @@ class Grid:
             label = chosen["model"] if self.model is self.models else next(iter(self.models))
             settings = {name: given[self.factors[name].index(chosen[name])] for name, given in self.varied.items()}
             firsts.append(Fit.of(label, self.models[label], self.fixed | settings, self.data))
-        self._fits = []
-        for first, number in zip(firsts, editions([fit.identity for fit in firsts]), strict=True):
-            fit = replace(first, edition=number, scored_on=self.scored_on, rouge=self.rouge)
-            self._fits.append([replace(fit, seed=seed if first.is_random else 0) for seed in self.seeds])
+        firsts = [
+            replace(fit, edition=edition, scored_on=self.scored_on, rouge=self.rouge)
+            for fit, edition in zip(firsts, editions([fit.identity for fit in firsts]), strict=True)
+        ]
+        self._fits = [[replace(fit, seed=seed if fit.is_random else 0) for seed in self.seeds] for fit in firsts]
         self._store, self._library = store_for(self.data), loaded_source()
         self.unstored: dict[str, Record] = {}  # fits that cannot be trusted beyond this plan
         self.script = Script()

@@ -43,7 +43,7 @@ class Design(widgets.Box):
         self._is_setting, self._given = True, study
         classifies = study.score == "accuracy"
         corpora = [name for name in NAMES if classifies and name not in ("cnn_dailymail", study.source.name)]
-        _fill(self.corpus, {study.data.title: ""} | {name: name for name in corpora})
+        _fill(self.corpus, {name: name for name in [study.data.title, *corpora]} | {study.data.title: ""})
         title = study.model if isinstance(study.model, str) else f"Yours: {' · '.join(study.models)}"
         _fill(self.model, {label: label for label in [title, *MODELS] if classifies} | {title: ""})
         # What cannot be typed, such as an encoder, stands in a box under its name.
