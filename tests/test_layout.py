@@ -43,7 +43,9 @@ def test_a_folder_imports_only_from_those_above_it():
         own = path.relative_to(ROOT).parts[0].removesuffix(".py")
         for module in imported(path.read_text("utf-8")):
             is_excepted = (own, module) == ("support", "lib.__main__")  # it finds a saved model's class by name
-            assert is_excepted or RANK(module.split(".")[1]) <= RANK(own), f"{path} imports {module}"
+            assert is_excepted or module == "lib.IMPORTED_AT" or RANK(module.split(".")[1]) <= RANK(own), (
+                f"{path} imports {module}"
+            )
 
 
 def test_a_frozen_classifier_predicts_without_torch(toy, tmp_path):

@@ -14,14 +14,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-import lib
+from lib import IMPORTED_AT
 from lib.bench import factors
+from lib.classifiers import FrozenClassifier
 from lib.corpora.dataset import texts_of
+from lib.encoders import Encoder
 from lib.evaluation.fits import fit_on
+from lib.evaluation.source import LIB
 from lib.evaluation.splits import shuffled_words
 from lib.evaluation.store import Store, key_of
 from lib.progress import Stopped
 from lib.support.files import cache_folder
+from lib.support.storage import our_class
 
 RELEASED = 1  # the edition of every release so far
 MODEL_CODE = ("text", "reservoirs", "encoders", "readouts", "classifiers", "hred", "evaluation", "bench")
@@ -66,11 +70,10 @@ def editions(identities: list[Any]) -> Iterator[int | str]:
 
 def loaded_source() -> str:
     """A hash of our code. After an edit under a running kernel, it belongs to this process alone."""
-    root = Path(lib.__file__).parent
-    files = [(path, path.stat().st_mtime) for folder in MODEL_CODE for path in sorted(root.glob(f"{folder}/*.py"))]
+    files = [(path, path.stat().st_mtime) for folder in MODEL_CODE for path in sorted(LIB.glob(f"{folder}/*.py"))]
     source = key_of([_hash_of_code(*file) for file in files])
-    is_edited = any(lib.IMPORTED_AT < changed < time.time() for _, changed in files)
-    return f"{source} in process {os.getpid()} of {lib.IMPORTED_AT}" if is_edited else source
+    is_edited = any(IMPORTED_AT < changed < time.time() for _, changed in files)
+    return f"{source} in process {os.getpid()} of {IMPORTED_AT}" if is_edited else source
 
 
 def behaviour(model: Any, rows: pd.DataFrame) -> float:
@@ -96,9 +99,10 @@ def behaviour(model: Any, rows: pd.DataFrame) -> float:
 
 def _behaviour_of_class(name: str) -> float:
     """At its defaults, but small, on pairs of a short and a long text."""
-    model = getattr(lib, name)()
-    if isinstance(model, lib.Encoder):
-        model = lib.FrozenClassifier(model)
+    kind: Any = our_class(name)
+    model = kind()
+    if isinstance(model, Encoder):
+        model = FrozenClassifier(model)
     units = factors.defaults(model).get("hidden_size", 0) // 100 + 2
     words = ("The cat sat. A dog ran far away, and 12 birds sang! Who saw it? " * 5).split()
     short, long = ([" ".join(words[row : row + length]) for row in range(9)] for length in (4, 45))

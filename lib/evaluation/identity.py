@@ -23,8 +23,7 @@ import cloudpickle
 import joblib
 import numpy as np
 
-import lib
-from lib.evaluation.source import definition, is_library, outer_values
+from lib.evaluation.source import LIB, definition, is_library, outer_values
 from lib.support.files import cache_folder
 from lib.support.parameters import changed_settings, is_estimator
 
@@ -78,7 +77,7 @@ def files_opened() -> Iterator[dict[str, list]]:
 def _watch_opening() -> None:
     def hook(event: str, arguments: tuple) -> None:
         if event == "open" and (stamps := _opened.get()) is not None and (stamp := file_stamp(arguments[0])):
-            not_theirs = (sys.prefix, sys.base_prefix, *lib.__path__, cache_folder(), "/proc", "/sys")
+            not_theirs = (sys.prefix, sys.base_prefix, LIB, cache_folder(), "/proc", "/sys")
             if not any(Path(stamp[0]).is_relative_to(Path(folder).resolve()) for folder in not_theirs):
                 stamps.setdefault(str(arguments[0]), stamp)
 
@@ -175,4 +174,6 @@ def _release(module_name: Any) -> list | None:
     """Of an installed module. Our own code is known by its edition, in `lib.bench.edition`."""
     package = sys.modules[module_name.partition(".")[0]]
     path = getattr(sys.modules[module_name], "__file__", None)
-    return None if package is lib else [module_name, str(getattr(package, "__version__", "")), file_stamp(path)]
+    return (
+        None if package.__name__ == "lib" else [module_name, str(getattr(package, "__version__", "")), file_stamp(path)]
+    )

@@ -7,8 +7,11 @@ import sys
 import sysconfig
 from collections.abc import Iterator
 from functools import lru_cache
+from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
+
+LIB = Path(__file__).parents[1]
 
 
 def is_library(module_name: str | None) -> bool:

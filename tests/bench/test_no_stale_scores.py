@@ -104,7 +104,8 @@ def test_an_edit_that_only_long_texts_would_show_is_another_model(old, new):
 def test_comments_other_cells_and_a_restart_are_not(bench):
     bench(run(CELL)).run()
     assert not bench(run("# A note.\nunrelated = x = 1\n" + CELL.replace("return 3", "return (3)  # cubed"))).missing
-    code = f"import linecache\n{RUN_AS_A_CELL}\nfrom lib.evaluation.identity import *\nprint(identity(run({CELL!r}, {{}})))"
+    code = f"import linecache\nfrom lib.evaluation.identity import identity\n{RUN_AS_A_CELL}"
+    code += f"print(identity(run({CELL!r}, {{}})))"
     restarted = subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": "7"})
     assert restarted.decode().strip() == identity(run(CELL))
 
@@ -236,13 +237,13 @@ def test_a_grid_is_not_reopened_with_another_class_of_the_same_name(bench):
 def edit(tmp_path, monkeypatch):
     """Adds a line to a file in the copy of `lib` that the bench then takes for its source."""
     root = shutil.copytree(lib.__path__[0], tmp_path / "lib", ignore=shutil.ignore_patterns("__pycache__"))
-    monkeypatch.setattr(lib, "__file__", str(root / "__init__.py"))
+    monkeypatch.setattr(edition, "LIB", root)
 
     def add(file, line, restart=True):
         (root / file).write_text((root / file).read_text("utf-8") + line + "\n", "utf-8")
         os.utime(root / file, (now := time.time(), now))
         if restart:
-            monkeypatch.setattr(lib, "IMPORTED_AT", time.time())
+            monkeypatch.setattr(edition, "IMPORTED_AT", time.time())
 
     return add
 
