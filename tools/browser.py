@@ -13,6 +13,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import nbformat
+from nbformat.v4 import new_code_cell, new_notebook
 from playwright.sync_api import Locator, Page, expect, sync_playwright
 
 from tools.notebooks import NOTEBOOKS
@@ -36,6 +38,19 @@ class Lab:
     page: Page
     url: str
     token: str
+    folder: Path  # where the notebooks are
+
+    def write(self, notebook: str, *cells: str) -> None:
+        """A small notebook, which runs sooner than one of the study's."""
+        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+        book = new_notebook(cells=list(map(new_code_cell, cells)), metadata=kernel)
+        nbformat.write(book, self.folder / f"{notebook}.ipynb")
+
+    def save(self, notebook: str) -> str:
+        """Save the open notebook, and return what its file then holds."""
+        with self.page.expect_response(lambda answer: answer.request.method == "PUT" and "/contents/" in answer.url):
+            self.choose("File", "Save Notebook")
+        return (self.folder / f"{notebook}.ipynb").read_text("utf-8")
 
     def open(self, notebook: str) -> None:
         self.page.goto(f"{self.url}doc/workspaces/{notebook}/tree/{notebook}.ipynb?token={self.token}")
@@ -110,7 +125,7 @@ def open_lab(environment: dict[str, str] | None = None, theme: str = "JupyterLab
         _server(Path(scratch), environment or dict(os.environ), theme) as (url, token),
         open_page() as page,
     ):
-        yield Lab(page, url, token)
+        yield Lab(page, url, token, Path(scratch))
 
 
 @contextmanager

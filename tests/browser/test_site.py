@@ -1,17 +1,14 @@
-import os
 import re
 from urllib.parse import unquote
 
-import pytest
 from playwright.sync_api import expect
 
 from lib.experiments import load_results
-from tools.browser import NoBrowser, open_page
 from tools.notebooks import NOTEBOOKS
 from untrained_encoders import cli
 
 
-def test_the_site_is_small_and_whole_and_works_with_no_network(tmp_path, capsys):
+def test_the_site_is_small_and_whole_and_works_with_no_network(offline_page, tmp_path, capsys):
     site = tmp_path / "site"
     assert cli.main(["site", str(site)]) == 0
     assert cli.main(["site", str(site)]) == 1 and "not empty" in capsys.readouterr().err
@@ -19,13 +16,7 @@ def test_the_site_is_small_and_whole_and_works_with_no_network(tmp_path, capsys)
     assert [path.stem for path in sorted(site.glob("notebooks/*"))] == [path.stem for path in NOTEBOOKS]
     for path in site.rglob("*.html"):
         check_links_and_pictures(path)
-    try:
-        with open_page(offline=True) as page:
-            check_in_a_browser(page, site)
-    except NoBrowser as error:
-        if os.environ.get("CI"):
-            raise
-        pytest.skip(str(error))
+    check_in_a_browser(offline_page, site)
 
 
 def check_links_and_pictures(path):
