@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from lib import plots
@@ -36,9 +37,7 @@ class AlignmentPanel(Panel):
             return Picture(HEIGHT, ""), html.note(f"Type 1 to {MOST_TOKENS} tokens in each box.", alert=True), ""
         vectors = self.table.embed(texts)
         weights, best_cosines = result.align(vectors[1], vectors[0])
-        tables = {
-            "Where each token finds its match": pd.DataFrame(weights, hypothesis, premise),
-            "How new it is": pd.DataFrame(1 - best_cosines, hypothesis, ["1 − best cosine"]),
-        }
+        table = pd.DataFrame(np.c_[weights, 1 - best_cosines], hypothesis, [*premise, "(how new)"])
+        tables = {"Where each token finds its match in the premise, and how new it is": table}
         caption = f"A row for each token of the hypothesis; {self.table.name} embeddings."
-        return plots.matrices(tables, "Weight, or newness", (0, 1), caption=caption, height=HEIGHT), "", ""
+        return plots.matrices(tables, "Weight, or 1 − best cosine", (0, 1), caption=caption, height=HEIGHT), "", ""

@@ -67,7 +67,7 @@ class AttentionPanel(Panel):
         for name, each in models.items():
             chances = pd.Series(each.predict_proba(row if each.paired_ else texts[-1:])[0], each.classes_)
             likeliest = chances.nlargest(MOST_CLASSES)
-            parts.append(html.shaded(f"{name} answers {chances.idxmax()}", likeliest.index, likeliest))
+            parts.append(html.shaded(f"Answer: {name}", likeliest.index, likeliest))
         if not model.is_familiar(row)[0]:
             parts.append(html.note("This is unlike the training texts, so the model only guesses.", alert=True))
         attention = model.attention(row)[0] if self.is_paired else model.attention(row)

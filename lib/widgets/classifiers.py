@@ -108,7 +108,7 @@ class ClassifierPanel(Panel):
         _, picture = self._task(task)
         picture.show_fit(answers, tries.accuracy, accuracy)
 
-        remarks = f"Fitted in {result.seconds:.2f} s, with penalty {result.model.ridge_:,.7g}."
+        remarks = f"Fitted in {result.seconds:.2f} s, with penalty {controls.as_text(round(result.model.ridge_, 2))}."
         if "threshold" in queries:
             remarks += f" MCC {matthews_corrcoef(answers.label, answers.predicted):z.2f}."
         if probe := PROBES.get(task):

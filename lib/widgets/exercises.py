@@ -12,25 +12,16 @@ def check(answer: Any, expected: Any, tolerance: float = 1e-3) -> html.Html:
     if answer is None or answer is Ellipsis:
         return html.note("Write your lines in place of the dots, and run the cell again.", "Not tried yet.")
     try:
-        ours, theirs = (np.asarray(v.detach() if hasattr(v, "detach") else v, float) for v in (expected, answer))
+        right, given = (np.asarray(v.detach() if hasattr(v, "detach") else v, float) for v in (expected, answer))
     except (TypeError, ValueError, RuntimeError):
         return html.note(f"The answer should be numbers, not a {type(answer).__name__}.", "Not yet.", alert=True)
-    if theirs.shape != ours.shape:
-        return html.note(f"Your answer has shape {theirs.shape}; it should have {ours.shape}.", "Not yet.", alert=True)
-    largest = np.abs(ours[np.isfinite(ours)]).max(initial=0)
+    if given.shape != right.shape:
+        return html.note(f"Your answer has shape {given.shape}; it should have {right.shape}.", "Not yet.", alert=True)
+    largest = np.abs(right[np.isfinite(right)]).max(initial=0)
     rounding = min(tolerance, 1e-5) * largest  # of float32, for entries near zero
-    wrong = ~np.isclose(theirs, ours, tolerance, rounding)
+    wrong = ~np.isclose(given, right, tolerance, rounding)
     if not wrong.any():
         return html.note("", "Correct.")
-    where = f"{wrong.sum():,} of {wrong.size:,} numbers differ. The first" if ours.ndim else "Your answer"
-    given, right = _told_apart(theirs[wrong][0], ours[wrong][0])
-    return html.note(f"{where} is {given}; it should be {right}.", "Not yet.", alert=True)
-
-
-def _told_apart(*numbers: float) -> list[str]:
-    """With four digits, or as many more as it takes to show the difference. Whole numbers are given in full."""
-    for digits in range(4, 18):
-        texts = [f"{n:z,.0f}" if n.is_integer() and abs(n) < 1e15 else f"{n:,.{digits}g}" for n in numbers]
-        if len(set(texts)) == len(texts):
-            break
-    return texts
+    where = f"{wrong.sum():,} of {wrong.size:,} numbers differ. The first" if right.ndim else "Your answer"
+    difference = f"{where} is {given[wrong][0]:z,.9g}; it should be {right[wrong][0]:z,.9g}."
+    return html.note(difference, "Not yet.", alert=True)

@@ -25,26 +25,21 @@ class ExplorerPanel(Panel):
         self.models, self.examples, self.source = models, examples, source
         first = next(iter(models.values()))
         self._known, fewest = set(first.vocabulary_), first.decoding_.min_length
-        self.headline = controls.menu("Article", [*examples, PASTED])
-        self.article = controls.text_area(examples[self.headline.value], "Paste an article in English.")
-        self._pasted = ""
-        self.headline.observe(self._choose, "value")
-        self.article.observe(self._paste, "value")
+        headline = controls.menu("Article", [*examples, PASTED])
+        pasted = controls.text_area("", "Or paste an article in English, then press Summarise.")
+        pasted.observe(lambda _: setattr(headline, "value", PASTED), "value")
         settings = {
+            "headline": headline,
             "beam_size": controls.slider("Beam size", (1, 2, 4, 8), 4),
             "min_length": controls.slider("Fewest tokens", sorted({1, 20, 35, 50, 65, 80, fewest}), fewest),
             "block_trigrams": controls.switch("Block repeated trigrams", True),
-            "article": self.article,
+            "pasted": pasted,
         }
         super().__init__(settings, {})
-        self.form.children = (self.headline, *self.form.children)
-        self.summarise_button = self.add_button("Summarise", "summarise")
-
-    def is_private(self, values: Values) -> bool:
-        return values["article"] not in ("", *self.examples.values())
+        self.add_button("Summarise", "summarise")
 
     def compute(self, **settings: Any) -> dict[str, Trace]:
-        article = settings.pop("article")
+        article = self.examples.get(settings.pop("headline"), settings.pop("pasted"))
         if not any(map(str.isalnum, article)):
             return {}
         return {name: model.trace(article, **settings)[0] for name, model in self.models.items()}
@@ -60,13 +55,6 @@ class ExplorerPanel(Panel):
             warnings.append("Expect nonsense. The models know only English news, and many of these words are new.")
         maps = {name: pd.DataFrame(trace.attention**0.5) for name, trace in result.items()}
         picture = plots.matrices(
-            maps, "√α", (0, 1), xlabel="Token read", ylabel="Token written", source=self.source, columns=5, height=2.2
+            maps, "√α", (0, 0.5), xlabel="Token read", ylabel="Token written", source=self.source, columns=5, height=2.2
         )
         return picture, html.join(*(html.note(warning, alert=True) for warning in warnings)), explorer(result)
-
-    def _choose(self, _: Any) -> None:
-        self.article.value = self.examples.get(self.headline.value, self._pasted)
-
-    def _paste(self, _: Any) -> None:
-        if self.article.value not in self.examples.values():
-            self._pasted, self.headline.value = self.article.value, PASTED

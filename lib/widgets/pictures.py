@@ -86,7 +86,7 @@ class FitPicture(MovingPicture):
     def __init__(self, classes: Sequence[str], caption: str) -> None:
         super().__init__(3.1, caption)
         matrix, trail = self.grid(1, 2)
-        self.subplots_adjust(left=0.11, right=0.98, top=0.91, bottom=0.24, wspace=0.25)
+        self.subplots_adjust(left=0.11, right=0.98, top=0.91, bottom=0.26, wspace=0.25)
 
         self._classes, size = classes, len(classes)
         self._shades = matrix.pcolormesh(np.zeros((size, size)), cmap="Blues", vmin=0, vmax=1)

@@ -1,6 +1,6 @@
 """The panels of notebooks 07 and 13: tiny summarisers with different encoders train side by side."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import pandas as pd
@@ -10,8 +10,8 @@ from lib.corpora.spans import copying_task
 from lib.experiments.live import Live
 from lib.experiments.live_summaries import LIVE_ARTICLES
 from lib.hred import Summarizer
+from lib.hred.training import Trainer
 from lib.plots import Picture, html
-from lib.progress import report, watched_by
 from lib.widgets import controls
 from lib.widgets.panel import Panel, Values
 from lib.widgets.pictures import learning_curves
@@ -26,91 +26,81 @@ ON_NEWS = SMALL | {
     "record_every": 1,
 }
 ON_SPANS = SMALL | {"embedding_size": 16, "averaging": 0.9, "record_every": 20}
+MADE_UP = "NOT CNN/DAILY MAIL: a made-up task is used instead, to copy six words in a row from thirty."
 OF_A_RESERVOIR = ("spectral_radius", "input_scaling")
 
 
-class Training:
-    """That of one summariser on so many `articles`, a few updates at a time."""
-
-    def __init__(self, data: Dataset, articles: int, **settings: Any) -> None:
-        train, held = data.train, data.validation
-        model = Summarizer(epochs=articles / len(train), **settings)
-        self._histories = model.fitting(train.article, train.summary, (held.article, held.summary))
-        self._planned = articles
-        self.step()  # so that there are curves to draw, however soon Stop comes
-
-    def step(self) -> None:
-        with watched_by(lambda *_: None):  # Stop inside would end the training for good
-            history = next(self._histories, None)
-        if history is None:  # whole batches seldom add up to the very number
-            self.seen = self._planned
-        else:
-            self.history, self.seen = history, min(history.articles.iloc[-1], self._planned - 1)
+def started_training(data: Dataset, **settings: Any) -> Trainer:
+    """For one pass. It has made its first step, so that there are curves to draw however soon Stop comes."""
+    train, held = data.train, data.validation
+    trainer = Summarizer(epochs=1, **settings).trainer(train.article, train.summary, (held.article, held.summary))
+    next(trainer.run())
+    return trainer
 
 
 class TrainingPanel(Panel):
     """A slider starts anew those encoders that it affects. Stop keeps the curves, and Train goes on from there."""
 
-    CACHED, SAVES_DETAILS = 0, True  # the trainings have a cache of their own
-    ENCODERS, MODEL, SIZE = ("trained", "esn"), ON_NEWS, 32
-    FIRST = 320  # articles behind the picture that is there from the start
+    CACHED, SAVES_DETAILS = 0, True  # the trainers have a cache of their own
+    ENCODERS: tuple[str, ...] = ("trained", "esn")  # the last is a reservoir
+    MODEL, SIZE = ON_NEWS, 32
+    OPENING = 0.05  # the share of the training that is behind the first picture
 
     def __init__(self, live: Live, **more_settings: Any) -> None:
-        self.articles, self.live = LIVE_ARTICLES if self.FIRST else len(live.data.train), live
         if live.data.name == "docstrings":  # which are so seldom copied from that no gap shows
-            notice = "NOT CNN/DAILY MAIL: a made-up task is used instead, to copy six words in a row from thirty."
-            self.live = Live(copying_task(self.articles), "learnt", (), (notice,), is_private=False)
-        self.runs: dict[str, Values] = {}
-        self._training = lru_cache(32)(Training)
+            live = Live(copying_task(LIVE_ARTICLES), "learnt", (), (MADE_UP,))
+        self.live, self.runs = live, dict[str, Values]()
+        self._trainer = lru_cache(32)(partial(started_training, live.data, **self.MODEL))
         sliders = controls.reservoir((8, 16, 32, 64), self.SIZE, scaling=1.0, leak=1.0)
         settings = {"encoder_size": sliders["hidden_size"]} | {name: sliders[name] for name in OF_A_RESERVOIR}
-        super().__init__(settings | more_settings, {}, self.live.notices)
+        super().__init__(settings | more_settings, {}, live.notices)
         self.train_button = self.add_button("Train", "train")
 
     def changed(self, name: str) -> None:
         self.start("train")
 
-    def compute(self, **settings: Any) -> dict[str, Training]:
-        shared = {name: value for name, value in settings.items() if name not in OF_A_RESERVOIR}
-        *networks, reservoir = self.ENCODERS
-        by_encoder = dict.fromkeys(networks, shared) | {reservoir: settings}
-        return {
-            encoder: self._training(self.live.data, self.articles, encoder=encoder, **self.MODEL, **chosen)
-            for encoder, chosen in by_encoder.items()
-        }
+    def describe_progress(self, label: str, done: int, total: int | None) -> tuple[str, float]:
+        return "Training", self._share_done
 
-    def show(self, result: dict[str, Training], settings: Values, **queries: Any) -> tuple[Picture, str, str]:
-        goal = self.articles if self.action else self.FIRST or self.articles
+    def compute(self, **settings: Any) -> dict[str, Trainer]:
+        self._share_done = 0.0
+        shared = {name: value for name, value in settings.items() if name not in OF_A_RESERVOIR}
+        by_encoder = dict.fromkeys(self.ENCODERS, shared) | {self.ENCODERS[-1]: settings}
+        return {encoder: self._trainer(encoder=encoder, **chosen) for encoder, chosen in by_encoder.items()}
+
+    def show(self, result: dict[str, Trainer], settings: Values, **queries: Any) -> tuple[Picture, str, str]:
+        goal = 1 if self.action else self.OPENING
         with self.until_stopped():
-            while (last := min(result.values(), key=lambda training: training.seen)).seen < goal:
-                report("Training", last.seen, self.articles)
-                last.step()
+            while (last := _furthest_behind(result)).updates < goal * last.total:
+                self._share_done = last.updates / last.total
+                next(last.run())
                 if self.preview_is_due:
                     self.preview(*self._so_far(result, settings))
-        picture, summary = self._so_far(result, settings)
-        return picture, summary, html.scrolled(html.table(pd.DataFrame(self.runs.values()), "Your runs"))
+        return *self._so_far(result, settings), html.table(pd.DataFrame(self.runs.values()), "Your runs")
 
-    def _so_far(self, trainings: dict[str, Training], settings: Values) -> tuple[Picture, str]:
-        """All are shown as far as the one that is furthest behind, so that they can be compared."""
-        last = min(trainings.values(), key=lambda training: len(training.history))
-        histories = {encoder: training.history[: len(last.history)] for encoder, training in trainings.items()}
-        picture = learning_curves(histories, self.articles, f"{self.live.source}; one seed.")
-        progress = f"{last.seen:,} of {self.articles:,} articles seen."
-        if "validation_perplexity" not in last.history:
+    def _so_far(self, trainers: dict[str, Trainer], settings: Values) -> tuple[Picture, str]:
+        """All are shown up to the same update, so that they can be compared."""
+        last, planned = _furthest_behind(trainers), len(self.live.data.train)
+        histories = {name: pd.DataFrame(each.monitor.rows[: len(last.monitor.rows)]) for name, each in trainers.items()}
+        picture = learning_curves(histories, planned, f"{self.live.source}; one seed.")
+        progress = f"{last.articles:,} of {planned:,} articles seen."
+        if "validation_perplexity" not in histories["trained"]:
             return picture, html.note("", progress)
         ends = {encoder: history.validation_perplexity.dropna().iloc[-1] for encoder, history in histories.items()}
         scores = {encoder: f"{end:.2f}" for encoder, end in ends.items()}
         scores["gap"] = f"{ends[self.ENCODERS[-1]] / ends['trained'] - 1:+z.0%}"
-        described = controls.describe(settings)
-        self.runs[described] = {"settings": described, "articles seen": last.seen} | scores
+        self.runs[str(settings)] = {"settings": controls.describe(settings), "articles seen": last.articles} | scores
         return picture, html.note(f"Validation perplexity: {controls.describe(scores)}.", progress)
 
 
 class CopyingPanel(TrainingPanel):
-    """Three encoders make one pass over the made-up copying task, which needs no corpus."""
+    """Three encoders on the made-up copying task, which needs no corpus."""
 
-    ENCODERS, MODEL, SIZE, FIRST = ("random", "trained", "delay"), ON_SPANS, 16, 0
+    ENCODERS, MODEL, SIZE, OPENING = ("random", "trained", "delay"), ON_SPANS, 16, 1
 
     def __init__(self) -> None:
-        live = Live(copying_task(), "learnt", (), is_private=False)
-        super().__init__(live, continuation=controls.switch("Continuation"))
+        super().__init__(Live(copying_task(), "learnt", ()), continuation=controls.switch("Continuation"))
+
+
+def _furthest_behind(trainers: dict[str, Trainer]) -> Trainer:
+    return min(trainers.values(), key=lambda trainer: trainer.updates)

@@ -5,9 +5,9 @@ import pytest
 import lib
 from lib.classifiers.auto import parts_of_the_mix, settings_for
 from lib.corpora import Dataset
-from lib.experiments import live_mix
 from lib.experiments.live import Live
 from lib.widgets import AlignmentPanel, MixPanel
+from lib.widgets.mix import UNITS, LiveMix
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def live():
 
 
 def test_a_switch_gives_what_the_classifier_with_those_parts_gives(live):
-    mix, parts = live_mix.LiveMix(live), parts_of_the_mix(False, live_mix.UNITS, 50_000)
+    mix, parts = LiveMix(live), parts_of_the_mix(False, UNITS, 50_000)
     train, validation = mix.live.data.train, mix.live.data.validation
     model = lib.FrozenClassifier(**settings_for(parts), shares=[1, 0, 0, 0, 1, 1], ridge=0.1, embeddings="random")
     right = model.fit(train.text, train.label).predict(validation.text) == validation.label

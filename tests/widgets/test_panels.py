@@ -57,7 +57,7 @@ def test_each_control_works_at_both_ends_and_typed_text_stays_text_and_is_not_sa
     assert "w" * 20 not in panel.saved_copy.content and ("<img" in panel.saved_copy.content) != spells_words
     box.value = " "
     panel.wait(60)
-    assert panel.status.value == "" and "Answer" not in panel.details.value and "answers" not in panel.details.value
+    assert panel.status.value == "" and "Answer" not in panel.details.value
 
 
 def test_the_confusion_matrix_has_true_classes_as_rows():

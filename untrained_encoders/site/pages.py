@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Callable
 from functools import cache, partial
 from html import escape, unescape
-from itertools import pairwise
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -67,18 +66,15 @@ def build(folder: Path) -> list[Path]:
 
 
 def _page(path: Path, body: str, notebooks: list[Path], docs: list[Path]) -> str:
-    def link(to: Path, before: str = "") -> str:
+    def link(to: Path) -> str:
         here = ' aria-current="page"' if to == path else ""
-        return f'<a href="../{to.parent.name}/{to.stem}.html"{here}>{before}{escape(_name(to))}</a>'
+        return f'<a href="../{to.parent.name}/{to.stem}.html"{here}>{escape(_name(to))}</a>'
 
-    steps = [link(before, "Back: ") for before, after in pairwise(notebooks) if after == path]
-    steps += [link(after, "Next: ") for before, after in pairwise(notebooks) if before == path]
     return Template((HERE / "page.html").read_text("utf-8")).substitute(
         title=escape(_name(path)),
         lessons="".join(map(link, notebooks)),
         manual="".join(map(link, docs)),
         body=_LOCAL_LINK.sub(r"\1.html", body),
-        steps="".join(steps),
     )
 
 

@@ -9,14 +9,12 @@ from lib.hred.settings import ALL_ENCODERS
 from lib.own_data.panels.chooser import FileChooser
 from lib.own_data.panels.file_panel import FilePanel
 from lib.own_data.panels.saver import ModelToSave, Saver
-from lib.own_data.summaries import PausableTrial
+from lib.own_data.summaries import HOLDS_WORDS, PausableTrial
 from lib.plots import Picture, html
 from lib.progress import report
 from lib.widgets import controls
 from lib.widgets.panel import Values
 from lib.widgets.pictures import learning_curves
-
-HOLDS_WORDS = "A saved summariser holds the words of its file."
 
 
 class SummariserPanel(FilePanel):

@@ -23,14 +23,13 @@ class ModelTester(Panel):
 
     def __init__(self, folder: str | Path = "my-classifier") -> None:
         self.file = FileBox()
-        thresholds = [("never", None), *((f"{threshold:.2f}", threshold) for threshold in THRESHOLDS)]
         settings = {
             "folder": controls.text_box("Model's folder", str(folder)),
             "text": controls.text_box("A text", ""),
             "second": controls.text_box("Second text", "", "Only for a model of sentence pairs"),
             "file": self.file,
             "column": controls.text_box("Its text column", "", "Worked out. For pairs, name two, with a comma between"),
-            "abstain_below": controls.menu("Abstain below", thresholds, "285px"),
+            "abstain_below": controls.menu("Abstain below", ["never", *THRESHOLDS], "285px"),
             "explain": controls.switch("Add each answer's strongest words to the file"),
         }
         super().__init__(settings, {})
@@ -46,6 +45,8 @@ class ModelTester(Panel):
             return None, html.note("Type a text or choose a file, and press Try."), ""
         self.summary.value = self.details.value = ""
         model = load_model(settings["folder"].strip())
+        if settings["abstain_below"] == "never":
+            settings = settings | {"abstain_below": None}
         is_paired = getattr(model, "paired_", False)
         on_text = _answer_text(model, settings, is_paired) if has_text else ""
         return None, on_text, self._answer_file(model, settings, is_paired) if has_file else ""
