@@ -73,7 +73,7 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if not error.strerror or path.name not in str(error.filename or path):
+        if not error.strerror or not Path(str(error.filename or path)).name.startswith(path.name):
             raise  # it is already explained, or concerns another file
         raise type(error)(f"{path} could not be written: {error.strerror}.") from error
 
