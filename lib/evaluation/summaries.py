@@ -14,8 +14,8 @@ from nltk.util import ngrams, trigrams
 from rouge_score.rouge_scorer import RougeScorer
 
 from lib.evaluation.intervals import estimate, resampled_means
-from lib.hred.inputs import as_pairs
 from lib.progress import track
+from lib.text.checks import as_pairs
 from lib.text.words import sentences, spaced, written
 
 KINDS = ("rouge1", "rouge2", "rougeLsum")

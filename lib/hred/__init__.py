@@ -7,12 +7,12 @@ V words in the vocabulary, X words of an article outside it.
 
 import os
 
-from lib.hred.inputs import CutWarning
+from lib.hred import probing
 from lib.hred.settings import PRESETS, Decoding, Settings
-from lib.hred.summarizer import Summarizer
+from lib.hred.summarizer import CutWarning, Summarizer
 from lib.hred.trace import Trace
 
-__all__ = ["PRESETS", "CutWarning", "Decoding", "Settings", "Summarizer", "Trace"]
+__all__ = ["PRESETS", "CutWarning", "Decoding", "Settings", "Summarizer", "Trace", "probing"]
 
 # Torch's LSTM keeps a plan for each of its last 1,024 shapes. Ours seldom recur, and so many small plans fragment the
 # heap until training needs twice the memory. This is read when the process first runs an LSTM or a convolution.

@@ -40,7 +40,7 @@ class Examples:
         self.ids = np.array([id_of.get(word, UNKNOWN) for word in texts.words])
         self.usable = np.flatnonzero(texts.lengths.all(1))
 
-    def batch(self, rows: Any, device: str = "cpu", targets: list[list[int]] | None = None) -> Batch:
+    def batch(self, rows: Any, device: str = "cpu", targets: Sequence[list[int]] | None = None) -> Batch:
         """`targets` take the place of the true summaries."""
         sources, sentence_of, summaries, extra = zip(*map(self._example, rows), strict=True)
         target = padded(targets or summaries)
@@ -51,13 +51,13 @@ class Examples:
     def by_length(self, rows: np.ndarray, size: int) -> list[np.ndarray]:
         """Batches with little padding: by article length in coarse steps, then by summary length."""
         articles, summaries = self.texts.lengths[rows].T
-        return _in_chunks(rows[np.lexsort((summaries, (articles - 1) // 100))], size)
+        return in_chunks(rows[np.lexsort((summaries, (articles - 1) // 100))], size)
 
     def epoch(self, number: int, size: int, seed: int) -> list[np.ndarray]:
         """One pass. The seed orders only the batches of a pool, so a short run sees the same articles with any."""
         order = np.random.default_rng(number).permutation(self.usable)
         rng = np.random.default_rng([seed, number])
-        pools = (self.by_length(pool, size) for pool in _in_chunks(order, POOL * size))
+        pools = (self.by_length(pool, size) for pool in in_chunks(order, POOL * size))
         return [pool[index] for pool in pools for index in rng.permutation(len(pool))]
 
     def _example(self, row: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[str]]:
@@ -82,5 +82,5 @@ def padded(rows: Sequence) -> np.ndarray:
     return table
 
 
-def _in_chunks(rows: np.ndarray, size: int) -> list[np.ndarray]:
+def in_chunks(rows: np.ndarray, size: int) -> list[np.ndarray]:
     return [rows[start : start + size] for start in range(0, len(rows), size)]

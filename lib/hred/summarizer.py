@@ -15,13 +15,12 @@ import pandas as pd
 import torch
 from sklearn.exceptions import NotFittedError
 
-from lib.hred.batches import STOP, Examples, most_frequent
+from lib.hred.batches import STOP, Examples, in_chunks, most_frequent
 from lib.hred.beam import beam_search
 from lib.hred.custom_encoder import WEIGHTS_PREFIX, CustomEncoder, rebuilt
-from lib.hred.inputs import CutWarning, as_pairs, as_texts, listed
 from lib.hred.network import HRED
 from lib.hred.settings import LONGEST_SUMMARY, PRESETS, Decoding, Settings
-from lib.hred.trace import Trace, most_attended, trace_of
+from lib.hred.trace import Trace, most_attended, traces
 from lib.hred.training import Trainer, perplexity, surprises
 from lib.progress import track
 from lib.support.checks import check_choice, check_memory
@@ -29,10 +28,15 @@ from lib.support.devices import check_device
 from lib.support.parameters import FindClass
 from lib.support.storage import Arrays, save_model
 from lib.text import prose
+from lib.text.checks import as_pairs, as_texts, listed
 from lib.text.tokenised import Tokenised, tokenise
 from lib.text.words import written
 
 Checkpoint = str | os.PathLike | None
+
+
+class CutWarning(UserWarning):
+    """Some articles were longer than the model reads."""
 
 
 class Summarizer:
@@ -293,20 +297,23 @@ class Summarizer:
         return self.network_.to(self.device)
 
     def _search(self, articles: list[str], examples: Examples, changes: dict) -> list[tuple[list[int], list[str]]]:
-        """Each article's summary, as ids and as readable words."""
+        """Each article's summary, as ids that end in STOP, and as readable words."""
         decoding, summaries = self.decoding_.adjusted(changes), {}
         at_once = math.ceil((128 if self.device == "cpu" else 2048) / decoding.beam_size)
         for rows in track(examples.by_length(np.arange(len(articles)), at_once), "Summarising"):
             batch = examples.batch(rows, self.device)
             for row, ids, extra in zip(rows, beam_search(self.network_, batch, decoding), batch.extra, strict=True):
                 words = self.vocabulary_ + extra
-                summaries[row] = ids, written([words[number] for number in ids], like=articles[row])
+                summaries[row] = [*ids, STOP], written([words[number] for number in ids], like=articles[row])
         return [summaries[row] for row in sorted(summaries)]
 
     def _traces(self, articles: list[str], examples: Examples, changes: dict) -> Iterator[Trace]:
-        for row, (ids, words) in enumerate(self._search(articles, examples, changes)):
-            batch = examples.batch([row], self.device, targets=[[*ids, STOP]])
-            yield trace_of(self.network_, batch, words, articles[row], examples.texts.cut.item(row, 0))
+        summaries = self._search(articles, examples, changes)
+        for rows in in_chunks(np.arange(len(articles)), 32):
+            chunk = slice(rows[0], rows[-1] + 1)
+            targets, words = zip(*summaries[chunk], strict=True)
+            batch = examples.batch(rows, self.device, targets)
+            yield from traces(self.network_, batch, words, articles[chunk], examples.texts.cut[rows, 0].tolist())
 
 
 def _as_articles(articles: Any) -> list[str]:

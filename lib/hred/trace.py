@@ -1,5 +1,6 @@
 """How a summary came about, word by word; and the sentences of the article that it rests on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,22 +69,29 @@ class Trace:
 
 
 @torch.no_grad()
-def trace_of(network: HRED, batch: Batch, words: list[str], article: str, cut: bool) -> Trace:
-    """The batch is one article, and its target is the summary that was found. Reading it repeats the search's steps."""
+def traces(
+    network: HRED, batch: Batch, summaries: Sequence[list[str]], articles: list[str], cut: list[bool]
+) -> list[Trace]:
+    """The batch's targets are the summaries that were found. Reading them back repeats the search's own steps."""
     log_p, steps = network(batch)
-    copy_probability = (-steps.gate).sigmoid()
-    by_step = {
-        "word_attention": steps.word_scores.softmax(2),
-        "sentence_attention": steps.sentence_scores.softmax(2),
-        "attention": steps.alpha,
-        "coverage": coverage_of(steps.alpha),
-        "copy_probability": copy_probability,
-        "copied": (copy_probability * pointed_at(batch, steps.alpha) / log_p.exp()).nan_to_num().clamp(max=1),
-    }
-    arrays = {name: values[0, :-1].numpy(force=True) for name, values in by_step.items()}  # the last step is STOP's
-    sentence_of = batch.sentence_of[0].numpy(force=True)
-    source = as_typed(spaced(article, len(sentence_of)).split(), article)
-    return Trace(words, source, sentence_of, cut=cut, **arrays)
+    copying = (-steps.gate).sigmoid()
+    copied = (copying * pointed_at(batch, steps.alpha) / log_p.exp()).nan_to_num().clamp(max=1)
+    coverage, results = coverage_of(steps.alpha), []
+    for row, (words, lengths) in enumerate(zip(summaries, batch.sentence_lengths, strict=True)):
+        T, K, M = len(words), lengths.sum(), np.count_nonzero(lengths)
+        parts = {
+            "sentence_of": batch.sentence_of[row, :K],
+            "word_attention": steps.word_scores[row, :T, :K].softmax(1),
+            "sentence_attention": steps.sentence_scores[row, :T, :M].softmax(1),
+            "attention": steps.alpha[row, :T, :K],
+            "coverage": coverage[row, :T, :K],
+            "copy_probability": copying[row, :T],
+            "copied": copied[row, :T],
+        }
+        arrays = {name: part.numpy(force=True).copy() for name, part in parts.items()}
+        source = as_typed(spaced(articles[row], K).split(), articles[row])
+        results.append(Trace(words, source, cut=cut[row], **arrays))
+    return results
 
 
 def most_attended(article: list[str], trace: Trace, max_length: int) -> str:

@@ -15,10 +15,11 @@ LOOSE_END = r"(?:\w-|,|\b(?:[Aa]n?|[Tt]he|[Oo][fnr]|[Ii][ns]|[Tt]o|[Aa]nd|[Ff]or
 SMALL_START = r"[^.!?\n]\n\p{Ll}+\b"
 UNBROKEN_WORD = r"(?<![\w-]|-\n)[\w-]+"
 BULLET = r"[-*•] +"
-FINISHED = r"\p{Sentence_Terminal}[\p{P}\s]*$|…$"
+FINISHED = r"(?r)\p{Sentence_Terminal}[\p{P}\s]*|…"  # (?r) matches from the end
 
-HTML = r"(?i)^\s*<(?:!doctype html|html)|</(?:p|div|li|td|h\d|a|b|i|em|strong|span)>|<br */?>"
-MARKDOWN = r"(?m)^#{1,6} \w|^```|\]\([^\s()]*[./#][^\s()]*\)|\*\*\w[^*\n]*\*\*"
+HTML = r"(?i)^\s*<(?:!doctype html|html|p>)|</(?:p|div|li|td|h\d|a|b|i|em|strong|span)>|<br */?>"
+# A heading, a code fence, a link or bold words, in a text that does not open with a tag.
+MARKDOWN = r"(?ms)\A(?!\s*<).*?(?:^#{1,6} \w|^```|\]\([^\s()]*[./#][^\s()]*\)|\*\*\w[^*\n]*\*\*)"
 FRONT_MATTER = r"(?s)^---\n\w+:.*?\n---\n"
 UNREAD_MARKUP = {"RTF": r"^\{\\rtf", "LaTeX": r"\\documentclass|\\begin\{document\}", "XML": r"^<\?xml(?s:(?!.*<html))"}
 
@@ -28,11 +29,11 @@ def without_markup(text: str, suffix: str = "") -> str:
     for name, sign in UNREAD_MARKUP.items():
         if regex.search(sign, text):
             raise ValueError(f"The text is {name}. Save it as plain text, HTML or Markdown.")
-    if suffix != ".md" and regex.search(HTML, text):
-        page = turbohtml.parse(text)
-        return (page.main_content() or page).to_text()  # a short page has no main part
     if suffix == ".md" or regex.search(MARKDOWN, text):
         return turbohtml.parse(str(mistune.html(regex.sub(FRONT_MATTER, "", text)))).to_text()
+    if suffix in (".html", ".htm") or regex.search(HTML, text):
+        page = turbohtml.parse(text)
+        return (page.main_content() or page).to_text()  # a short page has no main part
     return text
 
 
@@ -43,7 +44,7 @@ def whole_sentences(text: str, vocabulary: Collection[str] = ()) -> list[str]:
     """
     lines = regex.split(rf"\n(?:{BULLET})?|(?<=[。！？।])(?!\p{{P}})", "\n" + unwrapped(text, vocabulary))
     pieces = dict.fromkeys(piece for line in lines for piece in nupunkt.sentences(line))
-    finished = [piece for piece in pieces if regex.search(FINISHED, piece) and any(map(str.isalpha, piece))]
+    finished = [piece for piece in pieces if regex.match(FINISHED, piece) and any(map(str.isalpha, piece))]
     if len("".join(finished)) > len("".join(pieces)) / 2:
         return finished
     return [piece for piece in pieces if any(map(str.isalnum, piece))]

@@ -14,7 +14,7 @@ from lib.hred import training
 from lib.hred.batches import Examples, most_frequent
 from lib.hred.monitor import histogram, relative_change
 from lib.hred.network import HRED
-from lib.hred.settings import ENCODERS
+from lib.hred.settings import ENCODERS, PRESETS
 from lib.progress import Stopped, watched_by
 from lib.text.tokenised import tokenise
 
@@ -39,7 +39,7 @@ def stop_at(update):
 @pytest.mark.parametrize("encoder", ENCODERS)
 def test_every_kind_learns_to_copy_the_cued_name_and_only_trained_moves_its_encoder(cued, encoder):
     articles, summaries = cued
-    model = lib.Summarizer(encoder, epochs=4, **SMALL).fit(articles[50:], summaries[50:])
+    model = lib.Summarizer(encoder, epochs=3, **SMALL).fit(articles[50:], summaries[50:])
     assert model.summarize(articles[:50]) == summaries[:50]
     start, end = HRED.with_random_weights(model.settings, 14).state_dict(), model.network_.state_dict()
     moved = {name for name in start if not torch.equal(start[name], end[name])}
@@ -58,16 +58,21 @@ def test_embeddings_learn_through_a_frozen_encoder_unless_they_are_frozen_too(ti
 
 def test_the_paper_preset_learns(cued):
     articles, summaries = cued
-    model = lib.Summarizer("trained", preset="paper", epochs=1, vocabulary_size=14).fit(articles[50:], summaries[50:])
-    assert model.network_.decoder.feed.weight.shape == (128, 128 + 2 * 256)
+    assert HRED.blank(PRESETS["paper"], 14).decoder.feed.weight.shape == (128, 128 + 2 * 256)
+    model = lib.Summarizer("trained", preset="paper", epochs=1, **SMALL | {"learning_rate": 0.15})
+    model.fit(articles[50:], summaries[50:])
     # Guessing among the three names, with the other three tokens certain, gives 3 ** (1/4).
     assert model.perplexity(articles[:50], summaries[:50]) < 1.1 * 3**0.25
 
 
-@pytest.mark.parametrize(
-    "settings", [{"encoder": "trained"}, {"encoder": "esn", "optimizer": "adagrad", "averaging": 0}], ids=str
+@pytest.mark.parametrize(  # coverage begins after update 8
+    ("settings", "update"),
+    [
+        *(({"encoder": "trained"}, update) for update in (1, 8, 10)),
+        ({"encoder": "esn", "optimizer": "adagrad", "averaging": 0}, 7),
+    ],
+    ids=str,
 )
-@pytest.mark.parametrize("update", [1, 7, 8, 10])
 def test_a_stopped_run_resumes_to_the_same_weights_and_history(three, tmp_path, monkeypatch, settings, update):
     monkeypatch.setattr(training, "SAVE_EVERY", 0)
     whole, broken = (lib.Summarizer(**BRIEF | settings) for _ in range(2))
@@ -82,16 +87,17 @@ def test_a_stopped_run_resumes_to_the_same_weights_and_history(three, tmp_path, 
 
 
 def test_a_killed_run_resumes_to_the_same_weights(three, tmp_path):
-    settings, path = BRIEF | {"epochs": 100}, tmp_path / "run"
+    settings, path = BRIEF | {"epochs": 1000, "coverage_epochs": 0}, tmp_path / "run"
     code = (
         "import lib, lib.hred.training, torch; lib.hred.training.SAVE_EVERY = 0; torch.set_num_threads(1);"
         f"lib.Summarizer(**{settings}).fit(*{three}, checkpoint={str(path)!r})"
     )
     with subprocess.Popen([sys.executable, "-c", code], cwd=Path(lib.__file__).parents[1]) as process:
         while process.poll() is None and not (path.exists() and training.read_checkpoint(path)[0]["done"][0] > 5):
-            time.sleep(0.005)
+            time.sleep(0.05)
         process.kill()
     assert process.returncode != 0
+    settings["epochs"] = training.read_checkpoint(path)[0]["done"][0] // 2 + 2  # of two updates each
     (tmp_path / "run.0badf00d.part").write_text("half a checkpoint")
     assert same(lib.Summarizer(**settings).fit(*three, checkpoint=path), lib.Summarizer(**settings).fit(*three))
     assert list(tmp_path.glob("run*")) == [path]

@@ -66,6 +66,9 @@ def test_any_text_gives_pieces_of_itself(text):
     [
         ("<p>Tom &amp; Jo <b>won</b>.</p><script>Run this.</script><p>They left.</p>", ""),
         ("Tom &amp; Jo won.<br>They left.", ".txt"),
+        ("Tom &amp; Jo won.<p>They left.", ".html"),
+        ("<pre>\n# Notes</pre>\n\n    <p>Tom &amp; Jo won. They left.</p>", ""),
+        ("# News\nTom & Jo won.<br>They left.", ""),
         ("# News\nTom & [Jo](https://example.org) **won**.\n\n- They left.", ""),
         ("---\ntitle: It is news.\n---\nTom & _Jo_ <b>won</b>.\nThey left.", ".md"),
     ],

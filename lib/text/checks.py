@@ -1,14 +1,10 @@
-"""Checks on the texts that a user gives."""
+"""Checks on the articles and summaries that a user gives."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-
-
-class CutWarning(UserWarning):
-    """Some articles were longer than the model reads."""
 
 
 def as_texts(texts: Any, what: str) -> Sequence[str]:
