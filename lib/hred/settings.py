@@ -91,8 +91,11 @@ class Decoding:
     def adjusted(self, changes: dict[str, Any]) -> "Decoding":
         """With these changes. If only one of the two lengths is given, the other makes way for it."""
         asked = replace(Decoding(min_length=0, max_length=LONGEST_SUMMARY), **changes)
-        least, most = min(self.min_length, asked.max_length), max(self.max_length, asked.min_length)
-        return replace(self, **{"min_length": least, "max_length": most} | changes)
+        lengths: dict[str, Any] = {
+            "min_length": min(self.min_length, asked.max_length),
+            "max_length": max(self.max_length, asked.min_length),
+        }
+        return replace(self, **lengths | changes)
 
 
 def _check_fields(settings: Settings | Decoding) -> None:
