@@ -2,9 +2,8 @@
 
 import unicodedata
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -21,6 +20,16 @@ from lib.support.storage import Arrays
 from lib.text.copies import representatives
 from lib.text.terms import split_words, term_hash
 
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFC", text.lower())
+
+
+# From a text to its terms.
+ANALYZERS = {
+    "words": TfidfVectorizer(ngram_range=(1, 2), tokenizer=split_words, token_pattern=None).build_analyzer(),
+    "characters": TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), preprocessor=_plain).build_analyzer(),
+}
 MOST_TERMS = 200_000
 NEVER = -100  # the score of a class that was given no weight
 
@@ -50,14 +59,14 @@ class TfidfClassifier(Classifier):
 
     def _check_settings(self) -> None:
         super()._check_settings()
-        check_choice("terms", self.terms, ["words", "characters"])
+        check_choice("terms", self.terms, ANALYZERS)
         check_number("C", self.C, also="auto")
 
     def _fit(self, examples: Examples) -> None:
         columns, codes, weights, groups = examples
         if not any(text.strip() for texts in columns for text in texts):
             raise ValueError("Every text is empty.")
-        self.terms_ = _counter(self.terms, max_features=MOST_TERMS)
+        self.terms_ = TfidfVectorizer(analyzer=ANALYZERS[self.terms], sublinear_tf=True, max_features=MOST_TERMS)
         counted = self.terms_.fit_transform(track([text for texts in columns for text in texts], "Counting"))
         X = self._side_by_side(counted)
         what = f"An SVM of {X.shape[1]:,} terms and {len(self.classes_):,} classes"
@@ -100,28 +109,17 @@ class TfidfClassifier(Classifier):
         return self.sharpness_
 
     def _arrays(self) -> Arrays:
-        terms = self.terms_.get_feature_names_out().astype(np.int64)
+        """Each term is saved as its hash, so that the texts cannot be read. A loaded model has only those."""
+        terms = np.array([term_hash(t) if isinstance(t, str) else t for t in self.terms_.get_feature_names_out()])
         numbers = {"sharpness": np.array([self.sharpness_]), "C": np.array([self.C_], float)}
         return {"terms": terms, "idf": self.terms_.idf_, "coef": self.coef_, "intercept": self.intercept_} | numbers
 
     def _set_arrays(self, arrays: Arrays) -> None:
-        self.terms_ = _counter(self.terms, vocabulary=arrays["terms"].tolist())
+        hashing = partial(_hashed_terms, self.terms)
+        self.terms_ = TfidfVectorizer(analyzer=hashing, sublinear_tf=True, vocabulary=arrays["terms"].tolist())
         self.terms_.idf_, self.coef_, self.intercept_ = arrays["idf"], arrays["coef"], arrays["intercept"]
         self.sharpness_, self.C_ = arrays["sharpness"].item(), arrays["C"].item()
 
 
-def _counter(terms: str, **options: Any) -> TfidfVectorizer:
-    """It knows each term by its hash, so that the model holds no text."""
-    if terms == "characters":
-        plain = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), preprocessor=_plain)
-    else:
-        plain = TfidfVectorizer(ngram_range=(1, 2), tokenizer=split_words, token_pattern=None)
-    return TfidfVectorizer(analyzer=partial(_hashed_terms, plain.build_analyzer()), sublinear_tf=True, **options)
-
-
-def _hashed_terms(terms_of: Callable[[str], list[str]], text: str) -> Iterator[int]:
-    return map(term_hash, terms_of(text))
-
-
-def _plain(text: str) -> str:
-    return unicodedata.normalize("NFC", text.lower())
+def _hashed_terms(kind: str, text: str) -> Iterator[int]:
+    return map(term_hash, ANALYZERS[kind](text))
