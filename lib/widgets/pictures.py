@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from sklearn.metrics import confusion_matrix
 
 from lib import plots
 from lib.plots.style import BLUE, GREY, ORANGE, MovingPicture, Picture, name_axes, printable
@@ -88,7 +87,7 @@ class FitPicture(MovingPicture):
         matrix, trail = self.grid(1, 2)
         self.subplots_adjust(left=0.11, right=0.98, top=0.91, bottom=0.26, wspace=0.25)
 
-        self._classes, size = classes, len(classes)
+        self._classes, size = np.array(classes, str), len(classes)
         self._shades = matrix.pcolormesh(np.zeros((size, size)), cmap="Blues", vmin=0, vmax=1)
         self._counts = [
             matrix.text(column + 0.5, row + 0.5, "", ha="center", va="center", fontsize=9)
@@ -97,7 +96,7 @@ class FitPicture(MovingPicture):
         self.moving(self._shades, *self._counts)
         for axis in (matrix.xaxis, matrix.yaxis):
             axis.set_ticks(
-                np.arange(size) + 0.5, [printable(str(name), 8) for name in classes], size=8, parse_math=False
+                np.arange(size) + 0.5, [printable(name, 8) for name in self._classes], size=8, parse_math=False
             )
         matrix.invert_yaxis()
         name_axes(matrix, "Confusions (shaded by row)", "Predicted", "True class")
@@ -110,7 +109,8 @@ class FitPicture(MovingPicture):
 
     def show_fit(self, answers: pd.DataFrame, accuracies: pd.Series, estimate: Sequence[float]) -> None:
         """The last accuracy is that of these answers, and `estimate` has it with the ends of its interval."""
-        counts = confusion_matrix(answers.label, answers.predicted, labels=self._classes)
+        is_true, is_predicted = (answers[[side]].to_numpy(str) == self._classes for side in ("label", "predicted"))
+        counts = is_true.T @ is_predicted.astype(int)
         shares = counts / counts.sum(1, keepdims=True).clip(min=1)
         self._shades.set_array(shares)
         for text, count, share in zip(self._counts, counts.flat, shares.flat, strict=True):
