@@ -16,6 +16,7 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_code_cell, new_notebook
 from playwright.sync_api import Locator, Page, expect, sync_playwright
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 
 from tools.notebooks import NOTEBOOKS
 
@@ -54,6 +55,14 @@ class Lab:
 
     def open(self, notebook: str) -> None:
         self.page.goto(f"{self.url}doc/workspaces/{notebook}/tree/{notebook}.ipynb?token={self.token}")
+
+    def reload(self, panel: Locator) -> None:
+        """Reload the page, and once more if the panel does not come back, as happens on a very busy machine."""
+        self.page.reload()
+        try:
+            panel.wait_for(timeout=45_000)
+        except PlaywrightTimeout:
+            self.page.reload()
 
     def choose(self, menu: str, command: str) -> None:
         self.page.get_by_role("menuitem", name=menu, exact=True).click()

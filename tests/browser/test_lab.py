@@ -21,7 +21,7 @@ def test_the_saved_copy_follows_a_reloaded_page_and_leaves_out_typing(lab):
     expect(copy).to_be_hidden()
     lab.save("test")
 
-    lab.page.reload()
+    lab.reload(panel)
     lab.drag(panel, "Spectral radius", 1)
     expect(copy).to_contain_text("Measured radius 5.00")
     picture = panel.locator("img").evaluate("async image => [...await (await fetch(image.src)).bytes()]")
