@@ -30,7 +30,7 @@ def word_effects(model: Any, text: str | Sequence[str]) -> pd.DataFrame:
         parts = _divided(words, PARTS)
         while parts:
             spans = [(part[0][0], part[-1][1]) for part in parts]
-            effects |= zip(parts, probability_lost(model, texts, side, spans), strict=True)
+            effects |= zip(parts, _probability_lost(model, texts, side, spans), strict=True)
             passages = sorted((part for part in parts if len(part) > 1), key=effects.__getitem__)[-STRONGEST:]
             parts = [part for passage in passages for part in _divided(passage, PARTS // STRONGEST)]
             effects = {part: effect for part, effect in effects.items() if part not in passages}
@@ -38,12 +38,12 @@ def word_effects(model: Any, text: str | Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["side", "words", "effect"])
 
 
-def probability_lost(model: Any, texts: Sequence[str], side: int, spans: Sequence[Span]) -> np.ndarray:
+def _probability_lost(model: Any, texts: Sequence[str], side: int, spans: Sequence[Span]) -> np.ndarray:
     """How far the predicted class's probability falls without each of these spans of `texts[side]`."""
     typed = texts[side]
-    variants = [typed, *(f"{typed[:start]} {typed[end:]}" if end > start else typed for start, end in spans)]
+    variants = [typed, *(f"{typed[:start]} {typed[end:]}" for start, end in spans)]
     rows = np.array([[*texts[:side], variant, *texts[side + 1 :]] for variant in variants], object)
-    # Not `predict_proba`: what is left of a text may be unfamiliar, and that would hide the word's typed effect.
+    # Not `predict_proba`: what is left of a text may be unfamiliar, and that would hide the word's own effect.
     chances = model._probabilities(model._columns(rows))
     return chances[0].max() - chances[1:, chances[0].argmax()]
 

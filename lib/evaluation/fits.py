@@ -87,14 +87,6 @@ def label_scores(truth: Any, predicted: Any) -> dict[str, float]:
         }
 
 
-def confusion(answers: pd.DataFrame) -> pd.DataFrame:
-    """Counts, with a row for each true `label` and a column for each `predicted` one."""
-    classes = pd.Index(sorted({*answers.label.unique(), *answers.predicted.unique()}))
-    counts = np.zeros((len(classes), len(classes)), int)
-    np.add.at(counts, (classes.get_indexer(answers.label), classes.get_indexer(answers.predicted)), 1)
-    return pd.DataFrame(counts, classes.rename("label"), classes.rename("predicted"))
-
-
 def pack(correct: np.ndarray) -> str:
     """A bit for each scored row, which is all that a paired interval needs, and quotes no text."""
     return base64.b64encode(np.packbits(correct).tobytes()).decode()

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.dummy import DummyClassifier
+from sklearn.metrics import confusion_matrix
 
 from lib import classifiers
 from lib.classifiers.neural import NeuralClassifier
 from lib.corpora import corpus
 from lib.corpora.dataset import texts_of
-from lib.evaluation.fits import accuracy_scores, confusion, fit_and_score, label_scores, warm_up
+from lib.evaluation.fits import accuracy_scores, fit_and_score, label_scores, warm_up
 from lib.evaluation.splits import shuffled_words
 from lib.evaluation.store import Record, key_of, machine
 
@@ -117,7 +118,7 @@ def attention_shares(attention: list[pd.DataFrame]) -> dict[str, Any]:
 def _scores(fit: pd.DataFrame, held: pd.DataFrame, predicted: np.ndarray) -> dict[str, Any]:
     """Of all held-out rows, and again of the unseen ones, whose text is not among the fitted rows."""
     truth = held.label.to_numpy()
-    counts = confusion(held.assign(predicted=predicted))
+    classes = sorted({*truth, *predicted})
     fitted_texts, held_texts = (pd.MultiIndex.from_frame(table.drop(columns="label")) for table in (fit, held))
     unseen = ~held_texts.isin(fitted_texts)
     return {
@@ -125,6 +126,6 @@ def _scores(fit: pd.DataFrame, held: pd.DataFrame, predicted: np.ndarray) -> dic
         **label_scores(truth, predicted),
         **{f"unseen_{name}": score for name, score in label_scores(truth[unseen], predicted[unseen]).items()},
         "unseen_rows": int(unseen.sum()),
-        "classes": counts.index.tolist(),
-        "confusion": counts.to_numpy().tolist(),
+        "classes": classes,
+        "confusion": confusion_matrix(truth, predicted, labels=classes).tolist(),
     }

@@ -2,17 +2,17 @@
 
 import math
 import os
+import time
 import warnings
-from collections.abc import Callable, Iterator
-from functools import cache, partial
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lib.evaluation.fits import Outcome, fit_and_score, label_scores, warm_up
+from lib.evaluation.fits import label_scores, warm_up
 from lib.evaluation.intervals import GAP, SHARE, Estimate, adjusted_mean
-from lib.evaluation.models import COMPARED, COUNTING, LABELS, MAJORITY, MODELS
+from lib.evaluation.models import COMPARED, COUNTING, LABELS, MAJORITY
 from lib.evaluation.splits import (
     FOLDS,
     balancing_weights,
@@ -24,7 +24,7 @@ from lib.evaluation.splits import (
     in_fixed_order,
 )
 from lib.own_data.conclusion import conclude, recommend
-from lib.own_data.quick import TableWarning, quick_fit, table_mismatch, transformer_for
+from lib.own_data.quick import TableWarning, quick_fit, table_mismatch, untuned
 from lib.own_data.review import Review
 from lib.progress import track
 from lib.support.checks import check_choice, check_count, counted
@@ -59,6 +59,8 @@ class Comparison:
         What was fitted on, scored on and left out.
     predictions : DataFrame
         The rows scored, with a column for each finished model.
+    embeddings : dict
+        What to give `quick_fit`, to fit each model as it was compared.
     """
 
     CAVEAT = "In brackets are 95% intervals, for the luck of the rows scored. Another seed would move the scores too."
@@ -80,20 +82,20 @@ class Comparison:
             check_choice("Each of the models", model, COMPARED)
         self.models, self.balanced = [model for model in COMPARED if model in models], balanced
         self.models += ["pretrained"] if pretrained else []
-        named = CONTEXTUAL + pretrained.removeprefix(CONTEXTUAL) if isinstance(pretrained, str) else embeddings
-        self._embeddings = dict.fromkeys(COMPARED, embeddings) | {"pretrained": transformer_for(named)}
+        self.embeddings = dict.fromkeys(LABELS, embeddings)
+        if isinstance(pretrained, str):
+            self.embeddings["pretrained"] = CONTEXTUAL + pretrained.removeprefix(CONTEXTUAL)
         self.names = [MAJORITY, *(LABELS[model] for model in self.models)]
         self.measure = "Balanced accuracy" if balanced else "Accuracy"
         self._options: dict[str, Any] = {"balanced": balanced, "device": device, "seed": seed}
         test = None if test is None else checked(test, "test table")
         table = in_fixed_order(checked(table))
         self._splits, self.protocol = _folds(table, seed) if test is None else _beside_test(table, test)
-        self._commonest = self._splits[0][0].label.value_counts().index[:1].to_numpy()
         self.predictions = pd.concat([held for _, held in self._splits])
         labels, self._groups = self.predictions.label, copy_groups(self.predictions)
         self._weights = labels.map(balancing_weights(labels)).to_numpy(float) if balanced else np.ones(len(labels))
         self._costs: dict[str, dict[str, Any]] = {}
-        self._reviews: dict[str, Callable[[], Review]] = {}
+        self._reviews: dict[str, Review] = {}
         self._mismatch = ""
 
     def run(self) -> "Comparison":
@@ -103,16 +105,14 @@ class Comparison:
 
     def running(self) -> Iterator[str]:
         """`run`, yielding each model's name as it finishes. After an interruption it goes on with the rest."""
-        for model, name in zip((None, *self.models), self.names, strict=True):
-            if name not in self._costs:
-                tried = [self._try(model, *split) for split in track(self._splits, name)]
-                self.predictions[name] = np.concatenate([outcome.answers for outcome in tried])
-                settings = " ".join(repr(tried[0].model).split()) if model else ""
-                self._costs[name] = {"seconds": float(np.mean([one.seconds for one in tried])), "settings": settings}
-                if model:
-                    folds = [(outcome.model, held) for outcome, (_, held) in zip(tried, self._splits, strict=True)]
-                    self._reviews[name] = cache(partial(Review, name, folds))
-                yield name
+        if MAJORITY not in self._costs:
+            self.predictions[MAJORITY] = self._splits[0][0].label.mode()[0]
+            self._costs[MAJORITY] = {"seconds": 0.0, "settings": ""}
+            yield MAJORITY
+        for model in self.models:
+            if LABELS[model] not in self._costs:
+                self._score(model)
+                yield LABELS[model]
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -148,13 +148,9 @@ class Comparison:
     @property
     def conclusion(self) -> str:
         lines = [conclude(self.scores, self.gap, self.predictions.label, self.balanced), self._mismatch]
-        if str(self.embeddings_of("mean")).startswith(CONTEXTUAL):
+        if str(self.embeddings["mean"]).startswith(CONTEXTUAL):
             lines.append("The embeddings are a pretrained transformer's states, so no model on them is untrained.")
         return "\n".join(filter(None, lines))
-
-    def embeddings_of(self, model: str) -> str | os.PathLike:
-        """What to give `quick_fit`, to fit this model as it was compared."""
-        return self._embeddings.get(model, self._embeddings["mean"])
 
     def review(self, model: str | None = None) -> Review:
         """What lies behind a finished model's score. By default it is the recommended one, or else the best."""
@@ -162,19 +158,21 @@ class Comparison:
             raise ValueError("No model has been fitted yet. Call run() first.")
         model = model or self.recommended or self.scores.accuracy.drop(MAJORITY).idxmax()
         check_choice("The model to review", name := LABELS.get(model, model), self._reviews)
-        return self._reviews[name]()
+        return self._reviews[name]
 
-    def _try(self, model: str | None, fitted: pd.DataFrame, held: pd.DataFrame) -> Outcome:
-        if model is None:
-            return Outcome(None, np.repeat(self._commonest, len(held)), 0.0, 0.0)
-        embeddings = self.embeddings_of(model)
-        if model in COUNTING:
-            warm_up(MODELS[LABELS[model]].build())
-        else:
-            warm_up(MODELS[LABELS["mean" if model == "pretrained" else model]].build(embeddings=embeddings))
-            self._mismatch = self._mismatch or table_mismatch(fitted, embeddings)
-        with warnings.catch_warnings(action="ignore", category=TableWarning):  # the conclusion says it once
-            return fit_and_score(partial(quick_fit, model=model, embeddings=embeddings, **self._options), fitted, held)
+    def _score(self, model: str) -> None:
+        name, embeddings, folds, seconds = LABELS[model], self.embeddings[model], [], 0.0
+        warm_up(untuned(model, embeddings))
+        for fitted, held in track(self._splits, name):
+            started = time.perf_counter()
+            with warnings.catch_warnings(action="ignore", category=TableWarning):  # the conclusion says it once
+                folds.append((quick_fit(fitted, model, embeddings=embeddings, **self._options), held))
+            seconds += time.perf_counter() - started
+        if model not in (*COUNTING, "pretrained"):
+            self._mismatch = table_mismatch(fitted, embeddings)
+        self._reviews[name] = review = Review(name, folds)
+        self.predictions[name] = review.answers.prediction.to_numpy()
+        self._costs[name] = {"seconds": seconds / len(folds), "settings": " ".join(repr(folds[0][0]).split())}
 
     def _right(self, name: str) -> np.ndarray:
         return (self.predictions[name].to_numpy() == self.predictions.label.to_numpy()).astype(float)

@@ -2,8 +2,6 @@
 
 import os
 import warnings
-from functools import partial
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +19,7 @@ from lib.text.embeddings import CONTEXTUAL, MINILM, MULTILINGUAL, load_embedding
 
 # How fast a reservoir should forget depends on whether only its last state is read, so the two are searched together.
 LEAKS = {"final": ("spread", 0.02, 0.1), "mean": ("spread", 0.6), "max": ("spread", 0.6)}
-SCALINGS = (1.0, 8.0)
+SCALINGS = (3.0, 1.0, 8.0)
 SEARCH_ROWS, SEARCH_LETTERS = 4000, 2_000_000
 FEATURES = {"search": 500, "final": 4000}
 NETWORKS: dict[str, list[dict[str, Any]]] = {
@@ -33,7 +31,6 @@ NETWORKS: dict[str, list[dict[str, Any]]] = {
 }
 ONE_NETWORK_ABOVE = 250_000  # letters
 SUITED = 0.5  # MiniLM's coverage is over 0.8 on English corpora, and 0.33 at most in seventeen other languages
-_LOSS = attrgetter("readout_.held_out_loss")
 
 
 class TableWarning(UserWarning):
@@ -68,10 +65,29 @@ def quick_fit(
     rows = in_fixed_order(checked(table))
     if model not in (*COUNTING, "pretrained") and (mismatch := table_mismatch(rows, embeddings)):
         warnings.warn(mismatch, TableWarning, stacklevel=2)
-    class_weight = balancing_weights(rows.label).to_dict() if balanced else None
-    fitted = _search(rows, model, class_weight, embeddings, device, seed)
+    start = untuned(model, embeddings)
+    wanted = {
+        "class_weight": balancing_weights(rows.label).to_dict() if balanced else None,
+        "pair_product": "premise" in rows and model != "gru",
+        "device": device,
+        "random_state": seed,
+    }
+    start.set_params(**{name: wanted[name] for name in wanted.keys() & start.get_params().keys()})
+    if model in NETWORKS:
+        fitted = _tuned_network([_like(start, **settings) for settings in NETWORKS[model]], rows)
+    else:  # the others search inside their own `fit`
+        fitted = _tuned_reservoir(start, rows) if model == "esn" else fit_on(start, rows)
     fitted.columns_ = headings(table)["text"]
     return fitted
+
+
+def untuned(model: str, embeddings: str | os.PathLike) -> Any:
+    """The unfitted classifier from which the search for this model starts."""
+    if model != "pretrained":
+        return MODELS[LABELS[model]].build(**{} if model in COUNTING else {"embeddings": embeddings})
+    if not str(embeddings).startswith(CONTEXTUAL):
+        embeddings = CONTEXTUAL + (MULTILINGUAL if embeddings == "multilingual" else MINILM).repository
+    return MODELS["Mean embedding"].build(readout="logistic", embeddings=embeddings)
 
 
 def table_mismatch(table: pd.DataFrame, embeddings: str | os.PathLike) -> str:
@@ -87,49 +103,27 @@ def table_mismatch(table: pd.DataFrame, embeddings: str | os.PathLike) -> str:
     )
 
 
-def transformer_for(embeddings: str | os.PathLike) -> str:
-    """The embeddings of the model "pretrained"."""
-    if str(embeddings).startswith(CONTEXTUAL):
-        return str(embeddings)
-    return CONTEXTUAL + (MULTILINGUAL if embeddings == "multilingual" else MINILM).repository
-
-
-def _search(table: pd.DataFrame, model: str, weight: Any, embeddings: Any, device: str, seed: int) -> Any:
-    if model == "pretrained":
-        mean = partial(MODELS["Mean embedding"].build, readout="logistic", pair_product="premise" in table)
-        return fit_on(mean(class_weight=weight, embeddings=transformer_for(embeddings)), table)
-    build = partial(MODELS[LABELS[model]].build, class_weight=weight)
-    if model in COUNTING:
-        return fit_on(build(), table)
-    build = partial(build, embeddings=embeddings, device=device)
-    if model == "mean":
-        return fit_on(build(pair_product="premise" in table), table)
-    if model == "auto":
-        return fit_on(build(random_state=seed), table)
-    if model == "esn":
-        return _reservoir(build(pair_product="premise" in table, random_state=seed), table)
-    return _network([build(**settings, random_state=seed) for settings in NETWORKS[model]], table)
-
-
-def _reservoir(base: Any, table: pd.DataFrame) -> Any:
+def _tuned_reservoir(base: Any, table: pd.DataFrame) -> Any:
     """Small reservoirs are judged by their leave-one-out log loss, which is steadier than accuracy."""
     share = min(SEARCH_ROWS / max(1, len(table)), SEARCH_LETTERS / _letters(table))
     by_class = table.groupby("label", sort=False).label  # the rows are shuffled already
     sample = table[by_class.cumcount() < share * by_class.transform("size")]
     units = {stage: count // (8 if base.pair_product else 2) for stage, count in FEATURES.items()}
 
-    def fitted(start: Any, changes: list[dict[str, Any]], label: str) -> list[Any]:
-        return [fit_on(_like(start, hidden_size=units["search"], **change), sample) for change in track(changes, label)]
+    def best_of(start: Any, changes: list[dict[str, Any]]) -> Any:
+        tried = [
+            fit_on(_like(start, hidden_size=units["search"], **one), sample) for one in track(changes, "Searching")
+        ]
+        return min(tried, key=lambda model: model.readout_.held_out_loss)
 
-    leaks = [{"leak_rate": leak, "pooling": pooling} for pooling, rates in LEAKS.items() for leak in rates]
-    best = min(fitted(base, leaks, "Leak rates"), key=_LOSS)
-    best = min([best, *fitted(best, [{"input_scaling": s} for s in SCALINGS], "Input scalings")], key=_LOSS)
+    best = best_of(base, [{"leak_rate": leak, "pooling": pooling} for pooling in LEAKS for leak in LEAKS[pooling]])
+    best = best_of(best, [{"input_scaling": scaling} for scaling in SCALINGS])
     # The penalty keeps its ratio to the number of features. Searching for it again would treble the time.
     ridge = float(f"{best.ridge_ * units['final'] / units['search']:.3g}")
     return fit_on(_like(best, hidden_size=units["final"], ridge=ridge), table)
 
 
-def _network(candidates: list[Any], table: pd.DataFrame) -> Any:
+def _tuned_network(candidates: list[Any], table: pd.DataFrame) -> Any:
     """A held-out fifth picks the candidate and its epochs. A large table pays for only the first candidate."""
     fitted, held = hold_out(table, candidates[0].random_state)
     held = distinct(held)

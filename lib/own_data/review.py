@@ -8,7 +8,6 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from lib.evaluation.explanation import strongest_words
 from lib.evaluation.intervals import Estimate, interval
-from lib.own_data.predictions import predictions
 
 THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 SHOWN = 10  # confused pairs, and mistakes
@@ -80,8 +79,9 @@ class Review:
 
 def _answered(model: Any, held: pd.DataFrame) -> pd.DataFrame:
     texts = held.drop(columns="label")
-    chances = predictions(model, texts).probability.to_numpy(float, na_value=0)  # as `untrained predict` rounds them
-    return held.assign(prediction=model.predict(texts), probability=chances, familiar=model.is_familiar(texts))
+    chances = model.predict_proba(texts)
+    likeliest, probability = model.classes_[chances.argmax(1)], chances.max(1).round(4)  # as `untrained predict` rounds
+    return held.assign(prediction=likeliest, probability=probability, familiar=model.is_familiar(texts))
 
 
 def _as_text(table: pd.DataFrame) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from lib.evaluation.intervals import Estimate, adjusted_mean
 from lib.evaluation.splits import as_dataset, fold_numbers
 from lib.own_data import comparison
 from lib.own_data.conclusion import conclude, recommend
+from lib.own_data.quick import untuned
 from lib.progress import Stopped, watched_by
 from lib.text import embeddings
 
@@ -193,7 +194,7 @@ def test_the_pretrained_row_alone_reads_the_transformer(toy, monkeypatch):
     found = lib.Comparison(rows[:90], rows[90:], models=["mean"], pretrained="some/bert", embeddings="random").run()
     assert set(asked) == {"contextual:some/bert"} and found.names[-1] == "Pretrained encoder"
     assert ["contextual:" in settings for settings in found.scores.settings] == [False, False, True]
-    assert "multilingual" in lib.Comparison(toy, pretrained=True, embeddings="multilingual").embeddings_of("pretrained")
+    assert "multilingual" in untuned("pretrained", "multilingual").embeddings
 
 
 def test_a_table_in_another_language_is_named(toy, tmp_path):

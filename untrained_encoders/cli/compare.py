@@ -64,7 +64,7 @@ def _conclude(arguments: Namespace, comparison: Comparison, table: pd.DataFrame)
         facts["review"] = {"model": review.name} | {part: getattr(review, part).to_dict("records") for part in PARTS}
         text = _reviewed(review) + text
     if model := comparison.recommended:
-        text += f"\n\nTo save it: {_fit(arguments, model, str(comparison.embeddings_of(model)))}"
+        text += f"\n\nTo save it: {_fit(arguments, model, str(comparison.embeddings[model]))}"
     answer(arguments, facts, text)
 
 
