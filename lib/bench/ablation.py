@@ -1,6 +1,7 @@
 """A grid of models and their settings. Each fit is stored as it ends, and is never computed again."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
@@ -82,17 +83,17 @@ class Ablation(Grid):
 
         Until a model has one, a fit on a few rows is timed. NaN if that fails.
         """
-        paces: dict[str, list[float]] = {}  # seconds for each training row
+        paces = defaultdict(list)  # seconds for each training row
         for fit in self.fits:
             if record := self.records.get(fit.key):
                 for group in (fit.setting, fit.label):
-                    paces.setdefault(group, []).append(record["results"]["seconds"] / record["data"]["fitted_rows"])
+                    paces[group].append(record["results"]["seconds"] / record["data"]["fitted_rows"])
         seconds, rows = 0.0, len(self.data.before(self.scored_on))
         for fit in self.missing:
-            if fit.label not in paces and fit.label not in self._pilots:
+            if not paces[fit.label] and fit.label not in self._pilots:
                 self._pilots[fit.label] = fit.pilot(self.data)
-            pace = paces.get(fit.setting) or paces.get(fit.label) or [self._pilots[fit.label]]
-            seconds += float(np.median(pace)) * (fit.training_size or rows)
+            pace = np.median(paces[fit.setting] or paces[fit.label] or self._pilots[fit.label])
+            seconds += float(pace) * (fit.training_size or rows)
         return seconds
 
     @cached_property

@@ -2,8 +2,7 @@
 
 import io
 import json
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -32,18 +31,6 @@ import pandas as pd
 
 with open($file) as file:  # exported beside this script; run it there
     data = lib.corpora.Dataset("own", $title, *map(pd.DataFrame, json.load(file).values()))""")
-LATEX_TABLE = Template(r"""\begin{table}
-\centering
-\caption{$caption}
-\begin{tabular}{$alignment}
-\toprule
-$head
-\midrule
-$body
-\bottomrule
-\end{tabular}
-\end{table}
-""")
 LATEX_ESCAPES = str.maketrans(
     {letter: f"\\{letter}" for letter in "&%$#_{}"}
     | {"[": "{[}", "]": "{]}", "*": "{*}", "\n": " ", "<": r"\textless{}", ">": r"\textgreater{}"}
@@ -112,12 +99,11 @@ def latex(study: Grid, pins: Sequence[Cell] = ()) -> str:
     columns["Seeds"] = [
         f"{done}" if done == due else f"{done} of {due}" for done, due in zip(table.seeds, table.seeds_due, strict=True)
     ]
-    head, *body = (" & ".join(map(_escaped, row)) + r" \\" for row in [columns, *zip(*columns.values(), strict=True)])
-    return LATEX_TABLE.substitute(
-        caption=_escaped(f"{study.caption} In brackets: 95% intervals over seeds and rows.{_gap(study, pins)}"),
-        alignment=("l" * len(study.factors)).ljust(len(columns), "r"),
-        head=head,
-        body="\n".join(body),
+    caption = f"{study.caption} In brackets: 95% intervals over seeds and rows.{_gap(study, pins)}"
+    alignment = ("l" * len(study.factors)).ljust(len(columns), "r")
+    cells = pd.DataFrame(columns).map(_escaped).rename(columns=_escaped)
+    return cells.to_latex(index=False, caption=_escaped(caption), column_format=alignment).replace(
+        "\n", "\n\\centering\n", 1
     )
 
 
@@ -131,19 +117,19 @@ def script(study: Grid, pins: Sequence[Cell] = (), from_rows: bool = False) -> s
     if study.unstored:
         lines.insert(0, 'raise SystemExit("The code above may have changed as it ran, and may give another table.")')
 
-    def listed(cells: Sequence[Cell], among: Sequence[Cell]) -> str:
-        return ", ".join(f"study.cells[{among.index(cell)}]" for cell in cells)
-
     if study.scored_on == "test":
-        lines.append(f"study = study.on_test({listed(study.cells, list(product(*study.factors.values())))})")
+        lines.append(f"study = study.on_test({_cells(study.numbers)})")
     lines.append("print(study.run().table.to_string())")
     if pins:
-        lines.append(f"print('A minus B:', study.difference({listed(pins, study.cells)}))")
+        lines.append(f"print('A minus B:', study.difference({_cells(map(study.place, pins))}))")
     for final in _validation_and_test(study)[1:]:
-        tested = [cell for cell in final.cells if final.shared_seeds(cell, cell)]
-        lines.append(f"print(study.on_test({listed(tested, study.cells)}).run().table.to_string())")
+        lines.append(f"print(study.on_test({_cells(final.table.query('seeds > 0').index)}).run().table.to_string())")
     imports = "\n".join(dict.fromkeys(study.script.imports))
     return "\n\n\n".join([imports, *study.script.definitions, "\n".join(lines)]) + "\n"
+
+
+def _cells(numbers: Iterable[int]) -> str:
+    return ", ".join(f"study.cells[{number}]" for number in numbers)
 
 
 def _validation_and_test(study: Grid) -> list[Grid]:

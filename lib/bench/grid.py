@@ -54,6 +54,8 @@ class Grid:
         self.factors = {"model": list(self.models)} if is_dict else {}
         self.factors |= {name: [*map(design.as_level, levels)] for name, levels in self.varied.items()}
         self.cells: list[Cell] = list(product(*self.factors.values()))
+        self._designs = list(product(self.models.items(), *self.varied.values()))  # the cells, with levels as given
+        self.numbers = list(range(len(self.cells)))  # of its cells in the whole grid; `on_test` keeps only some
         self._estimates: dict[str, Estimate] = {}
         self._plan()
         for name in (self.varied | fixed).keys() - OF_THE_ROWS.keys():
@@ -109,10 +111,6 @@ class Grid:
         """Those that are finished in both cells."""
         return [seed for seed in self._done(first) if seed in self._done(second)]
 
-    def is_random(self, cell: Any) -> bool:
-        """Whether the seed makes any difference to it."""
-        return self._fits[self.place(cell)][0].is_random
-
     def place(self, cell: Any) -> int:
         """Its number in `cells`."""
         for levels in (design.as_level([cell]), design.as_level(cell)):
@@ -126,6 +124,7 @@ class Grid:
             raise ValueError("Name the settings to test. Choose them on validation data first.")
         final, places = copy(self), dict.fromkeys(map(self.place, cells))
         final.scored_on, final.cells = "test", [self.cells[place] for place in places]
+        final.numbers = [self.numbers[place] for place in places]
         final._fits = [[replace(fit, scored_on="test") for fit in self._fits[place]] for place in places]
         return final
 
@@ -164,11 +163,9 @@ class Grid:
     def _plan(self) -> None:
         """Each cell's fit for each seed, and the code that stands for them, as all is at this moment."""
         firsts = []
-        for cell in self.cells:
-            chosen = dict(zip(self.factors, cell, strict=True))
-            label = chosen["model"] if self.model is self.models else next(iter(self.models))
-            settings = {name: given[self.factors[name].index(chosen[name])] for name, given in self.varied.items()}
-            firsts.append(Fit.of(label, self.models[label], self.fixed | settings, self.data))
+        for number in self.numbers:
+            (label, model), *levels = self._designs[number]
+            firsts.append(Fit.of(label, model, self.fixed | dict(zip(self.varied, levels, strict=True)), self.data))
         firsts = [
             replace(fit, edition=edition, scored_on=self.scored_on, rouge=self.rouge)
             for fit, edition in zip(firsts, editions([fit.identity for fit in firsts]), strict=True)
@@ -178,7 +175,7 @@ class Grid:
         self.unstored: dict[str, Record] = {}  # fits that cannot be trusted beyond this plan
         self.script = Script()
         options = self.script.keywords(
-            {"seeds": self.seeds} | ({"rouge": self.rouge} if self.rouge else {}) | self.fixed
+            self.fixed | {"seeds": self.seeds} | ({"rouge": self.rouge} if self.rouge else {})
         )
         self.arguments = f"{self.script.of(self.model)}, {self.script.of(self.varied)}, {options}"
 

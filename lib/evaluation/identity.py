@@ -137,19 +137,13 @@ class _Describer(cloudpickle.Pickler):
 def _members(owner: Any) -> list:
     """Of a class or a module."""
     home = owner.__module__ if isinstance(owner, type) else owner.__name__
-    # A class that `exec` made claims to be one of Python's.
-    if is_library(home) and not (home == "builtins" and any(map(_is_method, vars(owner).values()))):
+    methods = [name for name, member in vars(owner).items() if isinstance(member, FunctionType)]
+    if is_library(home) and not (home == "builtins" and methods):  # a class that `exec` made claims to be Python's
         return [owner.__name__, _release(home)]
     members = {
-        name: member
-        for name, member in vars(owner).items()
-        if _is_method(member) or not name.startswith(("__", "_abc_"))
+        name: member for name, member in vars(owner).items() if name in methods or not name.startswith(("__", "_abc_"))
     }
     return [owner.__name__, getattr(owner, "__bases__", None), members]
-
-
-def _is_method(member: Any) -> bool:
-    return isinstance(member, FunctionType)
 
 
 def _function(function: FunctionType) -> list:

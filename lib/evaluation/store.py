@@ -6,6 +6,7 @@ import os
 import platform
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
@@ -32,21 +33,20 @@ class Store:
 
     def _start_over(self) -> None:
         self.records: dict[str, Record] = {}
-        self._read: int = 0  # bytes
-        self._lines: int = 0
+        self._bytes_read = self._lines_read = 0
         self._last, self._stamp = b"", (0, 0, 0)  # the last line read, and the state of the file then
 
     def refresh(self) -> dict[str, Record]:
         """The records by key, with any that other processes have added."""
         with self._lock:
             for line in self._new_lines():
+                if line.startswith(START) and not line.endswith(b"\n") and _parsed(line) is None:
+                    break  # it is being written, or its writer was killed
                 if line.strip():
-                    try:
-                        record = self._migrate(self._parse(line))
-                    except _CutShort:  # it is being written, or its writer was killed
-                        break
+                    record = self._migrate(self._checked(_parsed(line)))
                     self.records[record["key"]] = record
-                self._read, self._lines, self._last = self._read + len(line), self._lines + 1, line
+                self._bytes_read += len(line)
+                self._lines_read, self._last = self._lines_read + 1, line
             return self.records
 
     def add(self, record: Record) -> None:
@@ -56,8 +56,8 @@ class Store:
             self.refresh()
             try:
                 with self.path.open("ab") as file:
-                    file.truncate(self._read)  # drops what a killed writer left
-                    file.write(line if self._last.endswith(b"\n") or not self._read else b"\n" + line)
+                    file.truncate(self._bytes_read)  # drops what a killed writer left
+                    file.write(line if self._last.endswith(b"\n") or not self._bytes_read else b"\n" + line)
                     file.flush()
                     os.fsync(file.fileno())
             except OSError as error:
@@ -77,7 +77,7 @@ class Store:
         with self.path.open("rb") as file:
             status = os.fstat(file.fileno())
             stamp = status.st_ino, status.st_size, status.st_mtime_ns
-            file.seek(self._read - len(self._last))
+            file.seek(self._bytes_read - len(self._last))
             is_appended = stamp[0] == self._stamp[0] and (stamp == self._stamp or stamp[1] != self._stamp[1])
             if not is_appended or file.read(len(self._last)) != self._last:  # someone has edited or replaced it
                 self._start_over()
@@ -85,22 +85,19 @@ class Store:
             self._stamp = stamp
             return file.readlines()
 
-    def _parse(self, line: bytes) -> Record:
-        try:
-            record = json.loads(line)
-            found = record["version"]
-        except (ValueError, KeyError, TypeError):
-            if line.startswith(START) and not line.endswith(b"\n"):
-                raise _CutShort from None
-            number = self._lines + 1
-            raise ValueError(f"Line {number} of {self.path} is not a record. Delete it, and run it again.") from None
-        if found != VERSION:
-            raise ValueError(f"{self.path} has format version {found}, not {VERSION}. Update the library.")
+    def _checked(self, record: Any) -> Record:
+        if not isinstance(record, dict) or "version" not in record:
+            raise ValueError(
+                f"Line {self._lines_read + 1} of {self.path} is not a record. Delete it, and run it again."
+            )
+        if record["version"] != VERSION:
+            raise ValueError(f"{self.path} has format version {record['version']}, not {VERSION}. Update the library.")
         return record
 
 
-class _CutShort(Exception):
-    pass
+def _parsed(line: bytes) -> Any:
+    with suppress(ValueError):
+        return json.loads(line)
 
 
 def read_records(path: Path) -> list[Record]:

@@ -18,13 +18,15 @@ def is_estimator(value: Any) -> bool:
 def changed_settings(model: Any, plain: Callable[[Any], Any] = lambda value: value) -> dict[str, Any]:
     """Those that differ from its class's defaults, once both are made `plain`."""
     arguments = inspect.signature(type(model)).parameters.values()
-    usual = {argument.name: argument.default for argument in arguments}
+    defaults = {argument.name: argument.default for argument in arguments}
     if any(argument.kind == argument.VAR_KEYWORD for argument in arguments):  # as a Summarizer's are
         with suppress(TypeError):
-            usual = type(model)().get_params(deep=False)
+            defaults = type(model)().get_params(deep=False)
     settings = {name: plain(value) for name, value in model.get_params(deep=False).items()}
     return {
-        name: value for name, value in settings.items() if name not in usual or not _same(value, plain(usual[name]))
+        name: value
+        for name, value in settings.items()
+        if name not in defaults or not _same(value, plain(defaults[name]))
     }
 
 
@@ -38,11 +40,11 @@ def as_data(value: Any, named: dict[str, Any]) -> Any:
     `named` gathers the classes and functions, so that no two of them go under one name.
     """
     if is_estimator(value):
-        usual = inspect.signature(type(value)).parameters
+        arguments = inspect.signature(type(value)).parameters
         settings = {
             name: as_data(setting, named)
             for name, setting in value.get_params(deep=False).items()
-            if not (callable(setting) and name in usual and setting is usual[name].default)
+            if not (callable(setting) and name in arguments and setting is arguments[name].default)
         }
         return {"class": _name(type(value), named), "settings": settings}
     if isinstance(value, tuple):

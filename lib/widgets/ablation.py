@@ -17,7 +17,7 @@ from lib.widgets import controls
 from lib.widgets.design import Design
 from lib.widgets.panel import Panel, Values
 
-MOST_LINKED = 5e6  # characters of a reader's rows that a download link may carry
+MOST_LINKED = 5e6  # bytes of a reader's rows that a download link may carry
 CAUTIONS = {
     "direction": "One direction has half the features of both.",
     "training_size": "Each seed draws its own rows.",
@@ -40,9 +40,9 @@ class AblationPanel(Panel):
         self.study, self.design, self._doing, self._first_rows = study, Design(study), "", study.source
         self.pins = [controls.menu(name, []) for name in ("Pin A", "Pin B")]
         self.gap, self.tested, self.exports, self.rows_link, self.opened = (widgets.HTML() for _ in range(5))
-        self.test_button = widgets.Button(description="Score A and B on the test set", layout={"width": "240px"})
+        self.test_button = controls.button("Score A and B on the test set", lambda: self.start("test"))
         self.stored = controls.menu("Grid", [], width="700px")
-        self.open_button = widgets.Button(description="Open", layout={"width": "70px"})
+        self.open_button = controls.button("Open", self._open)
         super().__init__({"design": self.design}, {}, notices)
         self.run_button = self.add_button("Run", "run")
         advice = "Run both pinned settings on validation data first. This refits them on training and validation rows."
@@ -55,8 +55,6 @@ class AblationPanel(Panel):
             titles=["Export", "The test set", "Stored grids"],
         )
         self.children += (controls.wrapped(*self.pins), self.gap, self.folded)
-        self.test_button.on_click(lambda _: self.start("test"))
-        self.open_button.on_click(self._open)
         for pin in self.pins:
             pin.observe(self._pin_moved, "value")
 
@@ -91,9 +89,10 @@ class AblationPanel(Panel):
 
     def _adopt(self, study: Ablation) -> None:
         """Keep each pin where it is, if that setting is still there."""
-        if not self.rows_link.value or study.data is not self.study.data:
+        if self.shown is None or study.data is not self.study.data:
             self.rows_link.value = _rows_link(study)
-        self._is_adopting, self.study, names = True, study, [_name(study, cell) for cell in study.cells]
+        self.study, names = study, [_name(study, cell) for cell in study.cells]
+        self._is_adopting = True
         for pin, default in zip(self.pins, (0, len(names) - 1), strict=True):
             place = names.index(pin.label) if pin.label in names else default
             pin.options = list(zip(names, study.cells, strict=True))
@@ -132,7 +131,7 @@ class AblationPanel(Panel):
             self.stored.index = 0 if options else None
         self.open_button.disabled = not options
 
-    def _open(self, _: Any) -> None:
+    def _open(self) -> None:
         try:
             self.design.take(Ablation.reopen(self.stored.value, self._first_rows))
             self.opened.value = ""
@@ -166,24 +165,23 @@ def _progress(study: Ablation) -> str:
 def _gap(study: Ablation, first: tuple, second: tuple) -> html.Html:
     if first == second:
         return html.note("Pin two different settings to compare them.")
-    try:
-        gap = study.difference(first, second)
-    except LookupError as error:
-        return html.note(str(error))
+    if not (seeds := study.shared_seeds(first, second)):
+        return html.note("These two settings have no finished seed in common yet.")
+    gap = study.difference(first, second)
     higher, lower = "AB" if study.score == "accuracy" else "BA"  # a lower perplexity is better
-    leader = higher if gap.low > 0 else lower if gap.high < 0 else ""
-    notes = [f"{leader} is ahead." if leader else "This cannot tell them apart."]
-    notes.append("Paired by row and seed, with a 95% interval.")
-    if len(study.shared_seeds(first, second)) == 1 and any(map(study.is_random, (first, second))):
-        notes.append("With one seed, the luck of the draw is not in the interval.")
-    return html.note(" ".join(notes), f"A minus B: {gap} points of {study.score}.")
+    verdict = (
+        "This cannot tell them apart." if gap.low <= 0 <= gap.high else f"{higher if gap.mean > 0 else lower} is ahead."
+    )
+    note = f"{verdict} Paired by row and seed, with a 95% interval."
+    if len(seeds) == 1:
+        note += " With one seed, the luck of any random draw is not in the interval."
+    return html.note(note, f"A minus B: {gap} points of {study.score}.")
 
 
 def _rows_link(study: Ablation) -> html.Html:
     """The script needs the rows, unless they are a corpus that it can load."""
     if study.source.name:
         return html.Html()
-    sample = study.data.train[:200].astype(str)
-    if sample.map(len).sum(axis=1).mean() * sum(study.data.sizes.values()) > MOST_LINKED:
+    if len(rows := export.rows_file(study)) > MOST_LINKED:
         return html.note("The script needs your rows, which are too many for a link. Use panel.study.export(folder).")
-    return html.download(export.ROWS_FILE, export.rows_file(study))
+    return html.download(export.ROWS_FILE, rows)

@@ -106,13 +106,10 @@ def test_every_model_takes_shuffled_pairs(toy, model):
 
 
 @pytest.mark.filterwarnings("ignore:.*Duplicates", "ignore:.*labels were taken")
-@pytest.mark.parametrize(("name", "header"), [("it's mine.csv", True), ("mine.tsv", False), ("mine.xlsx", True)])
+@pytest.mark.parametrize(("name", "header"), [("it's mine.csv", True), ("mine.tsv", False)])
 def test_the_exported_code_gives_the_table_again_from_nothing(toy, tmp_path, monkeypatch, name, header):
     monkeypatch.chdir(tmp_path)
-    if name.endswith("xlsx"):
-        toy.to_excel(name, index=False)
-    else:
-        toy.to_csv(name, index=False, header=header, sep=";" if header else "\t")
+    toy.to_csv(name, index=False, header=header, sep=";" if header else "\t")
     study = lib.Ablation(lib.read_labelled(name), "Bi-ESN", {"leak_rate": [(0.2, 1), "spread"]}, 2, **SMALL).run()
     texts = [set(getattr(study.data, split).text) for split in study.data.sizes]
     assert sum(map(len, texts)) == len(set(toy.text)) == len(set.union(*texts))

@@ -1,9 +1,7 @@
 """The bench on a reader's own models, on several at once, and on summarisers; and what it exports."""
 
-import importlib
 import runpy
 import shutil
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -166,18 +164,6 @@ def test_two_things_of_one_name_are_never_taken_for_one(data, tmp_path, monkeypa
     assert lib.Ablation.stored().empty
     with pytest.raises(ValueError, match="both be shown as <lambda>"):
         lib.Ablation(data, lib.FrozenClassifier(Applying()), {"function": [lambda v: v, lambda v: -v]})
-
-
-def test_workers_run_a_readers_module_as_it_is_loaded_here(data, tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    source = "import lib\nclass Mine(lib.Encoder):\n    def states(self, v):\n        return v\n"
-    (file := tmp_path / "encoder_of_mine.py").write_text(source)
-    model = lib.FrozenClassifier(importlib.import_module("encoder_of_mine").Mine(), embeddings="random")
-    file.write_text(source.replace("return v", "return 0 * v + 1"))
-    found = lib.Ablation(data, model, {"pooling": ["mean", "max"]}, seeds=1).run(jobs=2).table.accuracy[0]
-    del sys.modules["encoder_of_mine"]
-    assert found == pytest.approx(accuracy(model, data))
 
 
 def test_latex_has_the_intervals_and_marks_what_is_unfinished(study):

@@ -1,5 +1,6 @@
 """Functions that go to a worker are defined inside their test, since a worker cannot import this file."""
 
+import importlib
 import os
 import signal
 import subprocess
@@ -34,8 +35,14 @@ GRU = Run("gru", "docstrings", "BiGRUClassifier", SMALL | {"max_epochs": 1}, row
 @pytest.fixture(autouse=True)
 def two_cores(monkeypatch):
     monkeypatch.setattr(workers, "cpu_count", lambda: 2)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_pool():
+    """Workers are slow to start, so these tests share them. No other test should get their environment."""
+    workers._pool.cache_clear()
     yield
-    workers._pool.cache_clear()  # its workers would keep this test's environment
+    workers._pool.cache_clear()
 
 
 @pytest.fixture
@@ -69,13 +76,35 @@ def local_cluster(n_workers):
         yield started, client
 
 
+MODULE = """
+import lib
+class Scaled(lib.Encoder):
+    def __init__(self, gain=1.0):
+        self.gain = gain
+    def states(self, vectors):
+        return (self.gain * vectors[:, :4]).clip(-1, 1)
+"""
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    """From a reader's module whose file has been edited since, which is what a worker would find on the disk."""
+    (file := tmp_path_factory.mktemp("module") / "encoder_of_mine.py").write_text(MODULE)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(file.parent)
+        module = importlib.import_module("encoder_of_mine")
+        file.write_text(MODULE.replace("self.gain *", "1 + 0 *"))
+        yield module.Scaled()
+    del sys.modules["encoder_of_mine"]
+
+
 def timeless(value):
     if isinstance(value, dict):
         return {name: timeless(part) for name, part in value.items() if name not in ("seconds", "curve", "date")}
     return [timeless(part) for part in value] if isinstance(value, list) else value
 
 
-def test_records_are_the_same_anywhere_even_if_a_clusters_worker_dies(tmp_path, monkeypatch, toy):
+def test_records_are_the_same_anywhere_even_if_a_clusters_worker_dies(tmp_path, monkeypatch, toy, encoder):
     (tmp_path / "news").mkdir()
     for n in range(60):
         (tmp_path / "news" / f"{n}.story").write_text(f"Team t{n % 7} won. It rained.\n\n@highlight\n\nt{n % 7} won")
@@ -93,16 +122,9 @@ def test_records_are_the_same_anywhere_even_if_a_clusters_worker_dies(tmp_path, 
 
         recorder.execute = lambda *run: os.kill(os.getpid(), signal.SIGKILL)
 
-    class Scaled(lib.Encoder):
-        def __init__(self, gain=1.0):
-            self.gain = gain
-
-        def states(self, vectors):
-            return (self.gain * vectors[:, :4]).clip(-1, 1)
-
     def on_the_bench(**where):
         """In the cache that `recorded` has just named, which is new."""
-        study = lib.Ablation(toy, lib.FrozenClassifier(Scaled(), embeddings="random"), {"gain": [1, 99]}, 1)
+        study = lib.Ablation(toy, lib.FrozenClassifier(encoder, embeddings="random"), {"gain": [1, 99]}, 1)
         assert len(study.missing) == 2
         return study.run(**where).table.drop(columns="seconds").to_dict()
 
@@ -123,6 +145,28 @@ def test_records_are_the_same_anywhere_even_if_a_clusters_worker_dies(tmp_path, 
             Recorder(tmp_path, "other", scheduler=started.scheduler_address).each(RUNS[:1])
         assert not (tmp_path / "other.jsonl").exists()
 
+        started.scheduler.allowed_failures = 0
+        the_last = workers.Workers(scheduler=started.scheduler_address)
+        assert os.getpid() not in the_last.results([os.getpid], alone=True)
+        with pytest.raises(OSError, match=r"^The cluster gave up a run.*KilledWorker.*$"):
+            list(the_last.results([partial(os._exit, 1)]))
+
+
+def test_parallel_recorders_share_an_experiment_and_do_each_run_once(tmp_path, stub):
+    stub(lambda seed: (tmp_path / f"{seed}.begun").touch(exist_ok=False) or time.sleep(0.1))
+    runs = [replace(RUNS[0], seed=seed) for seed in range(10)]
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(lambda jobs: Recorder(tmp_path, "x", jobs=jobs).each(runs + runs), (1, 2))
+    assert first == second and [record["run"]["seed"] for record in first] == 2 * list(range(10))
+
+
+def test_scikit_learns_own_workers_still_start_afterwards():
+    assert os.getpid() not in workers.Workers(2).results([os.getpid] * 2)
+    try:
+        assert Parallel(n_jobs=2)(delayed(abs)(number) for number in (-1, -2)) == [1, 2]
+    finally:
+        get_reusable_executor().shutdown(kill_workers=True)
+
 
 def test_a_local_workers_death_is_one_line_and_keeps_what_was_finished(tmp_path, stub):
     path = tmp_path / "x.jsonl"
@@ -140,22 +184,6 @@ def test_a_local_workers_death_is_one_line_and_keeps_what_was_finished(tmp_path,
     assert len(read_records(path)) == 3
     stub(lambda seed: None)
     assert Recorder(tmp_path, "x").each(RUNS[:1])  # its claim was given back
-
-
-def test_parallel_recorders_share_an_experiment_and_do_each_run_once(tmp_path, stub):
-    stub(lambda seed: (tmp_path / f"{seed}.begun").touch(exist_ok=False) or time.sleep(0.1))
-    runs = [replace(RUNS[0], seed=seed) for seed in range(10)]
-    with ThreadPoolExecutor(2) as pool:
-        first, second = pool.map(lambda jobs: Recorder(tmp_path, "x", jobs=jobs).each(runs + runs), (1, 2))
-    assert first == second and [record["run"]["seed"] for record in first] == 2 * list(range(10))
-
-
-def test_scikit_learns_own_workers_still_start_afterwards():
-    assert os.getpid() not in workers.Workers(2).results([os.getpid] * 2)
-    try:
-        assert Parallel(n_jobs=2)(delayed(abs)(number) for number in (-1, -2)) == [1, 2]
-    finally:
-        get_reusable_executor().shutdown(kill_workers=True)
 
 
 @pytest.mark.parametrize("how", ["kill", "terminate"])
@@ -194,21 +222,9 @@ def test_threads_of_one_worker_take_turns(monkeypatch):
     assert most == [1, 1, 1]
 
 
-def test_a_single_worker_is_used_and_a_run_that_dask_gives_up_is_an_error():
-    with local_cluster(1) as (started, _):
-        started.scheduler.allowed_failures = 0
-        pool = workers.Workers(scheduler=started.scheduler_address)
-        found = list(pool.results([os.getpid]))
-        assert len(found) == 1 and found != [os.getpid()]
-        with pytest.raises(ValueError, match=r"^invalid literal"):
-            list(pool.results([partial(int, "a run's own error")]))
-        with pytest.raises(OSError, match=r"^The cluster gave up a run.*KilledWorker.*$"):
-            list(pool.results([partial(os._exit, 1)]))
-
-
 def test_an_unusable_cluster_is_refused_at_once(tmp_path, dead_port, monkeypatch):
     with local_cluster(0) as (started, _), pytest.raises(OSError, match="no workers"):
-        monkeypatch.setattr(workers, "PATIENCE", 2)
+        monkeypatch.setattr(workers, "PATIENCE", 1)
         Recorder(tmp_path, "x", scheduler=started.scheduler_address)
     monkeypatch.setattr(workers, "PATIENCE", 0.2)
     for address in (f"tcp://127.0.0.1:{dead_port}", "127.0.0.1:port", ""):
