@@ -86,7 +86,8 @@ class Fit:
         fitted, held = self.tables(data)
         # So that a stopped fit goes on, and ROUGE asked for later needs no training.
         checkpoint = cache_folder() / "summarizers" / f"{data.fingerprint}-{replace(self, rouge=0).key}.safetensors"
-        with files_opened() if self.behaviour else nullcontext({}) as files:
+        watching: Any = files_opened() if self.behaviour else nullcontext({})  # only a reader's code opens their files
+        with watching as files:
             results = self._score(fitted, held, checkpoint)
         return {
             "key": self.key,
