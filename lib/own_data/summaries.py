@@ -1,8 +1,8 @@
 """Training the summariser on a user's pairs, and judging it against their first sentences."""
 
 import time
-from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,14 @@ import pandas as pd
 
 from lib.evaluation.fits import summaries_of
 from lib.evaluation.intervals import Estimate, estimate, resampled_means
-from lib.evaluation.splits import copy_groups, count_near_copies, fold_numbers, in_fixed_order
+from lib.evaluation.splits import FOLDS, copy_groups, count_near_copies, fold_numbers, in_fixed_order, text_keys
 from lib.evaluation.summaries import lead, rouge_by_row
 from lib.hred import Settings, Summarizer
+from lib.hred.checkpoints import read_checkpoint
+from lib.hred.summarizer import Checkpoint
 from lib.progress import watched_by
 from lib.support.checks import counted
+from lib.text.tokenised import tokenise
 from lib.text.words import sentences
 
 MOST_HELD, FEWEST = 300, 10
@@ -22,32 +25,26 @@ HOLDS_WORDS = (
     "A saved summariser holds the words of its training texts, names included. Share it only as you would them."
 )
 HEADINGS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeLsum": "ROUGE-Lsum"}
+Split = tuple[pd.DataFrame, pd.DataFrame, str]  # the rows to train on, those held out, and a remark for the user
 
 
 class SummaryTrial:
     """A fifth of the documents, or 300 at most, are held out. `settings` are those of `Summarizer`."""
 
-    def __init__(self, table: pd.DataFrame, seed: int = 0, **settings: Any) -> None:
-        table = in_fixed_order(table).reset_index(drop=True)
-        groups = copy_groups(table)
-        if len(set(groups)) < FEWEST:
-            raise ValueError(
-                f"A summariser needs {FEWEST} different documents, and thousands to be of use. "
-                "Near copies count as one."
-            )
-        self.held = table[fold_numbers(table, seed, groups) == 0][:MOST_HELD]
-        self.train = table[~np.isin(groups, groups[self.held.index])]
-        self.protocol = f"Trained on {len(self.train):,} documents, and scored on {counted(len(self.held), 'other')}."
-        if copies := count_near_copies(table, groups):
-            self.protocol += f" {copies:,} documents have a near copy, which was kept on the same side."
+    def __init__(self, table: pd.DataFrame, seed: int = 0, checkpoint: Checkpoint = None, **settings: Any) -> None:
+        self.checkpoint = checkpoint
+        self.train, self.held, remark = _earlier_split(table, seed, checkpoint) or _split(table, seed)
+        self.protocol = (
+            f"Trained on {len(self.train):,} documents, and scored on {counted(len(self.held), 'other')}.{remark}"
+        )
         epochs = Settings(epochs=settings.get("epochs")).epochs or 1
         updates = int(epochs * len(self.train) / Settings.batch_size)
         often = {"record_every": np.clip(updates // 200, 1, 10), "validate_every": max(10, updates // 10)}
         self.model = Summarizer(random_state=seed, **often | settings)
         self._pairs = self.train.article, self.train.summary, (self.held.article, self.held.summary)
 
-    def fitting(self, checkpoint: str | None = None) -> Iterator[pd.DataFrame]:
-        return self.model.fitting(*self._pairs, checkpoint)
+    def fit(self) -> None:
+        self.model.fit(*self._pairs, self.checkpoint)
 
     @cached_property
     def _rouge(self) -> dict[str, pd.DataFrame]:
@@ -123,6 +120,36 @@ class PausableTrial(SummaryTrial):
             self.model.adopt(self._trainer)
             self.has_model = True
             vars(self).pop("_rouge", None)
+
+
+def _split(table: pd.DataFrame, seed: int) -> Split:
+    table = in_fixed_order(table).reset_index(drop=True)
+    groups = copy_groups(table)
+    if len(set(groups)) < FEWEST:
+        raise ValueError(
+            f"A summariser needs {FEWEST} different documents, and thousands to be of use. Near copies count as one."
+        )
+    copies = count_near_copies(table, groups)
+    remark = f" {copies:,} documents have a near copy, which was kept on the same side." if copies else ""
+    return *_hold_out(table, seed, groups), remark
+
+
+def _earlier_split(table: pd.DataFrame, seed: int, checkpoint: Checkpoint) -> Split | None:
+    """A stored checkpoint may be of a split that follows the file's order, and joins only exact copies."""
+    if not checkpoint or not (path := Path(checkpoint).expanduser()).exists():
+        return None
+    table = table.sample(frac=1, random_state=seed, ignore_index=True)
+    train, held = _hold_out(table, seed, text_keys(table).to_numpy())
+    facts, _ = read_checkpoint(path)
+    texts = tokenise(held.article, held.summary, (Settings.article_tokens, Settings.summary_tokens))
+    if facts["identity"].get("validation data") != texts.fingerprint:
+        return None
+    return train, held, " This is the checkpoint's own split, which may part near copies."
+
+
+def _hold_out(table: pd.DataFrame, seed: int, groups: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
+    held = table[fold_numbers(table, seed, groups) == FOLDS - 1][:MOST_HELD]
+    return table[~np.isin(groups, groups[held.index])], held
 
 
 def _estimate(scores: pd.Series) -> Estimate:

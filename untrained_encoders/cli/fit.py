@@ -49,9 +49,9 @@ def _summariser(table: pd.DataFrame, arguments: Namespace) -> tuple[Any, dict[st
 
     if arguments.model or arguments.balanced or arguments.embeddings != "minilm":
         raise ValueError("--model, --balanced and --embeddings are for classifiers; this file was read as summaries.")
-    trial = SummaryTrial(table, **BEST_FROZEN | given(arguments, "seed", "encoder", "continuation", "epochs", "device"))
-    for _ in trial.fitting(arguments.checkpoint):
-        pass
+    options = given(arguments, "seed", "checkpoint", "encoder", "continuation", "epochs", "device")
+    trial = SummaryTrial(table, **BEST_FROZEN | options)
+    trial.fit()
     scores = {name: {kind: score._asdict() for kind, score in row.items()} for name, row in trial.scores().items()}
     facts = {"protocol": trial.protocol, "rouge": scores, "conclusion": trial.conclusion}
     lines = [trial.protocol, trial.described().to_string(index=False), trial.conclusion, HOLDS_WORDS]
