@@ -5,12 +5,33 @@ from itertools import pairwise
 import nbformat
 import pytest
 
+from lib.corpora import docstrings
 from tools.notebooks import NOTEBOOKS, ROOT, WIDGET, execute, solutions
 from untrained_encoders.notebooks import public_copy
 from untrained_encoders.site.pages import READING_ORDER
 
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 CORPUS = {"04": "sms", "05": "snli"} | dict.fromkeys(["07", "08", "09", "13"], "cnn_dailymail")
+
+
+@pytest.fixture(scope="session")
+def docstring_entries(tmp_path_factory):
+    """The built-in corpus, which would take each kernel seconds to gather."""
+    docstrings._entries().to_parquet(path := tmp_path_factory.mktemp("docstrings") / "entries.parquet")
+    return path
+
+
+@pytest.fixture
+def small_kernels(docstring_entries, tmp_path, monkeypatch):
+    """In the kernels that a test starts, the live cells run on 300 rows."""
+    (startup := tmp_path / "ipython" / "profile_default" / "startup").mkdir(parents=True)
+    (startup / "small.py").write_text(f"""import pandas as _pandas
+from lib.corpora import docstrings as _docstrings
+from lib.experiments import live as _live
+_docstrings._entries = lambda: _pandas.read_parquet({str(docstring_entries)!r})
+_live.live_data = lambda name="trec", whole=_live.live_data: whole(name).sampled(300, 100)
+""")
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
 
 
 def outputs(book):
@@ -74,7 +95,7 @@ def test_a_lesson_opens_with_its_question_and_has_exercises_with_solutions(path)
 
 
 @each_notebook
-def test_it_runs_with_its_solutions_with_no_corpus_and_no_network_and_says_so(path, reduced):
+def test_it_runs_with_its_solutions_with_no_corpus_and_no_network_and_says_so(path, small_kernels):
     """The only run of each notebook in these tests. `make notebooks` runs them on the real corpora."""
     book = execute(path, solved=True)
     check_solutions(book)
