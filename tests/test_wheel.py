@@ -32,10 +32,12 @@ def test_a_wheel_holds_the_whole_study_and_lays_it_out(tmp_path):
     (wheel,) = tmp_path.glob("*.whl")
     subprocess.run([*pip, "install", "--no-deps", "--no-compile", "--target", tmp_path / "site", wheel], check=True)
     assert [name for name in tracked("lib", "untrained_encoders") if not (tmp_path / "site" / name).is_file()] == []
+    packaged = tmp_path / "site" / "lib" / "study"
+    assert [name for name in tracked("notebooks", "docs", "data") if not (packaged / name).is_file()] == []
 
     untrained(tmp_path, "init", "study").check_returncode()
-    assert [name for name in tracked("notebooks", "docs", "data") if not (tmp_path / "study" / name).is_file()] == []
-    for name in tracked("data"):
+    assert all((tmp_path / "study" / name).is_file() for name in tracked("notebooks"))
+    for name in tracked("docs", "data/results", "data/checkpoints", "data/examples"):
         assert (tmp_path / "study" / name).read_bytes() == (ROOT / name).read_bytes()
 
     refused = untrained(tmp_path, "run", "trec-sizes")  # it would add to the installed records
