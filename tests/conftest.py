@@ -88,18 +88,6 @@ def real(monkeypatch):
 
 
 @pytest.fixture
-def reduced(monkeypatch, tmp_path):
-    """In the kernels that a test starts, the live cells run on a few hundred rows."""
-    startup = tmp_path / "ipython" / "profile_default" / "startup"
-    startup.mkdir(parents=True)
-    (startup / "reduced.py").write_text(
-        "import lib.experiments.live as _live\n"
-        "_live.live_data = lambda name='trec', whole=_live.live_data: whole(name).sampled(800, 300)\n"
-    )
-    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
-
-
-@pytest.fixture
 def server(monkeypatch):
     """Serves `server.files`, and notes each GET in `asked` and its headers in `headers`.
 
