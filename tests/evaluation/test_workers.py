@@ -29,7 +29,6 @@ from lib.experiments.summary_runs import SummaryRun
 
 SMALL = {"embeddings": "random", "hidden_size": 8}
 RUNS = [Run("esn", "docstrings", "BiESNClassifier", SMALL, seed, rows=200) for seed in range(4)]
-GRU = Run("gru", "docstrings", "BiGRUClassifier", SMALL | {"max_epochs": 1}, rows=200)
 
 
 @pytest.fixture(autouse=True)
@@ -111,7 +110,7 @@ def test_records_are_the_same_anywhere_even_if_a_clusters_worker_dies(tmp_path, 
     tiny = {"encoder_size": 4, "decoder_size": 4, "epochs": 1}
     # No worker has the model that this one carries on.
     longer = SummaryRun("longer", tiny | {"epochs": 2}, after=tiny, corpus=str(tmp_path / "news"))
-    runs = [*RUNS[:2], GRU, longer]
+    runs = [longer, *(replace(longer, settings=tiny, after=None, seed=seed) for seed in (1, 2))]
 
     def recorded(name, **where):
         monkeypatch.setenv("UNTRAINED_CACHE", str(tmp_path / name))
@@ -120,7 +119,7 @@ def test_records_are_the_same_anywhere_even_if_a_clusters_worker_dies(tmp_path, 
     def die_in_the_next_run():
         from lib.experiments import recorder
 
-        recorder.execute = lambda *run: os.kill(os.getpid(), signal.SIGKILL)
+        recorder.execute_summary_run = lambda *run: os.kill(os.getpid(), signal.SIGKILL)
 
     def on_the_bench(**where):
         """In the cache that `recorded` has just named, which is new."""
@@ -129,7 +128,7 @@ def test_records_are_the_same_anywhere_even_if_a_clusters_worker_dies(tmp_path, 
         return study.run(**where).table.drop(columns="seconds").to_dict()
 
     serial, table = recorded("serial"), on_the_bench()
-    assert len(serial) == 4 and recorded("cores", jobs=2) == serial and on_the_bench(jobs=2) == table
+    assert len(serial) == 3 and recorded("cores", jobs=2) == serial and on_the_bench(jobs=2) == table
 
     monkeypatch.setenv("UNTRAINED_CACHE", str(tmp_path / "workers"))
     with local_cluster(2) as (started, client):
@@ -141,8 +140,8 @@ def test_records_are_the_same_anywhere_even_if_a_clusters_worker_dies(tmp_path, 
         assert on_the_bench(scheduler=started.scheduler_address) == table
 
         monkeypatch.setattr(recorder, "corpus", lambda name: SimpleNamespace(fingerprint="another"))
-        with pytest.raises(ValueError, match=r"A worker on .* has another copy of docstrings"):
-            Recorder(tmp_path, "other", scheduler=started.scheduler_address).each(RUNS[:1])
+        with pytest.raises(ValueError, match=r"A worker on .* has another copy of .*news"):
+            Recorder(tmp_path, "other", scheduler=started.scheduler_address).each(runs[:1])
         assert not (tmp_path / "other.jsonl").exists()
 
         started.scheduler.allowed_failures = 0
