@@ -6,10 +6,14 @@ from playwright.sync_api import expect
 from lib.experiments import load_results
 from tools.notebooks import NOTEBOOKS
 from untrained_encoders import cli
+from untrained_encoders.site import recorded
 
 
-def test_the_site_is_small_and_whole_and_works_with_no_network(offline_page, tmp_path, capsys):
-    site = tmp_path / "site"
+def test_the_site_is_small_and_whole_and_works_with_no_network(offline_page, tmp_path, capsys, monkeypatch):
+    site, runs = tmp_path / "site", load_results("trec-sliders")
+    assert {name: tuple(sorted(set(runs[name]))) for name in recorded.STOPS} == recorded.STOPS
+    fewer = {"spectral_radius": (0, 0.9, 3), "input_scaling": (1, 3), "hidden_size": (64, 256)}  # for fewer pictures
+    monkeypatch.setattr(recorded, "STOPS", fewer)
     assert cli.main(["site", str(site)]) == 0
     assert cli.main(["site", str(site)]) == 1 and "not empty" in capsys.readouterr().err
     assert sum(path.stat().st_size for path in site.rglob("*")) < 40e6
@@ -36,14 +40,14 @@ def check_in_a_browser(page, site):
     page.goto((site / "index.html").as_uri())
     book = page.locator(".flip-book")
     expect(book).to_contain_text("Recorded.")
-    for name, stop in {"Spectral radius": "0", "Input scaling": "3", "Hidden size": "1"}.items():
+    for name, stop in {"Spectral radius": "0", "Input scaling": "1", "Hidden size": "0"}.items():
         book.get_by_label(name).fill(stop)
     runs = load_results("trec-sliders").query("spectral_radius == 0 and input_scaling == 3 and hidden_size == 64")
     expect(book).to_contain_text(f"accuracy {runs.accuracy.item():.1f}%")
     expect(book.locator("img")).to_have_js_property("naturalWidth", 1125)
 
     page.get_by_role("link", name="01 Reservoir").click()
-    book.get_by_label("Spectral radius").fill("4")
+    book.get_by_label("Spectral radius").fill("2")
     expect(book).to_contain_text("Measured radius 3.00")
     expect(page.locator("math[display=block]").first).to_be_visible()
 
@@ -53,4 +57,4 @@ def check_in_a_browser(page, site):
     (word := explorer.locator(".ue-said").last).hover()
     expect(explorer.locator(".ue-status")).to_contain_text(f"best-frozen, “{word.inner_text()}”")
     expect(explorer.locator(".ue-read").nth(int(word.get_attribute("data-peak")))).to_be_in_viewport()
-    assert not problems
+    assert page.locator(".ue-explorer:visible").count() == 1 and not problems

@@ -3,7 +3,7 @@
 import base64
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from html import escape, unescape
 from pathlib import Path
@@ -85,7 +85,7 @@ def _name(path: Path) -> str:
     return f"{number} {words.replace('_', ' ').capitalize().replace('Bi esn', 'Bi-ESN')}"
 
 
-def _notebook(path: Path, stand_ins: dict[str, Callable[[], str]]) -> str:
+def _notebook(path: Path, stand_ins: Mapping[str, Callable[[], str]]) -> str:
     parts = []
     for cell in nbformat.reads(as_bytes(public_copy(path)), as_version=4).cells:
         if cell.cell_type == "markdown":

@@ -32,7 +32,8 @@ Frame = Callable[[dict[str, Any]], tuple[Picture, str]]  # from the sliders' val
 def classifier(site: Path) -> str:
     runs = load_results("trec-sliders")
     accuracy = runs.set_index(list(STOPS)).accuracy
-    picture, lines = MovingPicture(3, f"Recorded. {plots.source_of(runs)} Leak rate 1."), {}
+    picture = MovingPicture(3, f"Recorded. {plots.source_of(runs)} Leak rate 1.")
+    lines: dict[str, Any] = {}
     for ax, (name, stops) in zip(picture.grid(1, 3, sharey=True), STOPS.items(), strict=True):
         ax.set_xticks(range(len(stops)), map(spelled, stops))
         ax.set(xlim=(-0.4, len(stops) - 0.6), ylim=(0, 100))
