@@ -46,12 +46,12 @@ def check_in_a_browser(page, site):
     expect(book).to_contain_text(f"accuracy {runs.accuracy.item():.1f}%")
     expect(book.locator("img")).to_have_js_property("naturalWidth", 1125)
 
-    page.get_by_role("link", name="01 Reservoir").click()
+    page.get_by_role("navigation").get_by_role("link", name="01 Reservoir").click()
     book.get_by_label("Spectral radius").fill("2")
     expect(book).to_contain_text("Measured radius 3.00")
     expect(page.locator("math[display=block]").first).to_be_visible()
 
-    page.get_by_role("link", name="07 Random").click()
+    page.get_by_role("navigation").get_by_role("link", name="07 Random").click()
     page.get_by_label("Article").select_option(index=1)
     explorer = page.locator(".ue-explorer:visible")
     (word := explorer.locator(".ue-said").last).hover()
