@@ -229,7 +229,7 @@ class Panel(widgets.VBox):
 
     def _renew_saved_copy(self) -> None:
         values = self._serving.settings | self._serving.queries
-        choices = {name: value for name, value in values.items() if name not in self._examples}
+        choices = {name: value for name, value in values.items() if name not in self._examples and value != ""}
         heading = self._notices + html.note(controls.describe(choices), "A saved panel. Run its cell to use it.")
         if self._has_been_private:
             return self.saved_copy.renew(heading, html.note(WITHHELD))

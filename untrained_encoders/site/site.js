@@ -27,7 +27,7 @@ for (const book of document.querySelectorAll(".flip-book")) {
 for (const chooser of document.querySelectorAll(".chooser")) {
   const menu = chooser.querySelector("select");
   const views = chooser.querySelectorAll(".ue-explorer");
-  const show = () => views.forEach((view, place) => { view.hidden = place !== menu.selectedIndex; });
+  const show = () => views.forEach((view, place) => view.classList.toggle("chosen", place === menu.selectedIndex));
   menu.addEventListener("change", show);
   show();
 }
