@@ -19,7 +19,7 @@ PARTS = (
     "data/checkpoints/*/*.*",
     "data/examples/*.*",
     "data/experiments/*.toml",
-    "data/papers/*.csv",
+    "data/papers/*.*",
     "data/results/*.jsonl",
 )
 TEACHERS_PAGE = "teaching.md"
