@@ -86,8 +86,8 @@ def desk(toy, tmp_path, monkeypatch):
         "cnn_dailymail": corpora.Dataset("cnn_dailymail", "Toy", news[:16], news[16:22], news[22:]),
     }
     monkeypatch.setattr(corpora, "_loaded", small.__getitem__)
-    for name, data in small.items():
-        monkeypatch.setitem(corpora._PUBLISHED, name, lambda data=data: data)
+    monkeypatch.setattr(corpora, "load_published", small.__getitem__)
+    monkeypatch.setattr(corpora, "load_cnn_dailymail", lambda shuffle: small["cnn_dailymail"])
     table = embeddings.load_embeddings("random")
     monkeypatch.setattr(embeddings, "_table", lambda *_: table)
 

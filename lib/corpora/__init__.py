@@ -2,35 +2,22 @@
 
 import os
 import platform
-from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
 
 import lazy_loader
 
-from lib.corpora import published, tasks
 from lib.corpora.dataset import Dataset
 from lib.corpora.docstrings import load_docstrings
 from lib.corpora.news import load_cnn_dailymail, load_stories
 from lib.corpora.probes import PROBES, make_probe
+from lib.corpora.published import CORPORA, load_published
 from lib.support.checks import check_choice
 
 __all__ = ["NAMES", "Dataset", "corpus", "load_dataset", "make_probe"]
 __getattr__, _, _ = lazy_loader.attach(__name__, ["reading"])  # imported on first use
 
-_PUBLISHED: dict[str, Callable[[], Dataset]] = {
-    "trec": published.load_trec,
-    "sms": published.load_sms,
-    "snli": published.load_snli,
-    "trec-fine": partial(published.load_trec, fine=True),
-    "mr": tasks.load_mr,
-    "subj": tasks.load_subj,
-    "banking77": tasks.load_banking77,
-    "sick": tasks.load_sick,
-    "r8": tasks.load_r8,
-    "cnn_dailymail": load_cnn_dailymail,
-}
-NAMES = (*_PUBLISHED, "docstrings")
+NAMES = (*CORPORA, "docstrings")
 
 
 def load_dataset(name: str | os.PathLike, *, task: str | None = None, shuffle: bool = True) -> Dataset:
@@ -59,11 +46,11 @@ def load_dataset(name: str | os.PathLike, *, task: str | None = None, shuffle: b
         return load_docstrings(task or "subjects")
     if task is not None:
         raise ValueError(f"{name} has only one task; `task` is for 'docstrings'.")
-    if name == "cnn_dailymail" and not shuffle:
-        return load_cnn_dailymail(shuffle=False)
-    if name in _PUBLISHED:
-        return _PUBLISHED[str(name)]()
-    if isinstance(name, os.PathLike) or (name and ("/" in str(name) or Path(str(name)).is_dir())):
+    if name == "cnn_dailymail":
+        return load_cnn_dailymail(shuffle)
+    if name in CORPORA:
+        return load_published(str(name))
+    if isinstance(name, os.PathLike) or "/" in str(name) or (name and Path(str(name)).is_dir()):
         return load_stories(name)
     raise ValueError(f"The corpus must be a folder or one of {', '.join(map(repr, NAMES))}; got {name!r}.")
 

@@ -2,10 +2,13 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
+
+SPLITS = ("train", "validation", "test")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -17,11 +20,11 @@ class Dataset:
     train: pd.DataFrame
     validation: pd.DataFrame
     test: pd.DataFrame
-    official_sizes: tuple[int, int, int] | None = None
+    official_sizes: Sequence[int] | None = None
 
     @property
     def sizes(self) -> dict[str, int]:
-        return {"train": len(self.train), "validation": len(self.validation), "test": len(self.test)}
+        return {split: len(getattr(self, split)) for split in SPLITS}
 
     @property
     def shortfall(self) -> str:
@@ -53,6 +56,11 @@ class Dataset:
     def __repr__(self) -> str:
         sizes = ", ".join(f"{n:,} {split}" for split, n in self.sizes.items())
         return f"{self.title}: {sizes}" + (f" ({self.shortfall})" if self.shortfall else "")
+
+
+def shuffled(table: pd.DataFrame) -> pd.DataFrame:
+    """In an order that is fixed for good."""
+    return table.sample(frac=1, random_state=0)
 
 
 def texts_of(table: pd.DataFrame) -> pd.Series | pd.DataFrame:

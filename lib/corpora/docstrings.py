@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lib.corpora.dataset import Dataset
+from lib.corpora.dataset import Dataset, shuffled
 from lib.support.checks import check_choice
 
 # All of these come with the project's requirements; sympy comes with torch.
@@ -24,11 +25,6 @@ SUBJECTS = {
     "tables": ["pandas"],
     "tensors": ["torch"],
 }
-TITLES = {
-    "subjects": "Built-in docstrings, by subject",
-    "pairs": "Built-in docstrings, in pairs",
-    "summaries": "Built-in docstrings, body to summary",
-}
 # A pattern rather than `ast`, which takes ten times as long over this much source.
 _DOCSTRING = re.compile(r':\n +r?"""(.*?)"""', re.DOTALL)
 _ROLE = re.compile(r":[\w:]+:(?=`)")
@@ -38,37 +34,40 @@ _CODE = re.compile(r"\w\(|\w\.[A-Za-z]{2}|--|::|\.\.")
 
 
 def load_docstrings(task: str) -> Dataset:
-    check_choice("task", task, TITLES)
-    make = {"subjects": _subjects, "pairs": _pairs, "summaries": _summaries}[task]
+    tasks = {
+        "subjects": (_subjects, "by subject"),
+        "pairs": (_pairs, "in pairs"),
+        "summaries": (_summaries, "body to summary"),
+    }
+    check_choice("task", task, tasks)
+    make, title = tasks[task]
     entries = _entries()
     # By module, so that a function and its near-identical neighbour fall on the same side.
     tenth = entries.module.map(lambda module: zlib.crc32(module.encode()) % 10)
     parts = entries[tenth < 6], entries[tenth.between(6, 7)], entries[tenth > 7]
     train, validation, test = (make(part).reset_index(drop=True) for part in parts)
-    return Dataset("docstrings", TITLES[task], train, validation, test)
+    return Dataset("docstrings", f"Built-in docstrings, {title}", train, validation, test)
 
 
 def _subjects(entries: pd.DataFrame) -> pd.DataFrame:
     balanced = entries.groupby("subject").head(entries.subject.value_counts().min())
-    return _shuffled(pd.DataFrame({"text": balanced.summary, "label": balanced.subject}))
+    return shuffled(pd.DataFrame({"text": balanced.summary, "label": balanced.subject}))
 
 
 def _pairs(entries: pd.DataFrame) -> pd.DataFrame:
     """Each summary with its own next sentence, and with that of another function on the same subject."""
-    entries = entries[entries.body != ""]
-    entries = entries[entries.duplicated("subject", keep=False)]
-    sentences = entries.body.str.split(r"(?<=\.) (?=[A-Z])", n=1, regex=True).str[0]
+    entries = entries[entries.article != ""]
+    sentences = entries.article.str.split(r"(?<=\.) (?=[A-Z])", n=1, regex=True).str[0]
     others = sentences.groupby(entries.subject).transform(np.roll, 1)
     halves = [
         pd.DataFrame({"premise": entries.summary, "hypothesis": sentence, "label": label})[sentences != others]
         for label, sentence in (("same", sentences), ("different", others))
     ]
-    return _shuffled(pd.concat(halves))
+    return shuffled(pd.concat(halves))
 
 
 def _summaries(entries: pd.DataFrame) -> pd.DataFrame:
-    entries = entries[entries.body != ""]
-    return pd.DataFrame({"article": entries.body, "summary": entries.summary})
+    return entries.loc[entries.article != "", ["article", "summary"]]
 
 
 @cache
@@ -81,14 +80,12 @@ def _entries() -> pd.DataFrame:
         for docstring in _DOCSTRING.findall(source)
         if (entry := _summary_and_body(docstring))
     ]
-    entries = pd.DataFrame(rows, columns=["subject", "module", "summary", "body"])
-    return _shuffled(entries[~entries.summary.str.lower().duplicated()])
+    entries = pd.DataFrame(rows, columns=["subject", "module", "summary", "article"])
+    return shuffled(entries[~entries.summary.str.lower().duplicated()])
 
 
 def _sources(package: str) -> Iterator[tuple[str, str]]:
-    spec = find_spec(package)  # locates a top-level package without importing it
-    if spec is None or spec.origin is None:
-        return
+    spec: Any = find_spec(package)  # locates a top-level package without importing it
     root = Path(spec.origin).parent
     for folder, subfolders, files in os.walk(root):
         subfolders[:] = sorted(set(subfolders) - {"tests", "testing", "include", "__pycache__"})
@@ -117,7 +114,3 @@ def _as_prose(paragraph: str) -> str:
         text = text.replace("*", "")
     text = text.replace("_", " ").replace("  ", " ")
     return text if _PROSE.fullmatch(text) and not _CODE.search(text) else ""
-
-
-def _shuffled(table: pd.DataFrame) -> pd.DataFrame:
-    return table.sample(frac=1, random_state=0)

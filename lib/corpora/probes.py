@@ -4,7 +4,7 @@ Each text is used once. Its label is dealt at random, and its words are then arr
 words a text has says nothing about its label, and a model that is blind to their order is at chance.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +12,11 @@ import pandas as pd
 import regex
 
 from lib.corpora.dataset import Dataset
-from lib.support.checks import check_choice, check_count
+from lib.support.checks import check_choice
+from lib.text.checks import as_texts
 
 MARKERS = ("apple", "horse", "music", "stone")  # the planted words: unlike each other, and one token each
-PLACES = 5
+PLACES = 5  # in "back", so many words follow the answer
 SHORTEST, LONGEST = 5, 12  # words; a longer text is cut
 FEWEST = 5  # texts of each class in a split
 _WORD = regex.compile(r"\w+(?:['’]\w+)*")
@@ -34,15 +35,15 @@ PROBES = {
         ("in order", "swapped"),
     ),
     "back": Probe(
-        "the word k places back",
-        f"Which of apple, horse, music and stone stands {PLACES} places before the last word?",
+        "the word k places back (k = 5)",
+        "Which of apple, horse, music and stone stands 5 places before the last word?",
         MARKERS,
     ),
     "first": Probe("which came first", "Which comes first, apple or horse?", MARKERS[:2]),
 }
 
 
-def make_probe(source: Dataset | pd.DataFrame | Sequence[str], kind: str, *, places: int = PLACES) -> Dataset:
+def make_probe(source: Dataset | pd.DataFrame | Sequence[str], kind: str) -> Dataset:
     """A balanced task on the first 12 words of each text, in lower case and without punctuation.
 
     Parameters
@@ -51,20 +52,16 @@ def make_probe(source: Dataset | pd.DataFrame | Sequence[str], kind: str, *, pla
         Only the texts, premises or articles are read. A `Dataset` keeps its splits. Other texts are split into
         three fifths to fit, a fifth to validate and a fifth to test. Those with the same words count as one.
     kind : {"swapped", "back", "first"}
-        "swapped": were the inner words swapped in pairs? "back": which of four planted words stands `places` before
-        the last word? "first": which of two planted words comes first?
-    places : int
-        For "back". With 0, the answer is the last word.
+        "swapped": were the inner words swapped in pairs? "back": which of four planted words stands five places
+        before the last word? "first": which of two planted words comes first?
     """
     check_choice("The probe", kind, PROBES)
-    check_count("places", places, least=0)
-    shortest = max(SHORTEST, places) if kind == "back" else SHORTEST
     rng, seen = np.random.default_rng(0), set[tuple[str, ...]]()
     if isinstance(source, Dataset):
         name, title = source.name, source.title
-        splits = {split: _new_texts(getattr(source, split), shortest, seen) for split in source.sizes}
+        splits = {split: _new_texts(getattr(source, split), seen) for split in source.sizes}
     else:
-        name, title, texts = "own", "Your texts", _new_texts(source, shortest, seen)
+        name, title, texts = "own", "Your texts", _new_texts(source, seen)
         texts = [texts[row] for row in rng.permutation(len(texts))]
         fifth = len(texts) // 5
         splits = {"train": texts[2 * fifth :], "validation": texts[:fifth], "test": texts[fifth : 2 * fifth]}
@@ -72,17 +69,15 @@ def make_probe(source: Dataset | pd.DataFrame | Sequence[str], kind: str, *, pla
     probe, tables = PROBES[kind], {}
     for split, texts in splits.items():
         each = len(texts) // len(probe.classes)
-        may_be_empty = split == "test" and isinstance(source, Dataset) and source.test.empty
-        if each < FEWEST and not may_be_empty:
+        if each < FEWEST and (texts or split != "test"):  # a corpus need not have a test split
             raise ValueError(
                 f"{title}: the probe {kind!r} needs {FEWEST * len(probe.classes)} different texts of at least "
-                f"{shortest} words in each split, and the {split} split has {len(texts)}."
+                f"{SHORTEST} words in each split, and the {split} split has {len(texts)}."
             )
         labels = rng.permutation(probe.classes * each).tolist()
-        arranged = [_arranged(words, kind, label, places, rng) for words, label in zip(texts, labels, strict=False)]
+        arranged = [_arranged(words, kind, label, rng) for words, label in zip(texts, labels, strict=False)]
         tables[split] = pd.DataFrame({"text": [" ".join(words) for words in arranged], "label": labels})
-    title += f", {probe.title}" + (f" (k = {places})" if kind == "back" else "")
-    return Dataset(f"{name}:{kind}", title, **tables)
+    return Dataset(f"{name}:{kind}", f"{title}, {probe.title}", **tables)
 
 
 def plain_words(text: str) -> list[str]:
@@ -90,9 +85,9 @@ def plain_words(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
-def _arranged(words: list[str], kind: str, label: str, places: int, rng: np.random.Generator) -> list[str]:
-    words = words.copy()
-    if kind == "swapped" and label == "swapped":
+def _arranged(words: list[str], kind: str, label: str, rng: np.random.Generator) -> list[str]:
+    """The same list, with its words arranged to fit the label."""
+    if label == "swapped":
         # The two ends stay, or the first word alone would give the answer away.
         for left in range(1, len(words) - 2, 2):
             words[left], words[left + 1] = words[left + 1], words[left]
@@ -100,7 +95,7 @@ def _arranged(words: list[str], kind: str, label: str, places: int, rng: np.rand
         for other in MARKERS:  # all are planted, so that only their places tell the answer
             if other != label:
                 words.insert(rng.integers(len(words) + 1), other)
-        words.insert(len(words) - places, label)
+        words.insert(len(words) - PLACES, label)
     elif kind == "first":
         early, late = sorted(rng.integers(len(words) + 1, size=2))
         words.insert(late, MARKERS[1] if label == MARKERS[0] else MARKERS[0])
@@ -108,26 +103,16 @@ def _arranged(words: list[str], kind: str, label: str, places: int, rng: np.rand
     return words
 
 
-def _new_texts(source: pd.DataFrame | Sequence[str], shortest: int, seen: set[tuple[str, ...]]) -> list[list[str]]:
+def _new_texts(source: pd.DataFrame | Sequence[str], seen: set[tuple[str, ...]]) -> list[list[str]]:
     """The words of each text that is long enough, unless the same words are in `seen`, to which they are added."""
-    texts, longest = [], max(LONGEST, shortest)
-    for text in _texts(source):
-        start = plain_words(text[: 50 * longest])  # an article need not be read to its end
-        words = [word for word in start if word not in MARKERS][:longest]
-        bag = tuple(sorted(words))
-        if len(words) >= shortest and words[1] != words[2] and bag not in seen:  # a swap of equal words cannot show
-            seen.add(bag)
-            texts.append(words)
-    return texts
-
-
-def _texts(source: pd.DataFrame | Sequence[str]) -> list[str]:
     if isinstance(source, pd.DataFrame):
         source = source.get("text", source.get("premise", source.get("article")))
-    if isinstance(source, str) or not isinstance(source, Iterable):
-        raise ValueError("A probe needs a Dataset, a list of texts, or a column called text, premise or article.")
-    texts = list(source)
-    for row, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise ValueError(f"The text at position {row} is {text!r:.40}, not a string. Drop that row.")
+    texts = []
+    for text in as_texts(source, "texts, or the column called text, premise or article,"):
+        start = plain_words(text[: 50 * LONGEST])  # an article need not be read to its end
+        words = [word for word in start if word not in MARKERS][:LONGEST]
+        bag = tuple(sorted(words))
+        if len(words) >= SHORTEST and words[1] != words[2] and bag not in seen:  # a swap of equal words cannot show
+            seen.add(bag)
+            texts.append(words)
     return texts

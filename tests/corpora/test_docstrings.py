@@ -18,7 +18,10 @@ def test_subjects_are_balanced_clean_and_split_by_module():
 
 
 def test_pairs_are_labelled_by_whether_they_share_a_docstring():
-    pairs, body_of = lib.load_dataset("docstrings", task="pairs").train, docstrings._entries().set_index("summary").body
+    pairs, body_of = (
+        lib.load_dataset("docstrings", task="pairs").train,
+        docstrings._entries().set_index("summary").article,
+    )
     shared = pd.Series([body_of[p].startswith(h) for p, h in zip(pairs.premise, pairs.hypothesis, strict=True)])
     assert (shared == (pairs.label == "same")).mean() > 0.999
     assert (pairs.label == "same").mean() == 0.5

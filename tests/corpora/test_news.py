@@ -9,7 +9,7 @@ import pytest
 
 import lib
 from lib import corpora
-from lib.corpora import news
+from lib.corpora import news, published
 from lib.support.files import Unavailable, cache_folder
 
 STORY = "First line.\n\nSecond line\n\n@highlight\n\nOne point\n\n@highlight\n\nAnother point"
@@ -30,7 +30,7 @@ def packed(tmp_path, monkeypatch):
 
 def test_the_publishers_files_are_downloaded(server, monkeypatch):
     monkeypatch.setenv("HF_ENDPOINT", server.url)
-    for remote in news.published_files():
+    for remote in published.sources("cnn_dailymail")[0]:
         pd.DataFrame(rows(remote.name[:11])).to_parquet(content := io.BytesIO())
         server.files[remote.url.removeprefix(server.url)] = content.getvalue()
     data = lib.load_dataset("cnn_dailymail")
@@ -47,7 +47,7 @@ def test_a_prefix_of_the_published_files_is_a_fair_sample(tmp_path, monkeypatch)
     outlets = np.repeat(["CNN", "Mail"], [1000, 2000])
     table = pd.DataFrame({"article": [f"{name}\n{n} é" for n, name in enumerate(outlets)], "highlights": outlets})
     parts = table[:1000], table[1000:2000], table[2000:], table[:0], table
-    for remote, part in zip(news.published_files(), parts, strict=True):
+    for remote, part in zip(published.sources("cnn_dailymail")[0], parts, strict=True):
         part.to_parquet(folder / remote.name)
     data = lib.load_dataset("cnn_dailymail")
     for split in (data.train, data.test):
@@ -83,16 +83,23 @@ def test_local_files_are_unpacked_once_and_again_when_they_change(packed, monkey
     whole = json.dumps([split.to_numpy().tolist() for split in (first.train, first.validation, first.test)])
     assert first.fingerprint == hashlib.sha256(whole.encode()).hexdigest()[:16]
     with monkeypatch.context() as briefly:
-        briefly.setattr(news, "_read_lines", None)
+        briefly.setattr(news, "read_blocks", None)
         assert lib.load_dataset("cnn_dailymail").fingerprint == first.fingerprint
     (packed / "test.jsonl.xz").write_bytes((packed / "test.jsonl.xz").read_bytes()[:-20])
-    with pytest.raises(ValueError, match=r"test\.jsonl\.xz is not xz-compressed"):
+    with pytest.raises(ValueError, match=r"test\.jsonl\.xz is damaged"):
+        lib.load_dataset("cnn_dailymail")
+
+
+@pytest.mark.parametrize("second", ['{"article": "b"}', '{"article": "b", "highlights": null}', "no JSON"])
+def test_a_file_with_a_bad_row_is_named(packed, second):
+    (packed / "test.jsonl.xz").write_bytes(lzma.compress(f'{{"article": "a", "highlights": "a"}}\n{second}'.encode()))
+    with pytest.raises(ValueError, match=r"test\.jsonl\.xz is damaged"):
         lib.load_dataset("cnn_dailymail")
 
 
 def test_a_missing_shard_is_named(packed):
     (packed / "train-00000-of-00002.jsonl.xz").unlink()
-    with pytest.raises(ValueError, match="1 of the 2 train files"):
+    with pytest.raises(ValueError, match="1 of the 2 files train"):
         lib.load_dataset("cnn_dailymail")
 
 

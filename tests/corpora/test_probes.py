@@ -33,10 +33,9 @@ def test_swapping_keeps_the_words_and_both_ends():
     }
 
 
-@pytest.mark.parametrize("places", [0, 5, 8])
-def test_the_label_stands_so_many_places_back_and_every_text_has_every_marker(places):
-    for words, label in every_row(make_probe([f"Horse {text}" for text in TEXTS], "back", places=places)):
-        assert words[-1 - places] == label
+def test_the_label_stands_five_places_back_and_every_text_has_every_marker():
+    for words, label in every_row(make_probe([f"Horse {text}" for text in TEXTS], "back")):
+        assert words[-6] == label
         assert sorted(word for word in words if word in MARKERS) == sorted(MARKERS)
         assert [word for word in words if word not in MARKERS] == as_written(words)
 
@@ -68,37 +67,25 @@ def test_a_text_is_used_once_and_stays_in_its_split(kind):
 
 
 @pytest.mark.parametrize(
-    ("source", "kind", "places", "cause"),
+    ("source", "kind", "cause"),
     [
-        (TEXTS[:49], "swapped", 5, "needs 10 different texts of at least 5 words .* validation split has 9"),
-        (["too few words", TEXTS[0]] * 200, "first", 5, "train split has 1"),
-        (TEXTS, "back", 16, "at least 16 words"),
-        (TEXTS, "back", -1, "places must be"),
-        (TEXTS, "last", 5, "must be one of 'swapped'"),
-        ([*TEXTS, None], "first", 5, "position 203 is None"),
-        (pd.DataFrame({"body": TEXTS}), "first", 5, "column called text"),
-        ("trec", "first", 5, "a Dataset, a list of texts"),
+        (TEXTS[:49], "swapped", "needs 10 different texts of at least 5 words .* validation split has 9"),
+        (["too few words", TEXTS[0]] * 200, "first", "train split has 1"),
+        (TEXTS, "last", "must be one of 'swapped'"),
+        ([*TEXTS, None], "first", "Row 203 .* is None"),
+        (pd.DataFrame({"body": TEXTS}), "first", "column called text"),
+        ("trec", "first", "must be a list"),
     ],
 )
-def test_a_refusal_names_its_cause(source, kind, places, cause):
+def test_a_refusal_names_its_cause(source, kind, cause):
     with pytest.raises(ValueError, match=cause):
-        make_probe(source, kind, places=places)
-
-
-def test_with_no_memory_the_last_word_is_known_and_the_one_before_is_not():
-    texts, shares = [f"a b c d {row}" for row in range(1000)], []
-    for places in (0, 1):
-        table = make_probe(texts, "back", places=places).train
-        last_words = table.text.str.split().str[-1].where(lambda words: words.isin(MARKERS), "other")
-        shares.append(pd.crosstab(last_words, table.label).max(axis=1).sum() / len(table))
-    # One place back, a last word that is a marker rules out one answer in four, so at best a third are right.
-    assert shares[0] == 1 and shares[1] < 1 / 3 + 0.05
+        make_probe(source, kind)
 
 
 @each_kind
 def test_a_corpus_s_name_with_a_suffix_is_its_probe(kind, monkeypatch):
     toy = Dataset("toy", "Toy", *(pd.DataFrame({"text": TEXTS[start::3]}) for start in range(3)))
-    monkeypatch.setitem(corpora._PUBLISHED, "trec", lambda: toy)
+    monkeypatch.setattr(corpora, "load_published", lambda name: toy)
     assert lib.load_dataset(f"trec:{kind}").fingerprint == make_probe(toy, kind).fingerprint
 
 

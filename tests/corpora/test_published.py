@@ -3,7 +3,6 @@ import io
 import lzma
 import shutil
 import zipfile
-from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -17,6 +16,15 @@ from lib.text import embeddings
 TRAIN = "".join(f"HUM:ind Who made café number {n} ?\n" for n in range(10)).encode("latin-1")
 TEST = b"LOC:city Where is the made-up town ?\n"
 RECORDED_TREC = "845d870027ebce3b"  # as in data/results/trec-headline.jsonl
+RECORDED = {
+    "sms": "9ff7804e4d6b0945",
+    "trec-fine": "b657f269915d8cfa",
+    "mr": "cf9474c1b3f58a1c",
+    "subj": "d5ddcf9ab452da04",
+    "banking77": "8825e755dcb3f342",
+    "sick": "f1941ac7c3147221",
+    "r8": "fa472bb003675e4b",
+}
 
 
 def parquet(**columns):
@@ -26,12 +34,18 @@ def parquet(**columns):
 @pytest.fixture
 def site(server, monkeypatch):
     """A publisher of our own, with our own ten questions."""
-    contents = dict(zip(published.TREC_FILES, (TRAIN, TEST), strict=True))
-    server.files |= {f"/{name}": body for name, body in contents.items()}
-    monkeypatch.setattr(published, "TREC_SITE", server.url)
-    monkeypatch.setattr(published, "TREC_FILES", {n: hashlib.sha256(b).hexdigest() for n, b in contents.items()})
+    be_the_publisher(server, monkeypatch, "trec", TRAIN, TEST)
     monkeypatch.setenv("HF_ENDPOINT", server.url)
     return server
+
+
+def be_the_publisher(server, monkeypatch, name, *bodies):
+    publisher = published.CORPORA[name]["sources"][0]
+    for number, (file, body) in enumerate(zip(publisher, bodies, strict=True)):
+        server.files[f"/{number}"] = body
+        monkeypatch.setitem(
+            publisher, file, {"url": f"{server.url}/{number}", "sha256": hashlib.sha256(body).hexdigest()}
+        )
 
 
 def publish(server, remotes, *bodies):
@@ -55,7 +69,7 @@ def test_download_splits_80_20_and_is_cached(site):
 
 @pytest.mark.parametrize("cause", ["checksum", "cut short", "HTTP 404", "no answer"])
 def test_a_failed_download_names_its_cause_and_leaves_nothing(site, monkeypatch, cause):
-    path = "/train_5500.label"
+    path = "/0"
     if cause == "checksum":
         site.files[path] = TRAIN.replace(b"Who", b"Why")
     elif cause == "cut short":
@@ -87,8 +101,8 @@ def as_mirrored(content):
 
 
 def test_the_mirror_has_the_originals_fingerprint(site, monkeypatch):
-    site.files["/train_5500.label"] = train = b"LOC:city Is a sister\xf0city made up ?\n" + TEST * 9
-    monkeypatch.setitem(published.TREC_FILES, "train_5500.label", hashlib.sha256(train).hexdigest())
+    train = b"LOC:city Is a sister\xf0city made up ?\n" + TEST * 9
+    be_the_publisher(site, monkeypatch, "trec", train, TEST)
     original = lib.load_dataset("trec").fingerprint
     shutil.rmtree(files.cache_folder())
     site.files.clear()
@@ -140,9 +154,7 @@ def test_sms_keeps_file_order_and_open_quotes(site, monkeypatch):
         archive.writestr(
             "SMSSpamCollection", "".join(f'{"spam" if n % 2 else "ham"}\t"note {n}\n' for n in range(1680))
         )
-    site.files["/sms.zip"] = body = buffer.getvalue()
-    remote = replace(published.SMS_ZIP, url=f"{site.url}/sms.zip", sha256=hashlib.sha256(body).hexdigest())
-    monkeypatch.setattr(published, "SMS_ZIP", remote)
+    be_the_publisher(site, monkeypatch, "sms", buffer.getvalue())
     sms = lib.load_dataset("sms")
     assert sms.sizes == {"train": 1000, "validation": 674, "test": 6}
     assert sms.test.iloc[1].tolist() == ['"note 1675', "spam"]
@@ -160,11 +172,11 @@ def test_snli_from_json_lines():
     folder.mkdir(parents=True)
     rows = b'{"premise": "007", "hypothesis": "NA", "label": "neutral"}\n'
     rows += b'{"premise": "1", "hypothesis": "b", "label": "-"}\n'
-    for split in published.SPLITS:
+    for split in ("train", "validation", "test"):
         (folder / f"{split}.jsonl.xz").write_bytes(lzma.compress(rows))
     assert lib.load_dataset("snli").train.to_numpy().tolist() == [["007", "NA", "neutral"]]
     (folder / "test.jsonl.xz").write_bytes(rows)
-    with pytest.raises(ValueError, match=r"test\.jsonl\.xz is not xz"):
+    with pytest.raises(ValueError, match=r"test\.jsonl\.xz is damaged"):
         lib.load_dataset("snli")
 
 
@@ -177,6 +189,11 @@ def test_real_trec(real):
     trec = real("trec")
     assert trec.sizes == {"train": 4362, "validation": 1090, "test": 500}
     assert set(trec.train.label) == {"ABBR", "ENTY", "DESC", "HUM", "LOC", "NUM"}
+
+
+@pytest.mark.parametrize("name", RECORDED)
+def test_a_real_corpus_has_the_records_fingerprint(real, name):
+    assert real(name).fingerprint == RECORDED[name]
 
 
 def test_real_sms(real):

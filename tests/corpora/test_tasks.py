@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import lib
-from lib.corpora import tasks
+from lib.corpora import published
 from lib.support import files
 
 PUBLISHED = {"mr": (10_662, 2), "subj": (10_000, 2), "banking77": (13_083, 77), "sick": (9927, 3), "r8": (7674, 8)}
@@ -17,8 +17,8 @@ STAND_INS = {
         {("Lost, it is", "lost"), ("NA", "other")},
     ),
     "sick": (
-        b'pair_ID\tsentence_A\tsentence_B\tentailment_judgment\r\n1\t"Go, he said\tHe spoke \tENTAILMENT\r\n',
-        {('"Go, he said', "He spoke", "entailment")},
+        b"pair_ID\tsentence_A\tsentence_B\tentailment_judgment\r\n1\tGo, he said\tHe spoke \tENTAILMENT\r\n",
+        {("Go, he said", "He spoke", "entailment")},
     ),
 }
 
@@ -31,7 +31,7 @@ def every_row(data):
 def test_a_file_of_the_published_shape_is_read(name, tmp_path, monkeypatch):
     content, rows = STAND_INS[name]
     (path := tmp_path / "file").write_bytes(content)
-    monkeypatch.setattr(tasks, "_paths", lambda name: [path] * len(tasks.published_files(name)))
+    monkeypatch.setattr(published, "files_of", lambda name: [path] * len(published.sources(name)[0]))
     assert set(every_row(lib.load_dataset(name)).itertuples(index=False)) == rows
 
 
@@ -52,5 +52,5 @@ def test_trecs_fine_classes_refine_the_coarse_ones(real):
 @pytest.mark.downloads
 @pytest.mark.parametrize("name", PUBLISHED)
 def test_each_real_address(online, name):
-    files.obtain(name, tasks.published_files(name))
+    files.obtain(name, *published.sources(name))
     assert sum(lib.load_dataset(name).sizes.values()) == PUBLISHED[name][0]

@@ -5,7 +5,7 @@ import shutil
 from argparse import Namespace
 from pathlib import Path
 
-from lib.corpora import news, published, tasks
+from lib.corpora.published import CORPORA, local_files, sources
 from lib.support.checks import check_choice
 from lib.support.files import Remote, find, obtain, replacing
 from lib.text.embeddings import FASTTEXT, MINILM, MULTILINGUAL
@@ -13,15 +13,8 @@ from untrained_encoders.cli.common import answer
 
 # What each is, about how large a download, and where it is published.
 ITEMS: dict[str, tuple[str, str, list[list[Remote]]]] = {
-    "trec": ("corpus of questions", "0.4 MB", published.sources("trec")),
-    "sms": ("corpus of text messages", "0.2 MB", published.sources("sms")),
-    "snli": ("corpus of sentence pairs", "20 MB", published.sources("snli")),
-    "mr": ("corpus of film reviews", "1.3 MB", [tasks.published_files("mr")]),
-    "subj": ("corpus of opinion and plot", "1.3 MB", [tasks.published_files("subj")]),
-    "banking77": ("corpus of bank requests", "1.1 MB", [tasks.published_files("banking77")]),
-    "sick": ("corpus of sentence pairs", "1.1 MB", [tasks.published_files("sick")]),
-    "r8": ("corpus of news topics", "4.5 MB", [tasks.published_files("r8")]),
-    "cnn_dailymail": ("corpus of news", "800 MB", [news.published_files()]),
+    name: (corpus["about"], corpus["download"], sources(name)) for name, corpus in CORPORA.items() if "about" in corpus
+} | {
     "minilm": ("the default embeddings", "90 MB", [MINILM.files()]),
     "multilingual": ("embeddings, 50 languages", "480 MB", [MULTILINGUAL.files()]),
     "fasttext": ("the paper's embeddings", "1.3 GB", [[FASTTEXT]]),
@@ -65,8 +58,7 @@ def _list(arguments: Namespace) -> None:
 
 def _on_this_machine(name: str) -> list[Path]:
     """The files that loading it would read."""
-    other_forms = news.packed_files() if name == news.NAME else published.unpacked_files(name)
-    return other_forms or find(name, *ITEMS[name][2])
+    return local_files(name) if name in CORPORA else find(name, *ITEMS[name][2])
 
 
 def _copy(paths: list[Path], folder: Path, force: bool) -> Path:

@@ -9,13 +9,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from lib.corpora.reading.grid import Column, Grid, Row, cell
-from lib.corpora.reading.names import LABEL, LABEL_LIKE, PAIRS, SPLIT, SUMMARY, TEXT, TEXT_LIKE, key
+from lib.corpora.reading.names import LABELS, NAMES, TEXTS, key, last_word
 
 # Thai, Japanese and Chinese put no spaces between words, so two of their letters count as one.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|[^\W\d_][^\s\u0e00-\u0e7f\u3040-\u9fff]*")
-_TIME_OR_DATE = re.compile(r"\d:\d\d|\b\d\d?\D.*\b(19|20)\d\d\b")
-# The columns that Label Studio adds to its CSV and JSON-MIN, besides the answers.
-_BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
+_TIME_OR_DATE = re.compile(r"\d:\d\d|\b\d\d?\D.*\b(19|20)\d\d\b|\b(19|20)\d\d[-/.]\d\d")
 
 
 def count_words(value: str) -> int:
@@ -38,7 +36,8 @@ class Profile:
         self.is_full = len(values) >= len(sample) / 2
         self.is_prose = self.mean_words >= 2.5
         repeated = sum(count for count in self.counts.values() if count > 1)
-        self.is_classes = len(self.counts) > 1 and repeated >= total / 2 and self.mean_words <= 6
+        are_dates = all(map(_TIME_OR_DATE.search, self.counts))
+        self.is_classes = len(self.counts) > 1 and repeated >= total / 2 and self.mean_words <= 6 and not are_dates
 
 
 def as_columns(text: Column | Sequence[Column] | None) -> list[Column]:
@@ -74,13 +73,12 @@ class Chooser:
         if summary is not None:
             return self._with_article(self._find("summary", summary))
         if label is not None:
-            labels = [self._find("label", label)]
-        elif len(self.named_texts) < 2 and (summaries := self._summaries(prefer)):
+            return self._with_texts(self._find("label", label))
+        if len(self.named_texts) < 2 and (summaries := self._summaries(prefer)):
             return self._with_article(self._take(summaries, "summary"))
-        elif labels := self._named_labels():
-            self._take(labels, "label")
-        texts = self.named_texts or self._pair() or [self._text()]
-        return roles_of(texts) | {"label": labels[0] if labels else self._label_by_shape()}
+        if labels := self._named_labels():
+            return self._with_texts(self._take(labels, "label"))
+        return self._with_texts(None)
 
     def for_rows(self, pairs: bool) -> list[int]:
         """The columns of texts, in a file that need not have labels."""
@@ -93,7 +91,7 @@ class Chooser:
     def _find(self, option: str, wanted: Column) -> int:
         """The column that the user means, by name or else by position."""
         columns, name = range(len(self.keys)), str(wanted).strip()
-        matches = [column for column in columns if name in (str(column + 1), f"column {column + 1}")]
+        matches: Collection[int] = [column for column in columns if name in (str(column + 1), f"column {column + 1}")]
         if isinstance(wanted, str):
             exact = [column for column in columns if self.grid.titles[column] == name]
             loose = [column for column in columns if key(self.grid.names[column]) == key(name) != ""]
@@ -106,15 +104,20 @@ class Chooser:
         return self._take(matches, option)
 
     def _with_article(self, summary: int) -> dict[str, int]:
-        return {"article": self.named_texts[0] if self.named_texts else self._text(), "summary": summary}
+        return {"article": self.for_rows(pairs=False)[0], "summary": summary}
+
+    def _with_texts(self, label: int | None) -> dict[str, int]:
+        """A label that only its values give away is looked for last, among the columns that are left."""
+        texts = self.named_texts or self._pair() or [self._text()]
+        return roles_of(texts) | {"label": self._label_by_shape() if label is None else label}
 
     def _text(self) -> int:
-        named = self._called(TEXT_LIKE) & self.prose
+        named = self._called(TEXTS) & self.prose
         if any(self.profiles[column].is_full for column in named):
-            rivals = self._ending_in("text") & self.prose
+            rivals = self._ending_in(TEXTS) & self.prose
         else:  # a "comment" that is mostly empty may be the text or a note beside it
             rivals = set(self._shaped_texts())
-        return self._take(self._called(TEXT) or named | rivals, "text")
+        return self._take(self._called(NAMES["text"]) or named | rivals, "text")
 
     def _shaped_texts(self) -> list[int]:
         worded = {column for column in self.free if self.profiles[column].mean_words and self.profiles[column].is_full}
@@ -123,75 +126,72 @@ class Chooser:
         return sorted(varied or texts)
 
     def _pair(self) -> list[int]:
-        for first, second in PAIRS:
+        for first, second in NAMES["pairs"]:
             if self._called({first}) and self._called({second}):
                 return [self._take(self._called({name}), "text") for name in (first, second)]
         return []
 
-    def _named_labels(self) -> list[int]:
+    def _named_labels(self) -> set[int]:
         # A "target" may be a translation, and a "topic" a line of its own for each row.
-        named = self._called(LABEL_LIKE) - (self.prose - self.classes)
-        return self._annotations() or sorted(self._called(LABEL) or (named and named | self._ending_in("label")))
+        named = self._called(LABELS) - (self.prose - self.classes)
+        rivals = self._ending_in(LABELS) & self.classes if named else set()
+        return self._annotations() or self._called(NAMES["label"]) or named | rivals
 
-    def _annotations(self) -> list[int]:
+    def _annotations(self) -> set[int]:
         """In an annotation tool's export, the columns that may hold the annotator's label and not an imported one."""
-        columns = {self.grid.names[column]: column for column in self.free}
-        if {"accept", "answer"} <= columns.keys() and self.profiles[columns["accept"]].counts:  # Prodigy
-            return [columns["accept"]]
-        if {"annotator", "annotation_id"} <= columns.keys():  # nothing here tells an answer from an imported column
-            others = {column for name, column in columns.items() if name not in _BOOKKEEPING}
-            return sorted(others & (self.classes | self._called(LABEL | LABEL_LIKE)) - self._called(TEXT))
-        questions = [column for name, column in columns.items() if name.startswith("choices.")]  # Label Studio's JSON
-        if questions and "data.label" in columns:
-            imported = self.profiles[columns["data.label"]].counts.keys()
-            if len(imported) > 1 and imported.isdisjoint(self.profiles[questions[0]].counts):
-                return [*questions, columns["data.label"]]  # the question may be about something else
+        accepted = {column for column in self._called({"accept"}) if self.profiles[column].counts}
+        if accepted and self._called({"answer"}) and "json" in self.grid.choices["format"]:  # Prodigy
+            return accepted
+        # Label Studio's CSV and JSON-MIN do not tell an answer from an imported column.
+        if {"annotator", "annotation_id"}.issubset(self.grid.names):
+            return (self._shaped_labels() | self._called(LABELS)) - self._called(NAMES["bookkeeping"] + NAMES["text"])
+        questions = {column for column in self.free if self.grid.names[column].startswith("choices.")}  # its JSON
+        for column in self._called({"label"}) if questions else ():
+            imported = self.profiles[column].counts.keys()
+            if len(imported) > 1 and imported.isdisjoint(self.profiles[min(questions)].counts):
+                return questions | {column}  # the question may be about something else
         return questions
 
     def _shaped_labels(self) -> set[int]:
-        return self.classes.intersection(self.free) - self._called(SPLIT)
+        return self.classes.intersection(self.free) - self._called(NAMES["split"])
 
     def _label_by_shape(self) -> int:
-        column = self._take(self._shaped_labels(), "label")
+        shaped = self._shaped_labels()
+        if shaped & self._ending_in(LABELS):  # a "customer id" repeats too, but is no rival of a "ticket category"
+            return self._take(shaped - self._ending_in(["id"]), "label")
+        column = self._take(shaped, "label")
         self.grid.doubts.append(
-            f"The labels were taken from {self._listed([column])} only because its values repeat, as ids or "
-            f"dates may too. Pass label={self.grid.titles[column]!r} if that is right, or name another column."
+            f"The labels were taken from {self._listed([column])} only because its values repeat, as ids "
+            f"may too. Pass label={self.grid.titles[column]!r} if that is right, or name another column."
         )
         return column
 
     def _summaries(self, prefer: str | None) -> set[int]:
         """The columns that may hold summaries; none if the file is one to classify."""
-        summaries = self._called(SUMMARY) - (self.classes - self.prose)
+        summaries = self._called(NAMES["summary"]) - (self.classes - self.prose)
         summaries = summaries - self._called({"abstract"}) or summaries  # beside a "tldr", the abstract is the document
-        if not (self.named_texts or self._called({"article", "document"})):
-            summaries = self._shorter_than_prose(summaries, by=1)  # else there is nothing for them to summarise
-        labels = self._named_labels() or sorted(self._called({"rating", "score", "stars"}) & self.classes)
-        has_labels = labels or self._shaped_labels() - summaries
-        if has_labels and prefer == "label":
+        if not (self.named_texts or self._called({"article", "document"})):  # they need a longer text to summarise
+            longest = max((self.profiles[column].mean_length for column in self.prose - summaries), default=0)
+            summaries = {column for column in summaries if self.profiles[column].mean_length <= longest}
+        if prefer == "summary":  # only then is a "target" known to be no translation
+            return summaries or self._called({"target", "headline"}) & self.prose
+        labels = self._named_labels() or self._called({"rating", "score", "stars"}) & self.classes
+        if prefer == "label" and (labels or self._shaped_labels() - summaries):
             self.free = [column for column in self.free if column not in summaries]  # they are no text to classify
             return set()
-        if summaries and labels and prefer is None:
+        if summaries and labels:
             raise ValueError(
-                f"It has both labels and summaries. Pass label={self.grid.titles[labels[0]]!r} to classify, "
+                f"It has both labels and summaries. Pass label={self.grid.titles[min(labels)]!r} to classify, "
                 f"or summary={self.grid.titles[min(summaries)]!r} to summarise."
             )
-        if summaries or (has_labels and prefer is None):
-            return summaries
-        # A "target" as long as its source is a translation.
-        if headlines := self._shorter_than_prose(self._called({"target", "headline"}) & self.prose, by=1.5):
-            self.grid.doubts.append(f"The summaries were taken from {self._listed(headlines)}. If not, pass summary=.")
-        return headlines
-
-    def _shorter_than_prose(self, columns: set[int], by: float) -> set[int]:
-        longest = max((self.profiles[column].mean_length for column in self.prose - columns), default=0)
-        return {column for column in columns if self.profiles[column].mean_length * by <= longest}
+        return summaries
 
     def _called(self, names: Collection[str]) -> set[int]:
         return {column for column in self.free if self.keys[column] in names}
 
-    def _ending_in(self, word: str) -> set[int]:
-        """Such as "reply_text". A piece of a name can make a column a rival, but never the winner."""
-        return {column for column in self.free if self.keys[column].endswith(word)}
+    def _ending_in(self, words: Collection[str]) -> set[int]:
+        """Such as "reply_text". A piece of a name never wins over another column that could have the role."""
+        return {column for column in self.free if last_word(self.grid.names[column]) in words}
 
     def _take(self, candidates: Collection[int], option: str) -> int:
         """The only one of these columns."""

@@ -44,9 +44,8 @@ def likely_separator(text: str, wide: bool) -> str | None:
         # With quoting or without, whichever is better: a stray quotation mark can swallow the rows under it.
         readings = ([row for row in _reader(top, mark, quoting) if not is_empty(row)] for quoting in ("double", "none"))
         rows = max(readings, key=_evenness)
-        if (
-            mark == "\t" and _evenness(rows) >= 0.9
-        ):  # prose is full of commas and has no tabs, so these outweigh anything else
+        # Prose is full of commas and has no tabs, so these outweigh anything else.
+        if mark == "\t" and _evenness(rows) >= 0.9:
             return mark
         has_names = any(sum(map(is_known, row)) > 1 and (_is_tight(row) or all(map(is_known, row))) for row in rows[:5])
         tight, split = _share(map(_is_tight, rows)), _share(len(row) > 1 for row in rows)

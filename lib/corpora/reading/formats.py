@@ -17,8 +17,6 @@ from lib.corpora.reading.header import find_header
 from lib.corpora.reading.lines import is_fasttext, is_trec, read_lines
 from lib.corpora.reading.report import FORM, ReadingWarning
 
-# Plain ASCII may look like the first two. The last is too like the far commoner cp1252.
-_UNLIKELY_ENCODINGS = ("utf-7", "hz", "iso8859-15")
 _BINARY = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
 _REFUSED = {
     (b"\xd0\xcf\x11\xe0",): "It is an old .xls workbook, or has a password. Save it as xlsx or CSV, without one.",
@@ -41,7 +39,7 @@ def opened(path: str | os.PathLike, options: Options) -> Iterator[Grid]:
             grid = records.read_parquet(file) if format == "parquet" else _read_text(file, options)
         if all(map(is_empty, grid.rows.values())):
             raise ValueError("It is empty.")
-        if not grid.names or (options.format == "text" and options.header is not None):
+        if not grid.names or (options.format in ("text", "lines") and options.header is not None):
             find_header(grid, options)
         for name in FORM:
             if getattr(options, name) is not None and name not in grid.choices:
@@ -63,20 +61,7 @@ def read_document(path: str | os.PathLike, encoding: str | None = None) -> str:
 
 def _decode(data: bytes, given: str | None) -> tuple[str, str, list[str]]:
     """The text with plain line ends and no byte-order mark, its encoding, and a doubt if that is a guess."""
-    encoding = (
-        given
-        or chardet.detect(
-            data,
-            max_bytes=len(data) + 1,
-            exclude_encodings=_UNLIKELY_ENCODINGS,
-            prefer_superset=False,
-            compat_names=False,
-        )["encoding"]
-    )
-    if encoding in ("ascii", "utf-8-sig"):
-        encoding = "utf-8"  # the name that people know both by
-    if encoding is None:
-        raise ValueError("It is not text, xlsx or parquet. Save it as CSV, or pass its encoding=.")
+    encoding = given or _encoding_of(data)
     try:
         text = data.decode(encoding)
     except (LookupError, TypeError):
@@ -92,6 +77,22 @@ def _decode(data: bytes, given: str | None) -> tuple[str, str, list[str]]:
         return text, encoding, []
     line = text.count("\n", 0, sample.start()) + 1
     return text, encoding, [f"It was read as {encoding}. If {sample[0]!r} on line {line} looks wrong, pass encoding=."]
+
+
+def _encoding_of(data: bytes) -> str:
+    detected = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        exclude_encodings=["iso8859-15"],  # too like the far commoner cp1252
+        prefer_superset=False,
+        compat_names=False,
+    )["encoding"]
+    if detected and detected.startswith(("utf-16", "utf-32")):
+        return detected
+    # chardet takes UTF-8 with one bad byte for a code page, which garbles every accent. Read as UTF-8, it is refused.
+    text = data.decode(errors="replace")
+    non_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    return detected if detected and text.count("\ufffd") > non_ascii / 2 else "utf-8"
 
 
 @contextmanager
@@ -123,7 +124,7 @@ def _read_text(path: Path, options: Options) -> Grid:
         grid = read_delimited(text, options)
     else:
         check_shape(text.count("\n"))
-        grid = records.read_json_lines(text) if format == "jsonl" else read_lines(text, format, options)
+        grid = records.read_json_lines(text) if format == "jsonl" else read_lines(text, format, options.format is None)
     grid.choices["encoding"] = encoding
     grid.doubts = doubts + grid.doubts
     return grid

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -108,7 +108,7 @@ class Grid:
             raise ValueError(f"No row can be used: {account}. If the columns are wrong, pass text= and label=.")
         return table[reasons == ""] if any(reasons) else table  # no needless copy
 
-    def beside(self, names: set[str], lines: pd.Index) -> pd.Series:
+    def beside(self, names: list[str], lines: pd.Index) -> pd.Series:
         """Each line's cell in the column that has one of these names, in lower case; "" if there is none."""
         for column, name in enumerate(self.names):
             if key(name) in names:
@@ -156,18 +156,14 @@ class Grid:
             unused=[title for column, title in enumerate(self.titles) if column not in columns.values()],
             unit=self.unit,
             rows=len(lines),
-            skipped=_where(self.skipped, lambda line: line not in lines),
-            spills=_where(self.spills, lambda line: line in lines),
+            skipped=dict(self.skipped),
+            spills=dict(self.spills),
             **findings,
         )
         report["warnings"] = [*self.doubts, *report.cautions()]
         if not quiet:
             report.announce()
         return report
-
-
-def _where(groups: dict[str, list[int]], condition: Callable[[int], bool]) -> dict[str, list[int]]:
-    return {name: chosen for name, lines in groups.items() if (chosen := list(filter(condition, lines)))}
 
 
 def is_empty(row: Row) -> bool:

@@ -122,10 +122,6 @@ def _names(grid: Grid, header: Row, below: list[Row]) -> list[str]:
         lengths = sorted(len(row) for row in below if len(row) > 1) or [1]
         return [""] * min(usual, lengths[len(lengths) // 10])
     # R writes no heading over its row numbers. A space after the last separator shows that it was typed in a text.
-    if (
-        len({row[0] for row in below if len(row) > len(header) and row[0].isdigit() and row[-1][:1].strip()})
-        == len(below)
-        > 0
-    ):
+    if below and all(len(row) > len(header) and row[0].isdigit() and row[-1][:1].strip() for row in below):
         return ["", *header]
     return header[: max(extent(header), usual)]

@@ -12,7 +12,7 @@ from lib.corpora.reading.columns import Chooser, as_columns
 from lib.corpora.reading.formats import opened
 from lib.corpora.reading.grid import Column, Grid, Items, Options, Row, cell, check_length, extent
 from lib.corpora.reading.labels import SPREADSHEET_ERRORS, class_key, settle_labels
-from lib.corpora.reading.names import SPLIT
+from lib.corpora.reading.names import NAMES
 from lib.progress import track
 from lib.support.checks import check_choice
 
@@ -113,13 +113,11 @@ def read_labelled(
 
 def _examples(grid: Grid, columns: dict[str, int]) -> pd.DataFrame:
     """The chosen cells of each row, indexed by its line."""
-    label, examples = columns.get("label"), {}
     spilled = {line for line, row in grid.body.items() if grid.excess(row)}
-    # Only in rows that have not spilled is the label sure to be in its place.
-    labels = (
-        {cell(grid.body[line], label) for line in grid.body.keys() - spilled} if spilled and label is not None else ()
-    )
-    classes = set(map(class_key, labels))
+    examples, classes = {}, set()
+    if spilled and "label" in columns:  # only in the other rows is the label sure to be in its place
+        labels = {cell(row, columns["label"]) for line, row in grid.body.items() if line not in spilled}
+        classes = set(map(class_key, labels))
     header = [grid.names[column].strip() for column in columns.values()] if grid.choices.get("header") else None
     for line, row in track(grid.body.items(), "Reading"):
         if line in spilled:
@@ -163,7 +161,7 @@ def _check_quotations(grid: Grid, labels: set[str]) -> None:
 def _audit(grid: Grid, table: pd.DataFrame, train: pd.DataFrame | None, trained: set[str]) -> dict[str, Any]:
     """What would make a score on these examples mislead, as lists of lines and of classes."""
     inputs, lines = list(table.columns[:-1]), table.index
-    texts, splits = _hashed(table[inputs]), grid.beside(SPLIT, lines)
+    texts, splits = _hashed(table[inputs]), grid.beside(NAMES["split"], lines)
     labels = table.get("label", pd.Series("", lines))
     classes = Counter(filter(None, labels.tolist()))
     overlap = splits.isin(_HELD_OUT) & texts.isin(texts[splits.str.startswith("train")])

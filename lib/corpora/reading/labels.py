@@ -38,7 +38,7 @@ def settle_labels(
     reasons = table["label"].map(faults | dict.fromkeys(single, "") | {"": "no label"})
     table["label"] = table["label"].map(single)
 
-    answers = grid.beside({"answer"}, table.index)
+    answers = grid.beside(["answer"], table.index)
     if grid.choices["format"] == "jsonl" and grid.names[column] != "answer":  # Prodigy
         if len(set(single.values())) == 1:  # every text was asked about one label, so "reject" is the other class
             table.loc[answers == "reject", "label"] = "not " + table["label"]

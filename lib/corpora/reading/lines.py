@@ -3,15 +3,14 @@
 import re
 from collections import Counter, defaultdict
 
-from lib.corpora.reading.grid import Grid, Options, Row
-from lib.corpora.reading.names import is_known
+from lib.corpora.reading.grid import Grid, Row
 
 _FASTTEXT = re.compile(r"(?<!\S)__label__(\S+)[ \t]*", re.IGNORECASE)
 _JOINT = re.compile("[,;|]?__label__")
 _TREC = re.compile(r"\s*(([A-Za-z]+):[A-Za-z_]+)(?:\s+|$)(.*)")
-_TREC_CLASSES = {"ABBR", "DESC", "ENTY", "HUM", "LOC", "NUM"}
+_TREC_CLASS = re.compile(r"(ABBR|DESC|ENTY|HUM|LOC|NUM):\w+ [^\t]*", re.IGNORECASE)
 _LEADING = re.compile(r"\s*([^\s:,;]*)[:,;]?\s*")
-# Unlabelled sentences also begin with the same few words, and these must not be taken for labels.
+# Many sentences begin with the same few words, which are no part of a label.
 _OPENERS = re.compile(r"wh(at|o|y|en|ere|ich)|how|the|an?|this|that|it|is|i|we|you|my|can|do|please", re.IGNORECASE)
 
 
@@ -23,42 +22,21 @@ def is_fasttext(lines: list[str]) -> bool:
 
 def is_trec(lines: list[str]) -> bool:
     """In "spam:win a prize", the word after the colon is no fine class, and must stay in the text."""
-    tags = Counter(match.group(1, 2) for line in lines if "\t" not in line and (match := _TREC.match(line)))
-    counts = (
-        count
-        for (_, coarse), count in tags.items()
-        if coarse.upper() in _TREC_CLASSES or (count > 1 and coarse.isupper())
-    )
-    return sum(counts) > 0.8 * len(lines)
+    return len(list(filter(_TREC_CLASS.fullmatch, lines))) > 0.8 * len(lines)
 
 
-def read_lines(text: str, format: str, options: Options) -> Grid:
-    lines, doubts = text.removesuffix("\n").split("\n"), []
-    if format == "text" and options.format is None and _begin_with_labels(lines):
-        if options.wide:
-            format = "lines"
-            doubts.append("The first word of each line was taken as its label. Pass format='lines' if that is so.")
-        else:
-            doubts.append("Each line was taken whole. If its first word is a label, pass format='lines'.")
+def read_lines(text: str, format: str, is_detected: bool) -> Grid:
     names, split = {
         "fasttext": (["label", "text"], _fasttext),
         "trec": (["label", "fine", "text"], _trec),
         "lines": (["label", "text"], _leading),
         "text": (["text"], lambda line: [line]),
     }[format]
+    lines = text.removesuffix("\n").split("\n")
     rows = {number: split(line) if line.strip() else [] for number, line in enumerate(lines, 1)}
-    if format == "lines" and rows[1] and all(map(is_known, rows[1])):
-        return Grid(rows, {"format": format, "header": 1}, names, start=2)
-    if format == "fasttext" and options.format is None:
+    if format == "fasttext" and is_detected:
         _check_labels_are_one_word(rows)
-    return Grid(rows, {"format": format}, names, doubts=doubts)
-
-
-def _begin_with_labels(lines: list[str]) -> bool:
-    words = Counter(_leading(line)[0].casefold() for line in lines if line.strip())
-    repeated = sum(count for word, count in words.items() if word and count > 1)
-    openers = list(filter(_OPENERS.fullmatch, words))
-    return len(words) > 1 and repeated >= 0.75 * words.total() and len(openers) < 2
+    return Grid(rows, {"format": format}, names)
 
 
 def _check_labels_are_one_word(rows: dict[int, Row]) -> None:

@@ -1,38 +1,25 @@
-"""What people call their columns."""
+"""What people call their columns. `names.toml` has the lists."""
 
 import re
+import tomllib
 import unicodedata
 from collections.abc import Iterable
+from pathlib import Path
 
-# Each role has its own names, which settle the matter, and other usual ones.
-TEXT = {"text", "texts"}
-TEXT_LIKE = {
-    *("sentence", "message", "review", "tweet", "comment", "body", "content", "question", "utterance"),
-    *("description", "document", "article", "sms", "query", "post", "email", "feedback", "phrase", "dialogue"),
-    *("story", "transcript", "narrative", "input", "prompt", "abstract"),
-}
-LABEL = {"label", "labels", "goldlabel"}
-LABEL_LIKE = {
-    *("class", "category", "target", "sentiment", "intent", "emotion", "topic", "tag", "polarity"),
-    *("coarselabel", "isduplicate", "y"),
-}
-SUMMARY = {"summary", "summaries", "highlights", "abstract", "tldr", "synopsis"}
-SPLIT = {"split", "set", "subset", "partition"}
-PAIRS = (
-    ("premise", "hypothesis"),
-    ("1string", "2string"),
-    ("question", "sentence"),
-    ("text", "textpair"),
-    *((stem + a, stem + b) for stem in ("sentence", "sent", "text", "question", "s") for a, b in ("12", "ab")),
-)
-_KNOWN = {"id", "title", "subject", "headline", "rating", "score"}.union(
-    TEXT, TEXT_LIKE, LABEL, LABEL_LIKE, SUMMARY, *PAIRS
-)
+NAMES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+TEXTS = NAMES["text"] + NAMES["text_like"]
+LABELS = NAMES["label"] + NAMES["label_like"]
+_KNOWN = set(TEXTS).union(LABELS, NAMES["summary"], NAMES["other"], *NAMES["pairs"])
 
 
 def key(name: str) -> str:
     """The name without its case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def last_word(name: str) -> str:
+    """That of "Ticket text", "ticket_text" and "ticketText" is "text"."""
+    return key(re.split(r"[\W_]+(?=\w)|(?<=[a-z])(?=[A-Z])", name)[-1])
 
 
 def is_known(name: str, expected: Iterable[str] = ()) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -18,8 +18,7 @@ from lib.corpora.reading.report import listed
 def _object(pairs: list[tuple[str, Any]]) -> dict:
     """Of two values under one key, a plain dict would keep only the last."""
     if len(record := dict(pairs)) < len(pairs):
-        twice = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise ValueError(f"An object in it has the key {twice!r} twice. Rename or remove one.")
+        raise ValueError(f"An object in it has a key twice, among {listed(list(record))}. Rename or remove one.")
     return record
 
 
@@ -90,13 +89,13 @@ def _flat(table: Any) -> Any:
 
 def _records(document: Any, sheet: str | None) -> tuple[list, str | None]:
     """The rows of any usual layout, and the key under which they were found."""
-    if isinstance(document, list):
-        return document, None
-    if not isinstance(document, dict):
-        raise ValueError("It holds no list of records.")
     match document:
+        case list():
+            return document, None
         case {"columns": list(names), "data": list(rows)}:
             return [names, *rows], None
+        case str() | bool() | None:
+            raise ValueError("It holds no list of records.")
     tables = [
         key for key, part in document.items() if isinstance(part, list) and part and isinstance(part[0], dict | list)
     ]
@@ -163,14 +162,14 @@ def _flattened(record: dict, prefix: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def _as_text(value: Any) -> str:
-    if isinstance(value, str):
-        # JSON can hold half of an emoji, as where a post was cut short. No table or tokeniser can.
-        return value if value.isascii() else _HALF_CHARACTER.sub("\ufffd", value)
-    if value is None or value != value:
-        return ""
-    if isinstance(value, list):
-        lines = "\n".join(map(_as_text, value))
-        return Items(lines) if len(value) > 1 else lines
-    if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
-    return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, bool | dict) else str(value)
+    match value:
+        case str():  # JSON can hold half of an emoji, as where a post was cut short. No table or tokeniser can.
+            return value if value.isascii() else _HALF_CHARACTER.sub("\ufffd", value)
+        case list():
+            lines = "\n".join(map(_as_text, value))
+            return Items(lines) if len(value) > 1 else lines
+        case bytes():
+            return value.decode(errors="backslashreplace")
+        case bool() | dict():
+            return json.dumps(value, ensure_ascii=False, default=str)
+    return "" if pd.isna(value) else str(value)

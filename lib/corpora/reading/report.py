@@ -8,17 +8,15 @@ from typing import Any
 from lib.support.checks import counted
 
 FORM = ("format", "encoding", "sheet", "separator", "quoting", "header")
-_OF_LINES = {
-    "duplicates": "Duplicates of an earlier text were kept in {}. Keep copies on one side of any split of your own.",
-    "conflicts": "A duplicate has another label than its first copy in {}.",
-    "overlap": "The text also occurs in the training data in {}, so a score on these rows will be too high.",
-    "textless": "There is no text in {}.",
-    "errors": "The text is a spreadsheet's error, such as #NAME?, in {}.",
-}
-_OF_CLASSES = {
-    "rare": "Very rare classes, with too few examples to learn and score: {}.",
-    "unseen": "Classes that the training data lacks: {}.",
-    "placeholders": "Kept as classes, though they may mean that there is no label: {}.",
+_CAUTIONS = {  # for the report's lists of lines and of classes
+    "duplicates": "Duplicates of an earlier text were kept in {lines}. Keep copies on one side of your own splits.",
+    "conflicts": "A duplicate has another label than its first copy in {lines}.",
+    "overlap": "The text also occurs in the training data in {lines}, so a score on these rows will be too high.",
+    "textless": "There is no text in {lines}.",
+    "errors": "The text is a spreadsheet's error, such as #NAME?, in {lines}.",
+    "rare": "Very rare classes, with too few examples to learn and score: {classes}.",
+    "unseen": "Classes that the training data lacks: {classes}.",
+    "placeholders": "Kept as classes, though they may mean that there is no label: {classes}.",
 }
 
 
@@ -61,10 +59,11 @@ class Report(dict[str, Any]):
             yield f"Cells spill past the last column in {located(lines, self['unit'])}, and were {outcome}."
         if respelled := self.get("respelled"):
             yield f"Labels were respelled: {listed(list(respelled))} as {listed(list(respelled.values()))}."
-        yield from (say.format(located(self[name], self["unit"])) for name, say in _OF_LINES.items() if self.get(name))
         if len(self.get("classes", ())) == 1:
             yield f"Every row has the label {listed(list(self['classes']))}, and a classifier needs two."
-        yield from (say.format(listed(self[name])) for name, say in _OF_CLASSES.items() if self.get(name))
+        for name, caution in _CAUTIONS.items():
+            if items := self.get(name):
+                yield caution.format(lines=located(items, self["unit"]), classes=listed(items))
 
 
 def listed(items: list, most: int = 8) -> str:

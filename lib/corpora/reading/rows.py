@@ -47,7 +47,7 @@ def read_rows(
         # Cells under the header's own empty cells are columns of the file too.
         header = grid.rows.get(grid.choices.get("header", 0))
         width = max(len(grid.names), len(header) if header else len(grid.names) + grid.padding)
-        rows = _rows(grid, columns, width)
+        grid.body = rows = _rows(grid, columns, width)  # so that the empty rows among them do not count as skipped
     grid.doubt(
         "A quoted text runs over several lines in {}. If those are rows of their own, "
         "pass quoting='none'; if not, quoting='double'.",

@@ -18,6 +18,7 @@ from openpyxl.utils import coordinate_to_tuple, range_boundaries
 from lib.corpora.reading.grid import Grid, Row, Typed, check_shape, check_size
 from lib.corpora.reading.report import listed
 from lib.progress import track
+from lib.support.checks import check_choice
 
 _LONGEST_GAP = 1000  # empty rows that are kept between two full ones; a stray cell may be a million rows down
 _ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005f|FFF[EF])_")  # a character that XML cannot hold, or the _ of this form
@@ -83,10 +84,8 @@ def _repaired(path: Path) -> io.BytesIO:
 def _choose_sheet(sheets: list[Any], wanted: str | None, doubts: list[str]) -> str:
     names = [sheet.title for sheet in sheets]
     if wanted is not None:
-        for name in names:
-            if name.strip().casefold() == str(wanted).strip().casefold():
-                return name
-        raise ValueError(f"It has no sheet {wanted!r}. Pass sheet= one of {listed(names, 30)}.")
+        check_choice("sheet", str(wanted), names)
+        return str(wanted)
     filled, tables = [], []
     for sheet in sheets:
         if widths := [len(row) for _, row in islice(_filled_rows(sheet), 30)]:
@@ -110,15 +109,16 @@ def _filled_rows(sheet: Any) -> Iterator[tuple[int, Cells]]:
 
 def _as_text(cell: Any) -> str:
     value, number_format = cell.value, cell.number_format or "General"
-    if isinstance(value, str):
-        return _ESCAPED.sub(lambda match: chr(int(match[1], 16)), value)
-    if isinstance(value, bool):
-        text = str(value).upper()
-    elif isinstance(value, int | float) and value % 1 == 0:
-        digits = 0 if number_format.strip("0") else len(number_format)  # 007 is stored as 7 with the format 000
-        text = str(int(value)).zfill(digits)
-    else:
-        text = str(value).removesuffix(" 00:00:00")
+    match value:
+        case str():
+            return _ESCAPED.sub(lambda match: chr(int(match[1], 16)), value)
+        case bool():
+            text = str(value).upper()
+        case int() | float() if value % 1 == 0:
+            digits = 0 if number_format.strip("0") else len(number_format)  # 007 is stored as 7 with the format 000
+            text = str(int(value)).zfill(digits)
+        case _:
+            text = str(value).removesuffix(" 00:00:00")
     typed = Typed(text)
     typed.value, typed.number_format = value, number_format
     return typed

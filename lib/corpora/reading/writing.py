@@ -1,11 +1,9 @@
 """A table written to a file, in a form that runs no formula."""
 
-import csv
 import io
-import json
 import os
 import re
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -50,26 +48,26 @@ def write_rows(table: pd.DataFrame, target: str | os.PathLike | IO, format: str 
 
 def _content(table: pd.DataFrame, format: str) -> bytes:
     check_choice("format, or else the file's suffix,", format, ("csv", "tsv", "xlsx", "jsonl", "json", "parquet"))
-    headings = list(map(str, table.columns))
-    if format == "parquet":
-        return table.set_axis(_keys(headings), axis=1).to_parquet(index=False)
-    rows = table.astype(object).where(table.notna(), None).to_numpy().tolist()  # Python's own values
+    table = table.rename(columns=str)
     if format == "xlsx":
-        return _workbook([headings, *rows])
+        return _workbook([list(table), *table.to_numpy(object, na_value=None).tolist()])  # Python's own values
     if format in ("csv", "tsv"):
-        stream, separator = io.StringIO(), "," if format == "csv" else "\t"
-        # The default line end has both CR and LF, so that a cell with either is quoted.
-        writer = csv.writer(stream, delimiter=separator)
-        writer.writerows([_defused(value, separator) for value in row] for row in [headings, *rows])
-        return stream.getvalue().encode()
-    keys = _keys(headings)
-    records = [json.dumps(dict(zip(keys, row, strict=True)), ensure_ascii=False, default=str) for row in rows]
-    return ("\n".join([*records, ""]) if format == "jsonl" else "[\n" + ",\n".join(records) + "\n]\n").encode()
+        separator = "," if format == "csv" else "\t"
+        defused = partial(_defused, separator=separator)
+        table = table.astype(object).map(defused, na_action="ignore").rename(columns=defused)
+        # With both CR and LF in the line end, a cell that has either is quoted.
+        return table.to_csv(sep=separator, index=False, lineterminator="\r\n").encode()
+    table.columns = _keys(list(table))
+    if format == "parquet":
+        return table.to_parquet(index=False)
+    return table.to_json(
+        orient="records", lines=format == "jsonl", force_ascii=False, double_precision=15, date_format="iso"
+    ).encode()
 
 
 def _defused(value: Any, separator: str) -> str:
     """The value, with an apostrophe wherever a spreadsheet could begin a formula."""
-    text = "" if value is None else _FORMULA_INSIDE[separator].sub(r"\g<0>'", str(value))
+    text = _FORMULA_INSIDE[separator].sub(r"\g<0>'", str(value))
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 

@@ -50,6 +50,22 @@ def test_a_piece_of_a_name_wins_nothing(read, tickets, headings):
         read(table.to_csv(index=False, header=headings.split(",")))
 
 
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [("Customer message", "Ticket category"), ("reviewText", "reviewSentiment"), ("ticket_text", "class_label")],
+)
+def test_ids_and_dates_are_no_rivals(read, tickets, text, label):
+    others = {"Ticket ID": range(15), "customerId": ["C1", "C2", "C3"] * 5, "Date": ["2024-03-01", "3/2/2024", ""] * 5}
+    rows, report = read(pd.DataFrame(others | {text: tickets.text, label: tickets.label}).to_csv(index=False))
+    assert (rows, list(report["columns"].values())) == (tickets.to_numpy().tolist(), [text, label])
+
+
+def test_a_whole_name_does_not_beat_a_longer_one_in_silence(read, tickets):
+    table = pd.DataFrame({"Customer message": tickets.text, "description": tickets.text, "label": tickets.label})
+    with pytest.raises(ValueError, match=r"could be 'Customer message'.*'description'"):
+        read(table.to_csv(index=False))
+
+
 @pytest.mark.parametrize("stray", ["Billing", "BILLING", "billing."])
 def test_a_stray_spelling_joins_its_class(read, stray):
     _, report = read(with_labels(["billing"] * 12 + [stray] * 2 + ["login"] * 5))

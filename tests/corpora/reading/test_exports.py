@@ -134,7 +134,7 @@ def test_joined_labels_are_classes_if_named_or_trained_on(read):
 
 
 def test_an_answer_is_prodigy_s_only_in_json_lines(read):
-    assert read("text,label,answer\none,a,Accept\ntwo,b,Reject\n")[0] == [["one", "a"], ["two", "b"]]
+    assert read("text,label,answer,accept\none,a,Accept,yes\ntwo,b,Reject,no\n")[0] == [["one", "a"], ["two", "b"]]
 
 
 def label_studio(*answers):
@@ -188,10 +188,11 @@ def test_a_survey_with_two_rows_of_headings(read):
     assert read_rows(INPUTS / "survey_three_headers.csv", "Q1", quiet=True).table.Q2.tolist() == LABELS
 
 
-def test_a_headline_is_a_summary_where_there_are_no_labels(read):
-    table, report = opened("story_headline.csv")
+def test_a_headline_is_a_summary_only_if_summaries_are_wanted(read):
+    with pytest.raises(ValueError, match="summary="):
+        opened("story_headline.csv")
+    table, report = opened("story_headline.csv", prefer="summary")
     assert (len(table), table.summary[0], report["columns"]["article"]) == (24, FIRST, "Story")
-    assert "summaries were taken from 'Headline'" in report["warnings"][0]
     content = pd.read_csv(INPUTS / "story_headline.csv").assign(team=LABELS).to_csv(index=False)
     assert read(content)[1]["columns"] == {"text": "Story", "label": "team"}
     assert read(content, prefer="summary")[1]["columns"] == {"article": "Story", "summary": "Headline"}
@@ -203,10 +204,10 @@ def test_a_translation_is_no_summary(read):
 
 
 def test_lists_of_sentences():
-    table, report = opened("sentence_lists.jsonl")
+    table, report = opened("sentence_lists.jsonl", prefer="summary")
     assert (len(table), report["columns"]) == (24, {"article": "source", "summary": "target"})
     assert table.summary[0] == f"{FIRST}.\nA billing problem waits for an answer."
-    assert "a list in 24 rows" in report["warnings"][1] and "another reference" in report["warnings"][1]
+    assert "a list in 24 rows" in report["warnings"][0]
 
 
 def test_a_caller_may_prefer_summaries_without_naming_a_column():

@@ -40,7 +40,6 @@ WRITERS = {
     "json": lambda t, path: t.to_json(path, orient="records", indent=2),
     "parquet": lambda t, path: t.to_parquet(path),
     "fasttext": lambda t, path: path.write_text(lines(t, "__label__{label} {text}"), "utf-8"),
-    "lines": lambda t, path: path.write_text(lines(t, "{label} {text}"), "utf-8"),
 }
 
 
@@ -48,8 +47,7 @@ WRITERS = {
 def test_a_format_is_known_by_its_content(read, tickets, format):
     rows, report = read(lambda path: WRITERS[format](tickets, path), "no extension")
     assert rows == tickets.to_numpy().tolist()
-    assert (report["format"], report["skipped"]) == (format, {})
-    assert len(report["warnings"]) == (format == "lines")  # there, nothing but its place marks the label
+    assert (report["format"], report["skipped"], report["warnings"]) == (format, {}, [])
 
 
 @pytest.mark.parametrize("format", WRITERS)
@@ -131,6 +129,19 @@ def test_a_file_cut_in_a_character_is_refused_by_its_line(read, encoding):
         read("label,text\na,карта\nb,посылка".encode(encoding)[:-1])
 
 
+@pytest.mark.parametrize("damage", [b"caf\xe9 noir,a\n", "caf\xe9".encode()[:-1]], ids=["stray byte", "cut"])
+@pytest.mark.parametrize("text", ["Très déçu par le café", "Посылка не пришла", "我的包裹还没有送到"])
+def test_damaged_utf8_is_refused_by_its_line_and_not_read_as_a_code_page(read, text, damage):
+    with pytest.raises(ValueError, match="Line 32 is not utf-8"):
+        read(("text,label\n" + f"{text},a\n" * 30).encode() + damage)
+
+
+@pytest.mark.parametrize("text", ["old\x1b[2J zinc", "a \x1b[1mcafé\x1b[0m", "a bell\x07", "a \x1b$B shift"])
+def test_control_characters_are_text(read, text):
+    rows, report = read(f"text,label\n{text},a\n")
+    assert (rows, report["encoding"]) == ([[text, "a"]], "utf-8")
+
+
 def test_accents_inside_ascii_words_are_western(read):
     rows = [[f"{('Não é ação', 'É ótimo à mão')[n % 2]} {n}", "ab"[n % 2]] for n in range(30)]
     assert read("".join(f"{text},{label}\n" for text, label in [["text", "label"], *rows]).encode("cp1252"))[0] == rows
@@ -153,7 +164,8 @@ def test_a_line_break_in_every_text_of_a_tsv(read):
 
 
 def test_labelled_lines_may_have_a_header(read, tickets):
-    assert read("label text\n" + lines(tickets, "{label} {text}"), "a.txt")[0] == tickets.to_numpy().tolist()
+    content = "label text\n" + lines(tickets, "{label} {text}")
+    assert read(content, "a.txt", format="lines", header=True)[0] == tickets.to_numpy().tolist()
 
 
 @pytest.mark.parametrize("separator", ",\t")
@@ -220,27 +232,17 @@ def test_trec_gives_coarse_or_fine_classes(read):
     assert read(content, "q.label", label="fine")[1]["classes"] == {"HUM:ind": 1, "LOC:city": 1}
 
 
-def test_a_label_and_colon_is_not_trec(read):
-    rows, _ = read("spam:win a prize\nham:see you soon\nspam:call us now\nham:are you home\n", "a.txt")
-    assert rows[0] == ["win a prize", "spam"]
+@pytest.mark.parametrize("form", ["{label} {text}", "{label}:{text}", "{label}: {text}"])
+def test_a_first_word_is_a_label_only_if_the_user_says_so(read, tickets, form):
+    with pytest.raises(ValueError, match="format='lines'"):
+        read(lines(tickets, form), "a.txt")
+    assert read(lines(tickets, form), "a.txt", format="lines")[0] == tickets.to_numpy().tolist()
 
 
 def test_fasttext_lines_without_exactly_one_label_are_skipped(read):
     rows, report = read("__label__a one\ntwo __label__b\n__label__a __label__b three\nfour\n", "a.txt")
     assert rows == [["one", "a"], ["two", "b"]]
     assert report["skipped"] == {"several labels": [3], "no label": [4]}
-
-
-def test_labelled_lines_may_be_sorted_by_class(read):
-    content = "".join(f"{label} this is text, number {n}\n" for label in ("neg", "pos") for n in range(400))
-    assert read(content, "a.txt")[1]["classes"] == {"neg": 400, "pos": 400}
-
-
-def test_unlabelled_questions_are_not_given_their_first_words_as_labels(read):
-    content = "What is a bee\nWho keeps them\nWhat is wax\nWho buys honey\n"
-    with pytest.raises(ValueError, match="format='lines'"):
-        read(content, "a.txt")
-    assert read(content, "a.txt", format="lines")[1]["classes"] == {"What": 2, "Who": 2}
 
 
 def test_workbook_cells_read_as_they_show(read):
@@ -290,7 +292,7 @@ def test_sheets(read, tickets):
     book = workbook(train=table, test=table[:4])
     with pytest.raises(ValueError, match=r"'train', 'test' all hold data. Pass sheet="):
         read(book.save, "a.xlsx")
-    assert len(read(book.save, "a.xlsx", sheet="Test")[0]) == 3
+    assert len(read(book.save, "a.xlsx", sheet="test")[0]) == 3
 
 
 def test_json_with_two_tables_is_settled_by_sheet(read, tickets):
@@ -312,8 +314,8 @@ def test_json_with_two_tables_is_settled_by_sheet(read, tickets):
         (b"\xd0\xcf\x11\xe0 and so on", "old .xls"),
         (b"\x80\x04 and so on", "pickle"),
         (gzip.compress(b"text,label", mtime=0), "Unpack it"),
-        (bytes(range(256)), "not text"),
-        (b'[{"text": "a", "text": "b", "label": "c"}]', "key 'text' twice"),
+        (bytes(range(256)), "not utf-8 text"),
+        (b'[{"text": "a", "text": "b", "label": "c"}]', "a key twice, among 'text'"),
         (b'[{"text": "a",\n', "not valid JSON.*line 2"),
         (b"[" * 100_000, "nested too deeply"),
     ],

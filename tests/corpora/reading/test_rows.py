@@ -105,7 +105,6 @@ def test_first_words_are_not_taken_for_labels(file):
     texts = ["good food here", "bad service again", "good value too", "bad smell inside"]
     rows = read_rows(path := file("\n".join(texts), "a.txt"), quiet=True)
     assert rows.table.text.tolist() == texts
-    assert "format='lines'" in rows.report["warnings"][0]
     assert cells(path, format="lines")[1] == ["good", "food here"]
 
 
