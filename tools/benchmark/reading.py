@@ -40,12 +40,13 @@ def write(path: Path, rows: int) -> None:
 
 def read(path: Path, small: Path, rows: int) -> tuple[float, float]:
     """The least processor seconds of three readings, and the gigabytes held before them."""
-    lib.read_labelled(small, quiet=True)  # imports are not counted
+    format = {"trec.label": "trec", "lines.txt": "lines"}.get(path.name)  # these do not show in the content
+    lib.read_labelled(small, format=format, quiet=True)  # imports are not counted
     before, seconds = psutil.Process().memory_info().rss / 1e9, []
     for _ in range(3):
         started = time.process_time()
         with watched_by(lambda *_: None):  # no progress bar
-            assert len(lib.read_labelled(path, quiet=True)) == rows
+            assert len(lib.read_labelled(path, format=format, quiet=True)) == rows
         seconds.append(time.process_time() - started)
     return min(seconds), before
 

@@ -199,7 +199,7 @@ class Chooser:
             raise ValueError(
                 f"No column looks like the {option}. Read as {self.grid.choices['format']}, it has {self._listed()}. "
                 f"Pass {option}= to name one, or summary= for summaries. If the columns are wrong, pass header=, "
-                "separator=, or format='lines' for lines that begin with a label."
+                "separator=, format='lines' for lines that begin with a label, or format='trec' for LABEL:detail."
             )
         column, *rivals = candidates
         if rivals:
