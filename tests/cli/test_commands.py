@@ -173,6 +173,7 @@ def test_data_gathers_a_folder_that_works_offline(run, server, monkeypatch, tmp_
     server.files["/a"] = b"LOC:city Where ?\n"
     remotes = [files.Remote(name, f"{server.url}/a") for name in ("train_5500.label", "TREC_10.label")]
     monkeypatch.setitem(data.ITEMS, "trec", ("", "1 MB", [remotes]))
+    monkeypatch.setitem(data.CORPORA["trec"], "sources", [{remote.name: {"url": remote.url} for remote in remotes}])
     assert json.loads(run("data --json"))[0]["folder"] is None and server.asked == []
     assert "trec is in" in run("data sms trec --to class", fails="sms is not on this machine")
     monkeypatch.setenv("UNTRAINED_DATA", "class")
