@@ -6,7 +6,7 @@ from sklearn.base import clone
 
 from lib.encoders import Encoder
 from lib.evaluation.models import MODELS
-from lib.reservoirs.topologies import TOPOLOGIES
+from lib.reservoirs.weights import TOPOLOGIES
 from lib.support.checks import check_choice
 from lib.support.parameters import is_estimator
 from lib.text.embeddings import check_embeddings

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from lib.classifiers.base import Inputs, estimator, seed_from
-from lib.classifiers.frozen import reservoir_plan
-from lib.classifiers.neural import Batch, Feed, Network, NeuralClassifier
+from lib.classifiers.frozen import reservoir_plan, unit_count
+from lib.classifiers.neural import Batch, Network, NeuralClassifier, Source
 from lib.progress import track
 from lib.readouts.attention import SelfAttention, head_overlap
 from lib.reservoirs.fast import token_states
@@ -54,6 +54,7 @@ class BiESNAttentionClassifier(NeuralClassifier):
     head_penalty: float = 0.05
     standardize: bool = True
 
+    @torch.no_grad()
     def attention(self, X: Any) -> list[Any]:
         """Where the readout looks. Attention is not by itself an explanation of the prediction.
 
@@ -61,32 +62,25 @@ class BiESNAttentionClassifier(NeuralClassifier):
         a column for each head, which sums to 1. The pieces of a word are added up.
         """
         typed, table, network = self._columns(X), self._table(), self.network_.to(self.device)
-        assert isinstance(network, _Attentive)
         columns: list[list[pd.DataFrame]] = []
         for strings, texts in zip(typed, self._embed(typed), strict=True):
-            source, by_row = self._source(texts, keep=False), dict[int, pd.DataFrame]()
-            for rows in track(list(texts.batches(256, 5000)), "Attending"):
-                with torch.no_grad():
-                    scores = network.attend(*source(rows))[1].cpu().numpy()
-                by_row |= {row: _by_word(table.words(strings[row]), A) for row, A in zip(rows, scores, strict=True)}
+            source, by_row = self._source(texts, reused=False), {}
+            for rows in track(texts.batches(256, 5000), "Attending"):
+                scores = network.attend(*source(rows))[1].cpu().numpy()
+                for row, A in zip(rows, scores, strict=True):
+                    by_row[row] = _by_word(table.words(strings[row]), A)
             columns.append([by_row[row] for row in range(len(texts))])
         return list(zip(*columns, strict=True)) if self.paired_ else columns[0]
 
     def _check_settings(self) -> None:
         super()._check_settings()
-        self._units()
+        unit_count(self)
         check_count("projection_size", self.projection_size)
         check_count("heads", self.heads)
         check_number("head_penalty", self.head_penalty, zero=True)
 
     def _network(self, dimension: int) -> Network:
-        return _Attentive(self, self._units())
-
-    def _units(self) -> int:
-        return sum(frozen.encoder._width(0) for frozen in reservoir_plan(self).values())
-
-    def _frozen_memory(self, inputs: Inputs) -> float:
-        return sum(frozen.encoder._memory(inputs[0]) for frozen in reservoir_plan(self).values())
+        return _Attentive(self, unit_count(self))
 
     def _arrays(self) -> Arrays:
         return super()._arrays() | grouped({name: one.to_arrays() for name, one in self.reservoirs_.items()})
@@ -96,7 +90,6 @@ class BiESNAttentionClassifier(NeuralClassifier):
         self.reservoirs_ = {name: Reservoir.from_arrays(members(arrays, name)) for name in reservoir_plan(self)}
 
     def _prepare(self, inputs: Inputs) -> None:
-        assert isinstance(self.network_, _Attentive)
         seed = seed_from(self.random_state)
         self.reservoirs_ = {
             direction: Reservoir.from_arrays(frozen.drawn(inputs, seed).weights)
@@ -106,20 +99,19 @@ class BiESNAttentionClassifier(NeuralClassifier):
         if self.standardize:
             rows = np.random.default_rng(0).permutation(len(inputs[0]))
             rows = rows[: np.searchsorted(np.cumsum(inputs[0].lengths[rows]), 5000) + 1]  # 5,000 tokens will do
-            sample = torch.cat([self._source(texts, keep=False)(rows)[0] for texts in inputs])
+            sample = torch.cat([self._source(texts, reused=False)(rows)[0] for texts in inputs])
             if len(sample) > 1 and (variances := sample.var(0)).mean() > 1e-20:
                 mean += sample.mean(0)
                 scale /= variances.clamp(min=1e-4 * variances.mean()).sqrt()
 
-    def _feed(self, inputs: Inputs, reused: bool) -> Feed:
-        units = sum(reservoir.size for reservoir in self.reservoirs_.values())
-        keep = reused and 4 * units * sum(len(texts.ids) for texts in inputs) < self._room()
-        sources = [self._source(texts, keep) for texts in inputs]
-        return lambda rows: [source(rows) for source in sources]
-
-    def _source(self, texts: EmbeddedTexts, keep: bool) -> Callable[[np.ndarray], tuple[Tensor, Tensor]]:
+    def _source(self, texts: EmbeddedTexts, reused: bool) -> Source:
         """From row numbers to their states and mask. The states never change, so they can be computed once."""
-        all_states = token_states(self.reservoirs_, texts, self.device) if keep else None
+        all_states = None
+        if reused:
+            on_gpu = torch.device(self.device).type == "cuda"
+            free = torch.cuda.mem_get_info(self.device)[0] if on_gpu else available_memory()
+            if 4 * unit_count(self) * len(texts.ids) < free / 2:
+                all_states = token_states(self.reservoirs_, texts, self.device)
 
         def source(rows: np.ndarray) -> tuple[Tensor, Tensor]:
             mask = to_device(texts.mask(rows), self.device)
@@ -129,21 +121,14 @@ class BiESNAttentionClassifier(NeuralClassifier):
 
         return source
 
-    def _room(self) -> float:
-        on_gpu = torch.device(self.device).type == "cuda"
-        return 0.5 * (torch.cuda.mem_get_info(self.device)[0] if on_gpu else available_memory())
-
 
 class _Attentive(Network):
-    mean: Tensor
-    scale: Tensor
-
     def __init__(self, model: BiESNAttentionClassifier, units: int) -> None:
         super().__init__()
         size, summary = model.projection_size, model.heads * model.projection_size
         self.penalty = model.head_penalty if model.heads > 1 else 0
-        self.register_buffer("mean", torch.empty(units))
-        self.register_buffer("scale", torch.empty(units))
+        self.mean = nn.Buffer(torch.empty(units))
+        self.scale = nn.Buffer(torch.empty(units))
         self.attention = SelfAttention(units, size, model.heads)
         self.gates = nn.ModuleList([nn.Linear(summary, size) for _ in range(2 * model.paired_)])
         self.output = nn.Linear(size if model.paired_ else summary, len(model.classes_))

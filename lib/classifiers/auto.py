@@ -26,25 +26,25 @@ MOST_WEIGHTS = 1e7  # for each kind of n-gram, over all classes
 class Part(NamedTuple):
     switch: str  # the setting that turns it off
     encoder: Encoder
-    direction: str
-    pooling: str
+    direction: str = "forward"
+    pooling: str = "mean"
 
 
 def parts_of_the_mix(paired: bool, units: int, terms: int) -> dict[str, Part]:
     if paired:  # which triples the features of an encoder that reads each text by itself
         return {
             "reservoir": Part("reservoir", ReservoirEncoder(units // 4), "both", "auto"),
-            "mean vector": Part("mean", MeanEncoder(), "forward", "mean"),
-            "words": Part("ngrams", NGramEncoder("words", terms // 2), "forward", "mean"),
-            "mean alignment": Part("alignment", AlignmentEncoder(3 * units // 2), "forward", "mean"),
-            "peak alignment": Part("alignment", AlignmentEncoder(2 * units), "forward", "max"),
+            "mean vector": Part("mean", MeanEncoder()),
+            "words": Part("ngrams", NGramEncoder("words", terms // 2)),
+            "mean alignment": Part("alignment", AlignmentEncoder(3 * units // 2)),
+            "peak alignment": Part("alignment", AlignmentEncoder(2 * units), pooling="max"),
         }
     return {
         "reservoir": Part("reservoir", ReservoirEncoder(units), "both", "auto"),
-        "mean vector": Part("mean", MeanEncoder(), "forward", "mean"),
-        "words": Part("ngrams", NGramEncoder("words", terms), "forward", "mean"),
-        "characters": Part("ngrams", NGramEncoder("characters", terms), "forward", "mean"),
-        "maximum": Part("maximum", MaximumEncoder(2 * units, fading=0), "forward", "final"),
+        "mean vector": Part("mean", MeanEncoder()),
+        "words": Part("ngrams", NGramEncoder("words", terms)),
+        "characters": Part("ngrams", NGramEncoder("characters", terms)),
+        "maximum": Part("maximum", MaximumEncoder(2 * units, fading=0), pooling="final"),
         "fading maximum": Part("maximum", MaximumEncoder(units), "both", "final"),
     }
 
@@ -104,7 +104,8 @@ class AutoClassifier(TextClassifier):
         chosen = {"shares": shares.tolist(), "readout": mix.readout, "ridge": mix.penalty, "random_state": seed}
         self.model_ = self._frozen(settings | chosen)
         self.model_.encoders_ = {name: frozen for name, frozen in encoders.items() if shares[frozen.number]}
-        self.model_.pooling_, self.model_.readout_ = pooling, mix.fit(blocks, targets, weights)
+        self.model_.pooling_ = pooling
+        self.model_.readout_ = mix.fit(blocks, targets, weights)
         self._short = float(np.quantile(_letters(columns), SHORT))
 
     def _parts(self, rows: int) -> dict[str, Part]:
@@ -150,10 +151,8 @@ class AutoClassifier(TextClassifier):
     def _arrays(self) -> Arrays:
         """With the chosen settings in full, so that a saved model does not depend on today's list of parts."""
         names = "encoder", "direction", "pooling", "shares", "readout", "ridge", "random_state"
-        chosen: dict[str, Any] = {"parts": list(self.shares_)} | {
-            name: as_data(self.model_._fitted[name], {}) for name in names
-        }
-        chosen["short"] = self._short
+        chosen = {name: as_data(self.model_._fitted[name], {}) for name in names}
+        chosen |= {"parts": list(self.shares_), "short": self._short}
         return self.model_._arrays() | {"chosen": np.frombuffer(json.dumps(chosen).encode(), np.uint8)}
 
     def _set_arrays(self, arrays: Arrays) -> None:

@@ -20,6 +20,7 @@ from lib.classifiers.inputs import (
     as_columns,
     as_labels,
     as_weights,
+    class_weights,
     column_names,
     embed,
     label_array,
@@ -27,7 +28,7 @@ from lib.classifiers.inputs import (
 )
 from lib.classifiers.migration import migrated
 from lib.encoders.base import Inputs
-from lib.readouts.linear import probabilities
+from lib.readouts.linear import codes_of, probabilities
 from lib.support.checks import check_count, check_number
 from lib.support.devices import check_device
 from lib.support.parameters import FindClass, as_data, from_data
@@ -36,6 +37,7 @@ from lib.text import Embeddings, load_embeddings
 from lib.text.copies import copy_groups
 from lib.text.whereabouts import local_name, portable_name
 
+Generator = np.random.RandomState | np.random.Generator
 LEAST_TRUST = 0.001  # in a model's answer to a strange text: only enough to keep the classes in order
 
 
@@ -60,9 +62,31 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     class_weight: Mapping[Any, float] | str | None = None
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **options: Any) -> Self:
         """Fit on a list, array or Series of strings (two columns for pairs), and as many labels."""
-        return self._fit_aside(X, y, sample_weight)
+        columns = as_columns(X)
+        labels = as_labels(y, len(columns[0]))
+        classes, codes = number_classes(labels)
+        counts = as_weights(sample_weight, len(labels))
+        if len(columns) == 2 and labels.tolist() in columns:
+            raise ValueError("One of the two columns of texts is the labels. Pass the text column alone.")
+        if len(classes) > max(50, len(labels) / 2):
+            warnings.warn(f"{len(labels):,} texts have {len(classes):,} classes. Are X and y swapped?", stacklevel=2)
+        self._check_settings()
+        fresh = copy(self)  # so that a fit that fails or is stopped leaves the earlier one whole
+        fresh._describe(classes, len(columns) == 2, column_names(X))
+
+        weights = counts * class_weights(self.class_weight, classes, codes, counts)[codes]
+        used = np.flatnonzero(weights)
+        if len(set(codes[used])) < 2:
+            raise ValueError("Fewer than two classes have any weight. See class_weight and sample_weight.")
+        if len(used) < len(codes):
+            columns = [[texts[row] for row in used] for texts in columns]
+        groups = X.groups[used] if isinstance(X, EmbeddedOnce) else copy_groups(columns)
+        fresh._fit(Examples(columns, codes[used], weights[used], groups), **options)
+        fresh.familiarity_ = [Familiarity(texts) for texts in columns]
+        self.__dict__ = fresh.__dict__
+        return self
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Scores, (n, classes); with two classes (n,), positive for `classes_[1]`."""
@@ -70,8 +94,8 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Any) -> np.ndarray:
-        scores = self.decision_function(X)
-        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
+        codes = codes_of(self._scores(self._columns(X)))
+        return self.classes_[codes]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """(n, classes), in the order of `classes_`. The likeliest class is the one that `predict` gives.
@@ -79,12 +103,12 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         The less a text is like those fitted on, the nearer all classes come to being equally likely.
         """
         columns = self._columns(X)
-        trust = np.maximum(self._trust(columns), LEAST_TRUST)[:, None]
+        trust = np.maximum(self._trust(columns, lenient=True), LEAST_TRUST)[:, None]
         return trust * self._probabilities(columns) + (1 - trust) / len(self.classes_)
 
     def is_familiar(self, X: Any) -> np.ndarray:
         """False for a text that is spelled unlike those fitted on: another language, gibberish, or nothing at all."""
-        return self._trust(self._columns(X)) > 0.5
+        return self._trust(self._columns(X), lenient=False) > 0.5
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy. scikit-learn's own refuses labels such as 0.5."""
@@ -96,43 +120,31 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         if any(isinstance(label, tuple) for label in self.classes_):
             raise TypeError("Tuples cannot be saved as labels: use strings, numbers or booleans.")
+        settings = {name: value for name, value in self._fitted.items() if name != "device"}
+        if isinstance(settings.get("random_state"), Generator):
+            settings["random_state"] = None  # the weights that it drew are saved
+        if "embeddings" in settings:
+            settings["embeddings"] = portable_name(settings["embeddings"], str(self._fingerprint))
+        named: dict[str, Any] = {}
+        description = {
+            "settings": {name: as_data(value, named) for name, value in settings.items()},
+            "classes": self.classes_,
+            "paired": self.paired_,
+            "table": self._fingerprint,
+            "columns": self.columns_,
+            "feature_names": getattr(self, "feature_names_in_", []),
+        }
         sides = {f"familiarity.{side}": familiarity.arrays() for side, familiarity in enumerate(self.familiarity_)}
-        save_model(folder, type(self).__name__, self._description(), self._arrays() | grouped(sides))
+        save_model(folder, type(self).__name__, description, self._arrays() | grouped(sides))
 
     def _probabilities(self, columns: Columns) -> np.ndarray:
         return probabilities(self._scores(columns), self._sharpness())
 
-    def _trust(self, columns: Columns) -> np.ndarray:
+    def _trust(self, columns: Columns, lenient: bool) -> np.ndarray:
         trust = np.ones(len(columns[0]))
         for familiarity, texts in zip(self.familiarity_, columns, strict=False):
-            trust = np.minimum(trust, familiarity.trust(texts))
+            trust = np.minimum(trust, familiarity.trust(texts, lenient))
         return trust
-
-    def _fit_aside(self, X: Any, y: Any, sample_weight: Any, **options: Any) -> Self:
-        """Fit a copy and then adopt it, so that a fit that fails or is stopped leaves the earlier one whole."""
-        columns = as_columns(X)
-        labels = as_labels(y, len(columns[0]))
-        classes, codes = number_classes(labels)
-        counts = as_weights(sample_weight, len(labels))
-        if len(columns) == 2 and labels.tolist() in columns:
-            raise ValueError("One of the two columns of texts is the labels. Pass the text column alone.")
-        if len(classes) > max(50, len(labels) / 2):
-            warnings.warn(f"{len(labels):,} texts have {len(classes):,} classes. Are X and y swapped?", stacklevel=3)
-        self._check_settings()
-        fresh = copy(self)
-        fresh._describe(classes, len(columns) == 2, column_names(X))
-
-        weights = counts * fresh._class_weights(codes, counts)[codes]
-        used = np.flatnonzero(weights)
-        if len(set(codes[used])) < 2:
-            raise ValueError("Fewer than two classes have any weight. See class_weight and sample_weight.")
-        if len(used) < len(codes):
-            columns = [[texts[row] for row in used] for texts in columns]
-        groups = X.groups[used] if isinstance(X, EmbeddedOnce) else copy_groups(columns)
-        fresh._fit(Examples(columns, codes[used], weights[used], groups), **options)
-        fresh.familiarity_ = [Familiarity(texts) for texts in columns]
-        self.__dict__ = fresh.__dict__
-        return self
 
     def _describe(self, classes: np.ndarray, paired: bool, names: list[str], table: str | None = None) -> None:
         """What is known before fitting. `table` is the fingerprint of the embeddings of a saved model."""
@@ -146,22 +158,6 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         # A fitted model keeps to these settings until it is fitted again, whatever `set_params` changes.
         self._fitted = deepcopy(self.get_params(deep=False))
 
-    def _description(self) -> dict[str, Any]:
-        settings = {name: value for name, value in self._fitted.items() if name != "device"}
-        if isinstance(settings.get("random_state"), np.random.RandomState | np.random.Generator):
-            settings["random_state"] = None  # the weights that it drew are saved
-        if "embeddings" in settings:
-            settings["embeddings"] = portable_name(settings["embeddings"], str(self._fingerprint))
-        named: dict[str, Any] = {}
-        return {
-            "settings": {name: as_data(value, named) for name, value in settings.items()},
-            "classes": self.classes_,
-            "paired": self.paired_,
-            "table": self._fingerprint,
-            "columns": self.columns_,
-            "feature_names": getattr(self, "feature_names_in_", []),
-        }
-
     @classmethod
     def _restore(cls, description: dict[str, Any], arrays: Arrays, find: FindClass) -> Self:
         description, arrays = migrated(description, arrays)
@@ -172,7 +168,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         model._check_settings()
         classes, names = label_array(description["classes"]), description["feature_names"]
         model._describe(classes, description["paired"], names, description["table"])
-        model._set_arrays({name: array for name, array in arrays.items() if not name.startswith("familiarity.")})
+        model._set_arrays(arrays)
         sides = (members(arrays, f"familiarity.{side}") for side in (0, 1))
         model.familiarity_ = [Familiarity.from_arrays(side) for side in sides if side]
         model.columns_ = description["columns"]
@@ -200,17 +196,6 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
                 f"The label {labels[0]!r} is not of the kind fitted on, such as {self.classes_.tolist()[0]!r}."
             )
         return labels
-
-    def _class_weights(self, codes: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        """The weight of each class, as scikit-learn defines it."""
-        given, classes = self.class_weight or {}, self.classes_.tolist()
-        if isinstance(given, str):
-            sizes = np.bincount(codes, counts, len(classes))
-            return sizes.sum() / (len(classes) * np.where(sizes > 0, sizes, 1))
-        # A fold of cross-validation may lack a class, but then no class lacks a weight.
-        if (strange := [label for label in given if label not in classes]) and any(c not in given for c in classes):
-            raise ValueError(f"class_weight names {strange[0]!r}, which is not a label. The first is {classes[0]!r}.")
-        return np.array([given.get(label, 1) for label in classes], float)
 
     def _check_settings(self) -> None:
         for name, value in self.get_params(deep=False).items():
@@ -297,7 +282,7 @@ class TextClassifier(TransformerMixin, Classifier):
 
 def seed_from(random_state: Any) -> int:
     """Never from a global generator, and never disturbing one."""
-    if random_state is None or isinstance(random_state, np.random.RandomState | np.random.Generator):
+    if random_state is None or isinstance(random_state, Generator):
         return int.from_bytes((random_state or np.random.default_rng()).bytes(4))
     check_count("random_state", random_state, least=0)
     return int(random_state)

@@ -90,15 +90,10 @@ class FrozenClassifier(FrozenModel):
                 raise ValueError(f"shares must be a list, with at least one above 0; got {self.shares!r}.")
         return plan_of(encoders, self.direction, self.shares)
 
-    def _draw(self, inputs: Inputs) -> Encoders:
-        encoders = super()._draw(inputs)
-        self._check_memory(encoders, inputs)  # again, since the width of a reader's encoder is known only now
-        return encoders
-
     def _shares(self) -> list[float]:
         """Of each encoder that is switched on; none if the features are one block."""
         if (given := self._fitted["shares"]) is not None:
-            return [float(share) for share in given if share]
+            return [share for share in given if share]
         encoders = _listed(self._fitted["encoder"])
         return [1.0] * len(encoders) if any(isinstance(encoder, WholeEncoder) for encoder in encoders) else []
 
@@ -118,8 +113,9 @@ class FrozenClassifier(FrozenModel):
             return super()._solve(inputs, examples)
         targets, weights = targets_of(examples.codes, len(self.classes_)), examples.weights
         blocks = [Block(X, weights, self.standardize) for X in self._blocks(inputs)]
-        stands_for = representatives(examples.groups)
-        mix = choose_penalty(blocks, targets, weights, stands_for, shares, self.readout, self.ridge)
+        mix = choose_penalty(
+            blocks, targets, weights, representatives(examples.groups), shares, self.readout, self.ridge
+        )
         return mix.fit(blocks, targets, weights)
 
     def _check_memory(self, encoders: Encoders, inputs: Inputs) -> None:
@@ -150,8 +146,9 @@ def plan_of(encoders: Sequence[Encoder], direction: str | Sequence[str], shares:
     """Each encoder that has a share, once for each way that it reads."""
     plan = {}
     for number, encoder in enumerate(encoders):
-        check_choice("direction", chosen := direction[number] if np.ndim(direction) else direction, DIRECTIONS)
-        for way in ["forward"] if isinstance(encoder, WholeEncoder) else DIRECTIONS[str(chosen)]:
+        its_direction: Any = direction[number] if np.ndim(direction) else direction
+        check_choice("direction", its_direction, DIRECTIONS)
+        for way in ["forward"] if isinstance(encoder, WholeEncoder) else DIRECTIONS[its_direction]:
             if shares is None or shares[number]:
                 plan[f"{way} {number + 1}" if number else way] = FrozenEncoder(clone(encoder), way, number)
     return plan
@@ -175,7 +172,7 @@ def check_room_for_blocks(encoders: Encoders, inputs: Inputs, classes: int, prod
     most_terms = sum(getattr(frozen.encoder, "most_terms", 0) for frozen in encoders.values()) * len(inputs)
     terms = min(most_terms, 20 * sum(len(texts.ids) for texts in inputs))
     numbers = 1.3 * rows * width + classes * (20 * rows + 2 * (width + terms))
-    check_room(numbers, encoders, inputs, f"{width:,} features to {classes:,} classes")
+    check_room(numbers, inputs, width, classes)
 
 
 def _listed(setting: Any) -> list[Any]:

@@ -30,17 +30,20 @@ _EMOJI = regex.compile(r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\ufe0f\u200
 class Familiarity:
     training_texts: list[str]
 
-    def trust(self, texts: list[str]) -> np.ndarray:
-        """From 0 for a text whose score is under the lower bar, evenly up to 1 at the upper bar."""
-        (weights, bars), scores = self._learnt, np.empty(len(texts))
+    def trust(self, texts: list[str], lenient: bool = False) -> np.ndarray:
+        """From 0 for a text whose score is under the lower bar, evenly up to 1 at the upper bar.
+
+        A model that was fitted on some strange texts has experience of them. If `lenient`, it starts above 0.
+        """
+        (weights, bars, least), scores = self._learnt, np.empty(len(texts))
         for start in range(0, len(texts), BLOCK):
             runs, rows = _runs(texts[start : start + BLOCK])
             scores[start : start + BLOCK] = _means(weights[runs], rows)
-        return np.interp(scores, bars, [0, 1])
+        return np.interp(scores, bars, [least if lenient else 0, 1])
 
     @cached_property  # on first use, since most fits in a sweep or a live panel never ask
-    def _learnt(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each run's weight, and the bars. Nearly every training text reaches the upper when tried on the others."""
+    def _learnt(self) -> tuple[np.ndarray, np.ndarray, float]:
+        """Each run's weight, two bars, and the least trust. Nearly every training text reaches the upper bar."""
         texts = sorted({text[:LONGEST] for text in self.training_texts})
         runs, rows = _runs(texts[:: 1 + sum(map(len, texts)) // MOST])
         once_a_text = pd.unique(rows * 2**BITS + runs) % 2**BITS
@@ -49,22 +52,22 @@ class Familiarity:
         lowest, low, usual = np.quantile(scores, [0.01, 0.03, 0.5], method="lower")
         # Texts such as keywords often share nothing, and then spelling cannot tell a stranger.
         upper = np.clip(lowest, 0.3 * usual, 0.5 * usual) if low else 0.0
-        return np.log1p(texts_with), np.array([upper / 2, upper])
+        return np.log1p(texts_with), np.array([upper / 2, upper]), min(0.4, 100 * np.mean(scores < upper / 2))
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy, such as joblib makes, does not hold the training texts."""
         return {"_learnt": self._learnt}
 
     def arrays(self) -> Arrays:
-        weights, bars = self._learnt
+        weights, bars, least = self._learnt
         hashes = np.flatnonzero(weights).astype(np.uint32)
-        return {"hashes": hashes, "weights": weights[hashes], "bars": bars}
+        return {"hashes": hashes, "weights": weights[hashes], "bars": bars, "least": least}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         restored, weights = cls([]), np.zeros(2**BITS, np.float32)
         weights[arrays["hashes"]] = arrays["weights"]
-        restored._learnt = weights, arrays["bars"]
+        restored._learnt = weights, arrays["bars"], arrays.get("least", [0])[0]
         return restored
 
 

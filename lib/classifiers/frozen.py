@@ -3,7 +3,7 @@
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, fields, replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -18,13 +18,14 @@ from lib.readouts.linear import UNCALIBRATED, Readout, targets_of
 from lib.readouts.logistic import fit_logistic
 from lib.readouts.pooling import POOLINGS, pair_features
 from lib.readouts.ridge import fit_ridge, fit_ridge_streamed
+from lib.reservoirs.fast import WORKSPACE
 from lib.reservoirs.update import Reservoir
 from lib.support.checks import check_choice, check_memory, check_number
 from lib.support.storage import Arrays, grouped, members
 from lib.text.copies import representatives
 
 DIRECTIONS = {"forward": ["forward"], "backward": ["backward"], "both": ["forward", "backward"]}
-READOUTS = ("ridge", "logistic")
+READOUTS = {"ridge": fit_ridge, "logistic": fit_logistic}
 LONG = 40  # tokens
 BLOCK = 4096  # texts whose features are held at a time, when not all need be
 PREDICTED = 2**26  # numbers held at a time in prediction
@@ -51,14 +52,14 @@ class FrozenModel(TextClassifier):
         """The encoders by name, before their weights are drawn."""
 
     def _fit(self, examples: Examples) -> None:
-        inputs = self._embed(examples.columns)
+        inputs, plan = self._embed(examples.columns), self._plan()
         self.pooling_ = settled_pooling(self.pooling, inputs)
-        self.encoders_ = self._draw(inputs)
+        self._check_memory(plan, inputs)
+        self.encoders_ = self._draw(plan, inputs, seed_from(self.random_state))
+        self._check_memory(self.encoders_, inputs)  # the weights now take room, and a reader's encoder has its width
         self.readout_ = self._solve(inputs, examples)
 
-    def _draw(self, inputs: Inputs) -> Encoders:
-        plan, seed = self._plan(), seed_from(self.random_state)
-        self._check_memory(plan, inputs)
+    def _draw(self, plan: Encoders, inputs: Inputs, seed: int) -> Encoders:
         return {name: frozen.drawn(inputs, seed) for name, frozen in plan.items()}
 
     def _features(self, inputs: Inputs) -> Any:
@@ -70,15 +71,13 @@ class FrozenModel(TextClassifier):
         features = None if is_streamed else self._features(inputs)
 
         def solve(rows: Any, penalty: float | str, is_test: np.ndarray) -> Readout:
+            fit: Callable[..., Readout]
             if features is None:
                 rows = np.random.default_rng(0).permutation(np.arange(len(targets))[rows])
-            options = {"standardize": self.standardize, "row_weights": examples.weights[rows], "is_test": is_test[rows]}
-            if features is None:
-                return fit_ridge_streamed(
-                    map(self._features, _in_parts(inputs, rows)), targets[rows], penalty, **options
-                )
-            fit = fit_ridge if self.readout == "ridge" else fit_logistic
-            return fit(features[rows], targets[rows], penalty, overwrite=True, **options)
+                fit, X = fit_ridge_streamed, map(self._features, _in_parts(inputs, rows))
+            else:
+                fit, X = READOUTS[self.readout], features[rows]
+            return fit(X, targets[rows], examples.weights[rows], penalty, self.standardize, is_test[rows])
 
         # The penalty and the probabilities are set by leaving rows out, and a row is not left out while its copy stays.
         every, distinct, all_test = slice(None), np.flatnonzero(stands_for), np.ones(len(targets), bool)
@@ -97,7 +96,7 @@ class FrozenModel(TextClassifier):
         width = max(feature_count(self.encoders_, inputs, self.pair_product), PER_CLASS * len(self.classes_))
         size = max(BLOCK, PREDICTED // width)
         parts = [inputs] if count <= size else _in_parts(inputs, np.arange(count), size)
-        return np.vstack([self.readout_(self._blocks(part)) for part in parts])
+        return np.vstack([self.readout_(*self._blocks(part)) for part in parts])
 
     def _blocks(self, inputs: Inputs) -> list[Any]:
         """The features, in the blocks that the readout takes."""
@@ -163,12 +162,12 @@ class FrozenModel(TextClassifier):
         else:
             squares = 3 if self.ridge == "auto" else 1
             numbers = rows * width * len(inputs) + squares * smaller**2 + classes * rows * PER_CLASS
-        check_room(numbers, encoders, inputs, f"{width:,} features to {classes:,} classes")
+        check_room(numbers, inputs, width, classes)
 
     def _arrays(self) -> Arrays:
         groups = {name: weights_as_arrays(frozen.weights) for name, frozen in self.encoders_.items()}
-        groups["readout"] = {name: np.atleast_1d(value) for name, value in asdict(self.readout_).items()}
-        widths = np.array([frozen.width for frozen in self.encoders_.values()])
+        groups["readout"] = vars(self.readout_)
+        widths = [frozen.width for frozen in self.encoders_.values()]
         pooling = np.frombuffer(" ".join(np.atleast_1d(self.pooling_)).encode(), np.uint8)
         return grouped(groups) | {"widths": widths, "pooling": pooling}
 
@@ -251,6 +250,11 @@ def reservoir_plan(model: Any) -> Encoders:
     return {way: FrozenEncoder(ReservoirEncoder(**settings[way]), way) for way in DIRECTIONS[model.direction]}
 
 
+def unit_count(model: Any) -> int:
+    """In all of a model's reservoirs. Impossible settings are refused."""
+    return sum(frozen.encoder._width(0) for frozen in reservoir_plan(model).values())
+
+
 def settled_pooling(pooling: str | Sequence[str], inputs: Inputs) -> Any:
     """What "auto" means for these texts: a last state has forgotten most of a long one."""
     is_long = max(np.median(texts.lengths) for texts in inputs) > LONG
@@ -266,7 +270,7 @@ def pooled_states(encoders: Iterable[FrozenEncoder], inputs: Inputs, pooling: An
         for frozen, part in zip(encoders, np.hsplit(side, edges[:-1]), strict=True):
             its_pooling = pooling if isinstance(pooling, str) else pooling[frozen.number]
             frozen.encoder._pool_into(part, frozen.in_order(texts), frozen.weights, its_pooling, str(device))
-    return pair_features(sides[0], sides[1], product) if len(sides) == 2 else sides[0]
+    return np.hstack(pair_features(sides[0], sides[1], product)) if len(sides) == 2 else sides[0]
 
 
 def feature_count(encoders: Encoders, inputs: Inputs, product: bool) -> int:
@@ -278,11 +282,12 @@ def feature_count(encoders: Encoders, inputs: Inputs, product: bool) -> int:
     return count
 
 
-def check_room(numbers: float, encoders: Encoders, inputs: Inputs, what: str) -> None:
-    """For a readout that holds so many float32 numbers, and for the encoders beside it."""
-    largest = max(inputs, key=lambda texts: len(texts.vectors))
-    needed = 4 * numbers + sum(frozen.encoder._memory(largest) for frozen in encoders.values())
-    check_memory(needed, f"Fitting {what} on {len(largest):,} texts", "Choose a smaller size.")
+def check_room(numbers: float, inputs: Inputs, width: int, classes: int) -> None:
+    """For a readout that holds so many float32 numbers, and beside it the input weights and the projected tokens."""
+    tokens, dimension = max(texts.vectors.shape for texts in inputs)
+    needed = 4 * (numbers + width * dimension) + min(4 * tokens * width, WORKSPACE)
+    what = f"Fitting {width:,} features to {classes:,} classes on {len(inputs[0]):,} texts"
+    check_memory(needed, what, "Choose a smaller size.")
 
 
 def _in_parts(inputs: Inputs, order: np.ndarray, size: int = BLOCK) -> Iterator[Inputs]:

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from lib.classifiers.base import Inputs, estimator
-from lib.classifiers.networks import BothWays, padder
-from lib.classifiers.neural import Batch, Feed, Network, NeuralClassifier
-from lib.readouts.pooling import POOLINGS, pair_features
+from lib.classifiers.neural import Batch, Network, NeuralClassifier, Source
+from lib.readouts.pooling import POOLINGS, pair_features, pool_batch
 from lib.support.checks import check_choice, check_count, check_number
+from lib.text import EmbeddedTexts
 
 LONGEST = 5000  # tokens; one update on such a text takes seconds, and cannot be interrupted
 
@@ -73,23 +73,42 @@ class BiGRUClassifier(NeuralClassifier):
     def _network(self, dimension: int) -> Network:
         return _BiGRU(self, dimension)
 
-    def _feed(self, inputs: Inputs, reused: bool) -> Feed:
-        sources = [padder(self.device, texts) for texts in inputs]
-        return lambda rows: [source(rows) for source in sources]
+    def _source(self, texts: EmbeddedTexts, reused: bool) -> Source:
+        return texts.padder(self.device)
+
+
+class BothWays(nn.Module):
+    """Two of torch's GRUs, one reading each text forward and one backward, then pooled.
+
+    Each reads its padding last, where the pooling ignores it. That is exact, and much faster on a CPU
+    than one bidirectional layer on packed sequences.
+    """
+
+    def __init__(self, dimension: int, hidden_size: int, pooling: str) -> None:
+        super().__init__()
+        self.ahead, self.behind = (nn.GRU(dimension, int(hidden_size), batch_first=True) for _ in range(2))
+        self.pooling = pooling
+
+    def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
+        """(B, 2N), for inputs (B, T, D) and their mask (B, T)."""
+        mirror = mask.sum(1, keepdim=True) - 1 - torch.arange(mask.shape[1], device=mask.device)
+        backwards = inputs[torch.arange(len(inputs), device=mask.device)[:, None], mirror.clamp(min=0)]
+        both = self.ahead(inputs)[0], self.behind(backwards)[0]
+        return torch.cat([pool_batch(states, mask, self.pooling) for states in both], dim=1)
 
 
 class _BiGRU(Network):
     def __init__(self, model: BiGRUClassifier, dimension: int) -> None:
         super().__init__()
         self.scaling, self.product = model.input_scaling, model.pair_product
-        self.encoder = BothWays(nn.GRU, dimension, model.hidden_size, model.pooling).requires_grad_(not model.frozen)
+        self.encoder = BothWays(dimension, model.hidden_size, model.pooling).requires_grad_(not model.frozen)
         width = 2 * model.hidden_size * (3 + model.pair_product if model.paired_ else 1)
         self.output = nn.Linear(width, len(model.classes_))
 
     def features(self, batch: Batch, drop: Callable[[Tensor], Tensor]) -> tuple[Tensor, float]:
         encode = self._by_length if len(batch) == 2 and batch[0][0].is_cpu else self.encoder
         first, *second = (encode(self.scaling * drop(inputs), mask) for inputs, mask in batch)
-        return pair_features(first, second[0], self.product) if second else first, 0.0
+        return torch.cat(pair_features(first, second[0], self.product), 1) if second else first, 0.0
 
     def _by_length(self, inputs: Tensor, mask: Tensor) -> Tensor:
         """The same vectors in half the time: pairs are batched by joint length, so each side is mostly padding."""

@@ -32,13 +32,11 @@ class EmbeddedOnce(list[str]):
 
 
 def embed(table: Embeddings, texts: list[str]) -> EmbeddedTexts:
-    if isinstance(texts, EmbeddedOnce) and table in texts.embedded:
-        return texts.embedded[table]
-    embedded = replace(table.embed(texts), strings=np.array(texts, object))
-    if isinstance(texts, EmbeddedOnce):
-        embedded = replace(embedded, products=[] if texts.projections else None)
-        texts.embedded = {table: embedded}
-    return embedded
+    if not isinstance(texts, EmbeddedOnce):
+        return replace(table.embed(texts), strings=np.array(texts, object))
+    if table not in texts.embedded:
+        texts.embedded = {table: replace(embed(table, list(texts)), products=[] if texts.projections else None)}
+    return texts.embedded[table]
 
 
 def as_columns(X: Any) -> Columns:
@@ -55,7 +53,7 @@ def as_columns(X: Any) -> Columns:
     for texts in columns:
         for row, text in enumerate(texts):
             if not isinstance(text, str):
-                fault = "missing" if _is_missing(text) else f"{type(text).__name__} {text!r:.40}, not a string"
+                fault = "missing" if pd.isna(text) is True else f"{type(text).__name__} {text!r:.40}, not a string"
                 raise ValueError(f"The text at position {row} is {fault}. Drop that row, or give it a string.")
             if not text.isascii():  # half an emoji, as JSON exports leave behind, cannot be tokenised
                 texts[row] = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
@@ -73,14 +71,24 @@ def as_labels(y: Any, count: int) -> np.ndarray:
 
 def as_weights(sample_weight: Any, count: int) -> np.ndarray:
     """How many times each row counts."""
-    if sample_weight is None:
-        return np.ones(count)
-    weights = np.asarray(sample_weight)
+    weights = np.asarray(1 if sample_weight is None else sample_weight)
     if weights.shape not in ((), (count,)):
         raise ValueError(f"Got {counted(count, 'text')}, but sample_weight has shape {weights.shape}.")
     if weights.dtype.kind not in "biuf" or not (np.isfinite(weights) & (weights >= 0)).all():
         raise ValueError("sample_weight must be finite numbers of at least 0.")
     return np.ones(count) * weights
+
+
+def class_weights(given: Any, classes: np.ndarray, codes: np.ndarray, counts: np.ndarray | None = None) -> np.ndarray:
+    """The weight of each class under the setting `class_weight`, as scikit-learn defines it."""
+    if given == "balanced":
+        sizes = np.bincount(codes, counts, len(classes))
+        return sizes.sum() / (len(classes) * np.where(sizes > 0, sizes, 1))
+    given, labels = given or {}, classes.tolist()
+    # A fold of cross-validation may lack a class, but then no class lacks a weight.
+    if (strange := given.keys() - labels) and labels - given.keys():
+        raise ValueError(f"class_weight names {strange.pop()!r}, which is not a label. The first is {labels[0]!r}.")
+    return np.array([given.get(label, 1) for label in labels], float)
 
 
 def column_names(X: Any) -> list[str]:
@@ -111,14 +119,10 @@ def number_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _as_column(values: Any, plural: str, singular: str) -> list[Any]:
     if isinstance(values, str | bytes):
         raise ValueError(f"Expected a list of {plural}, not a single string. For one {singular}, write [{singular}].")
-    if isinstance(values, Mapping | Set) or not bool(np.iterable(values)):
+    if isinstance(values, Mapping | Set) or not np.iterable(values):
         raise ValueError(f"Expected a list, array or Series of {plural}; got {type(values).__name__}.")
     if getattr(values, "ndim", 1) > 1:
         if np.shape(values)[1:] != (1,):
             raise ValueError(f"Expected one column of {plural}; got a table of shape {np.shape(values)}.")
         values = np.asarray(values)[:, 0]
     return values.tolist() if hasattr(values, "tolist") else list(values)
-
-
-def _is_missing(value: Any) -> bool:
-    return pd.api.types.is_scalar(value) and bool(pd.isna(value))

@@ -1,12 +1,13 @@
 """The Bi-ESN's ensemble, and its controls: frozen models that have chosen their encoder."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from lib.classifiers.base import Examples, Inputs, estimator, seed_from
-from lib.classifiers.frozen import BiESNClassifier, Encoders, FrozenModel
+from lib.classifiers.frozen import BiESNClassifier, Encoders, FrozenModel, unit_count
 from lib.classifiers.inputs import Columns, EmbeddedOnce
 from lib.encoders import LSTMEncoder, MeanEncoder, ProjectionEncoder
 from lib.encoders.base import FrozenEncoder
@@ -28,7 +29,7 @@ class BiESNEnsemble(BiESNClassifier):
     n_members: int = 10
 
     def _fit(self, examples: Examples) -> None:
-        one = sum(frozen.encoder._memory(self._table().embed([])) for frozen in self._plan().values())
+        one = 8 * unit_count(self) * self._table().dimension
         check_memory(self.n_members * one, f"Keeping {self.n_members:,} members", "Choose fewer, or a smaller size.")
         shared = examples._replace(columns=[EmbeddedOnce(texts) for texts in examples.columns])
         models = self._new_members()
@@ -37,7 +38,7 @@ class BiESNEnsemble(BiESNClassifier):
         self._join(models)
 
     def _new_members(self) -> list[BiESNClassifier]:
-        shared = {name: value for name, value in self._fitted.items() if name in BiESNClassifier().get_params()}
+        shared = {name: self._fitted[name] for name in BiESNClassifier().get_params()}
         seeds = np.random.SeedSequence(seed_from(self.random_state)).generate_state(self.n_members).tolist()
         models = [BiESNClassifier(**shared | {"random_state": seed}) for seed in seeds]
         for member in models:
@@ -53,7 +54,6 @@ class BiESNEnsemble(BiESNClassifier):
             weights=np.vstack([readout.weights for readout in readouts]) / len(models),
             intercept=np.mean([readout.intercept for readout in readouts], axis=0),
             penalty=float(np.median([readout.penalty for readout in readouts])),
-            held_out_accuracy=np.nan,
             sharpness=float(np.mean([readout.sharpness for readout in readouts])),
         )
 
@@ -101,16 +101,16 @@ class _DrawnByTorch(FrozenModel):
     pooling: str = "max"
     random_state: Any = 0
 
-    def _draw(self, inputs: Inputs) -> Encoders:
-        from lib.classifiers.networks import network_arrays, with_random_weights
+    def _draw(self, plan: Encoders, inputs: Inputs, seed: int) -> Encoders:
+        import torch
 
-        plan, width = self._plan(), int(self.hidden_size)
-        self._check_memory(plan, inputs)
-        arrays = network_arrays(with_random_weights(self._layers, seed_from(self.random_state)))
-        return {name: replace(frozen, weights=members(arrays, name), width=width) for name, frozen in plan.items()}
-
-    def _layers(self) -> Any:
-        raise NotImplementedError
+        generator, dimension = torch.Generator().manual_seed(seed), self._table().dimension
+        # It stands in for NumPy's generator, of which these encoders call only `random`.
+        rng: Any = SimpleNamespace(random=lambda shape, dtype: torch.rand(shape, generator=generator).numpy())
+        return {
+            name: replace(frozen, weights=frozen.encoder.draw(dimension, rng), width=int(self.hidden_size))
+            for name, frozen in plan.items()
+        }
 
 
 @estimator
@@ -125,11 +125,6 @@ class RandomProjectionClassifier(_DrawnByTorch):
     def _plan(self) -> Encoders:
         return {"network.W": FrozenEncoder(ProjectionEncoder(self.hidden_size, self.input_scaling))}
 
-    def _layers(self) -> Any:
-        from torch import nn
-
-        return nn.ModuleDict({"W": nn.Linear(self._table().dimension, self.hidden_size, bias=False)})
-
 
 @estimator
 class RandomLSTMClassifier(_DrawnByTorch):
@@ -138,10 +133,3 @@ class RandomLSTMClassifier(_DrawnByTorch):
     def _plan(self) -> Encoders:
         encoder = LSTMEncoder(self.hidden_size, self.input_scaling)
         return {"network.ahead": FrozenEncoder(encoder), "network.behind": FrozenEncoder(encoder, "backward")}
-
-    def _layers(self) -> Any:
-        from torch import nn
-
-        from lib.classifiers.networks import BothWays
-
-        return BothWays(nn.LSTM, self._table().dimension, self.hidden_size, self.pooling_)

@@ -5,7 +5,6 @@ import math
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import count
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -16,15 +15,17 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from lib.classifiers.base import Examples, Inputs, TextClassifier, estimator, seed_from
-from lib.classifiers.inputs import Columns
-from lib.classifiers.networks import network_arrays, restored, weight_count, with_random_weights
+from lib.classifiers.inputs import Columns, class_weights
 from lib.progress import track
 from lib.support.checks import check_count, check_memory, check_number
 from lib.support.devices import to_device
 from lib.support.storage import Arrays, grouped, members
+from lib.text import EmbeddedTexts
 
 MOST_TOKENS = 40_000  # in a batch, padding included
+HISTORY = ["epoch", "seconds", "loss", "accuracy"]
 Batch = list[tuple[Tensor, Tensor]]  # for each column of texts, what the network reads and its (B, T) mask
+Source = Callable[[np.ndarray], tuple[Tensor, Tensor]]  # from row numbers to one column of their batch
 Feed = Callable[[np.ndarray], Batch]  # from row numbers to their batch
 
 
@@ -67,7 +68,7 @@ class NeuralClassifier(TextClassifier):
         on a held-out `validation_fraction` of X, and keeps the best epoch. With `patience=None` it runs
         for `max_epochs` on all of X.
         """
-        return self._fit_aside(X, y, sample_weight, validation=validation)
+        return super().fit(X, y, sample_weight, validation=validation)
 
     @property
     def trained_parameters_(self) -> int:
@@ -86,14 +87,10 @@ class NeuralClassifier(TextClassifier):
 
     def _fit(self, examples: Examples, validation: Any = None) -> None:
         inputs, seed = self._embed(examples.columns), seed_from(self.random_state)
-        build = partial(self._network, inputs[0].vectors.shape[1])
-        # Weights, gradients, Adam's two moments, and the best epoch's copy.
-        needed = 5 * 4 * weight_count(build) + self._frozen_memory(inputs)
-        check_memory(needed, "This network", "Choose a smaller hidden_size.")
         rng = np.random.default_rng(seed)
         train, held = self._split(Rows(inputs, examples.codes, examples.weights), examples.groups, validation, rng)
         held_feed, seconds, resumed = None, 0.0, time.process_time()
-        self.network_ = with_random_weights(build, seed).to(self.device)
+        self.network_ = self._new_network(seed).to(self.device)
         self._prepare(train.inputs)
         history, best_state, best_accuracy = [], {}, -np.inf
         for epoch, loss in enumerate(self._epochs(train, rng), 1):
@@ -101,7 +98,7 @@ class NeuralClassifier(TextClassifier):
             accuracy = np.nan
             if held:
                 held_feed = held_feed or self._feed(held.inputs, reused=True)
-                right = self._logits(held.inputs, held_feed).argmax(1).numpy() == held.codes
+                right = self._outputs(held.inputs, self.network_.output, held_feed).argmax(1).numpy() == held.codes
                 accuracy = np.average(right, weights=held.weights)
             history.append((epoch, seconds, loss, accuracy))
             resumed = time.process_time()
@@ -112,24 +109,36 @@ class NeuralClassifier(TextClassifier):
                 break
         self.network_.load_state_dict(best_state)
         self.network_.zero_grad()
-        self.history_ = pd.DataFrame(history, columns=["epoch", "seconds", "loss", "accuracy"])
+        self.history_ = pd.DataFrame(history, columns=HISTORY)
+
+    def _new_network(self, seed: int) -> Any:
+        with torch.device("meta"):  # which allocates nothing
+            network = self._network(self._table().dimension)
+        # Weights, gradients, Adam's two moments, and the best epoch's copy.
+        needed = 5 * sum(weights.nbytes for weights in network.parameters())
+        check_memory(needed, "This network", "Choose a smaller hidden_size.")
+        return with_random_weights(network, seed)
+
+    def _feed(self, inputs: Inputs, reused: bool) -> Feed:
+        sources = [self._source(texts, reused) for texts in inputs]
+        return lambda rows: [source(rows) for source in sources]
 
     def _epochs(self, train: Rows, rng: np.random.Generator) -> Iterator[float]:
         """Train for one more epoch each time, and yield its mean loss."""
         inputs, codes, row_weights = train
         network, feed = self.network_, self._feed(inputs, reused=True)
-        trained = [weights for weights in network.parameters() if weights.requires_grad]
-        adam = torch.optim.Adam(trained, self.learning_rate, weight_decay=self.weight_decay, fused=True)
+        # A frozen weight gets no gradient, and so Adam leaves it alone.
+        adam = torch.optim.Adam(network.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True)
         noise = torch.Generator().manual_seed(int(rng.integers(2**62)))
 
         def drop(values: Tensor) -> Tensor:
             """Dropout from our own generator, with one mask for all of a text's tokens."""
             shape = len(values), *[1] * (values.ndim - 2), values.shape[-1]
-            kept = torch.rand(shape, generator=noise) >= self.dropout
-            return values * to_device(kept / (1 - self.dropout), self.device)
+            is_kept = torch.rand(shape, generator=noise) >= self.dropout
+            return values * to_device(is_kept / (1 - self.dropout), self.device)
 
         row_weights = (row_weights / row_weights.mean()).astype(np.float32)
-        lengths = np.sum([texts.lengths for texts in inputs], axis=0)
+        lengths: Any = sum(texts.lengths for texts in inputs)
         # One bar for all epochs, since each may be too short to get its own.
         updates = track(count(), "Training", self.max_epochs * math.ceil(len(codes) / self.batch_size))
         for epoch in range(1, self.max_epochs + 1):
@@ -160,7 +169,7 @@ class NeuralClassifier(TextClassifier):
             if not len(held[0]):
                 raise ValueError("There are no validation texts.")
             codes = pd.Index(self.classes_).get_indexer(self._known(validation[1], len(held[0])))
-            by_class = np.append(self._class_weights(rows.codes, np.ones(len(rows.codes))), 1)
+            by_class = np.append(class_weights(self.class_weight, self.classes_, rows.codes), 1)
             return rows, Rows(held, codes, by_class[codes])
         if self.patience is None:
             return rows, None
@@ -178,33 +187,28 @@ class NeuralClassifier(TextClassifier):
         network, feed = self.network_.to(self.device), feed or self._feed(inputs, reused=False)
         longest = max(inputs, key=lambda texts: texts.lengths.max(initial=0))
         outputs = last(torch.zeros(len(longest), network.output.in_features, device=self.device))
-        for rows in track(list(longest.batches(256, 5000)), "Predicting"):
+        for rows in track(longest.batches(256, 5000), "Predicting"):
             outputs[to_device(rows, self.device)] = last(network.features(feed(rows), lambda values: values)[0])
         return outputs.cpu()
-
-    def _logits(self, inputs: Inputs, feed: Feed | None = None) -> Tensor:
-        return self._outputs(inputs, self.network_.output, feed)
 
     def _features(self, inputs: Inputs) -> np.ndarray:
         return self._outputs(inputs, nn.Identity()).numpy()
 
     def _scores(self, columns: Columns) -> np.ndarray:
-        logits = self._logits(self._embed(columns)).numpy()
+        logits = self._outputs(self._embed(columns), self.network_.output).numpy()
         return np.diff(logits) if len(self.classes_) == 2 else logits
 
     def _arrays(self) -> Arrays:
-        history = {name: self.history_[name].to_numpy() for name in self.history_}
-        return network_arrays(self.network_) | grouped({"history": history}) | {"epochs": np.array([self.epochs_])}
+        network = {name: tensor.cpu().numpy() for name, tensor in self.network_.state_dict().items()}
+        return grouped({"network": network, "history": dict(self.history_)}) | {"epochs": self.epochs_}
 
     def _set_arrays(self, arrays: Arrays) -> None:
-        self.network_ = restored(lambda: self._network(self._table().dimension), arrays)
-        self.history_ = pd.DataFrame(members(arrays, "history"))[["epoch", "seconds", "loss", "accuracy"]]
+        self.network_ = self._new_network(seed=0)
+        self.network_.load_state_dict({name: torch.tensor(array) for name, array in members(arrays, "network").items()})
+        self.history_ = pd.DataFrame(members(arrays, "history"))[HISTORY]
         self.epochs_ = arrays["epochs"].item()
 
-    def _frozen_memory(self, inputs: Inputs) -> float:
-        """Bytes for whatever is frozen."""
-        return 0
-
+    @abstractmethod
     def _prepare(self, inputs: Inputs) -> None:
         """Set up whatever is frozen, before training starts."""
 
@@ -212,13 +216,21 @@ class NeuralClassifier(TextClassifier):
     def _network(self, dimension: int) -> Network: ...
 
     @abstractmethod
-    def _feed(self, inputs: Inputs, reused: bool) -> Feed:
+    def _source(self, texts: EmbeddedTexts, reused: bool) -> Source:
         """`reused` says that each row will be asked for many times."""
 
 
-def _shuffled_batches(
-    lengths: np.ndarray, size: int, rng: np.random.Generator, most_alike: int = MOST_TOKENS
-) -> list[np.ndarray]:
+def with_random_weights(network: Any, seed: int) -> Any:
+    """Give a module torch's usual initial weights, U(-1/√n, 1/√n), without touching the global generator."""
+    generator = torch.Generator().manual_seed(seed)
+    for layer in network.to_empty(device="cpu").modules():
+        for weights in layer.parameters(recurse=False):
+            bound = (layer.hidden_size if isinstance(layer, nn.GRU) else layer.in_features) ** -0.5
+            nn.init.uniform_(weights, -bound, bound, generator)
+    return network
+
+
+def _shuffled_batches(lengths: np.ndarray, size: int, rng: np.random.Generator, most_alike: int) -> list[np.ndarray]:
     """Sorted by length only within four batches: that saves most padding, and length often gives the class away."""
     pools = np.split(rng.permutation(len(lengths)), range(4 * size, len(lengths), 4 * size))
     order = np.concatenate([pool[np.argsort(lengths[pool], kind="stable")] for pool in pools])

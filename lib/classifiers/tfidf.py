@@ -84,10 +84,10 @@ class TfidfClassifier(Classifier):
 
         candidates = (1.0, 0.3, 5.0) if isinstance(self.C, str) else (self.C,)
         stands_for = representatives(groups)
-        kept, held = rows_to_try_on(codes, np.flatnonzero(stands_for))
-        can_try, trials = len(held) and set(codes[kept]) == set(codes), []
+        fitted_on, held = rows_to_try_on(codes, np.flatnonzero(stands_for))
+        can_try, trials = len(held) and set(codes[fitted_on]) == set(codes), []
         for C in track(candidates if can_try else [], "Choosing the penalty"):
-            coef, intercept = svm(C, kept, weights * stands_for)
+            coef, intercept = svm(C, fitted_on, weights * stands_for)
             trials.append((*calibrate(X[held] @ coef.T + intercept, codes[held], weights[held]), C))
         self.sharpness_, _, self.C_ = min(trials, key=lambda trial: trial[1], default=(UNCALIBRATED, 0, candidates[0]))
         coef, intercept = svm(self.C_, np.arange(len(codes)), weights)
@@ -110,8 +110,8 @@ class TfidfClassifier(Classifier):
 
     def _arrays(self) -> Arrays:
         """Each term is saved as its hash, so that the texts cannot be read. A loaded model has only those."""
-        terms = np.array([term_hash(t) if isinstance(t, str) else t for t in self.terms_.get_feature_names_out()])
-        numbers = {"sharpness": np.array([self.sharpness_]), "C": np.array([self.C_], float)}
+        terms = [term_hash(term) if isinstance(term, str) else term for term in self.terms_.get_feature_names_out()]
+        numbers = {"sharpness": self.sharpness_, "C": float(self.C_)}
         return {"terms": terms, "idf": self.terms_.idf_, "coef": self.coef_, "intercept": self.intercept_} | numbers
 
     def _set_arrays(self, arrays: Arrays) -> None:

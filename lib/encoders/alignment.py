@@ -1,6 +1,6 @@
 """Comparing two texts word by word, which two vectors that were pooled apart cannot do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,7 +35,6 @@ class AlignmentEncoder(WholeEncoder):
     def prepare(self, inputs: Inputs, rng: np.random.Generator) -> Weights:
         if len(inputs) != 2:
             raise ValueError("An AlignmentEncoder compares the two texts of a pair. Give it two columns of texts.")
-        _check_lengths(inputs)
         bumps = self.hidden_size // 8
         W_own, W_match = rng.standard_normal((2, inputs[0].vectors.shape[1], self.hidden_size - bumps), np.float32)
         return {"W_own": W_own, "W_match": W_match, "centres": np.linspace(0, 1, bumps, dtype=np.float32)}
@@ -49,9 +48,15 @@ class AlignmentEncoder(WholeEncoder):
 
     def features(self, inputs: Inputs, weights: Weights, pooling: str) -> np.ndarray:
         first, second = inputs
-        _check_lengths(inputs)
+        cosines = first.lengths * second.lengths
+        for row in np.flatnonzero(cosines > MOST_COSINES):
+            raise ValueError(
+                f"A pair has {first.lengths[row]:,} and {second.lengths[row]:,} tokens, too many to align word by "
+                f"word: their product may be {MOST_COSINES:,} at most. Shorten the texts, or choose a model with no "
+                "alignment, such as the Bi-ESN."
+            )
         pooled = np.zeros((len(first), 2, self.hidden_size), np.float32)  # a pair with an empty text keeps its zeros
-        rows = np.flatnonzero(first.lengths * second.lengths)
+        rows = np.flatnonzero(cosines)
         # A part's distinct tokens are projected once, and not at each occurrence.
         parts = np.cumsum((first.lengths + second.lengths)[rows]) // TOKENS_AT_ONCE
         for part in track(np.unique(parts), "Aligning"):
@@ -62,12 +67,12 @@ class AlignmentEncoder(WholeEncoder):
         return pooled.reshape(len(first), 2 * self.hidden_size)
 
     def _compare(self, texts: EmbeddedTexts, others: EmbeddedTexts, weights: Weights, pooling: str) -> list[np.ndarray]:
-        as_own = EmbeddedTexts(texts.vectors @ weights["W_own"], texts.ids, texts.offsets)
-        as_match = EmbeddedTexts(others.vectors @ weights["W_match"], others.ids, others.offsets)
+        as_token = replace(texts, vectors=texts.vectors @ weights["W_own"])
+        as_match = replace(others, vectors=others.vectors @ weights["W_match"])
         pooled = []
         for row in range(len(texts)):
             shares, best = self.align(texts[row], others[row])
-            changes = (1 - best) * np.maximum(as_own[row] + shares @ as_match[row], 0)
+            changes = (1 - best) * np.maximum(as_token[row] + shares @ as_match[row], 0)
             bumps = np.exp(-np.minimum(((best - weights["centres"]) / 0.1) ** 2, 20))  # tinier numbers are slow
             pooled.append(pool_states(np.hstack([changes, bumps]), pooling))
         return pooled
@@ -76,15 +81,6 @@ class AlignmentEncoder(WholeEncoder):
         check_count("hidden_size", self.hidden_size)
         check_number("sharpness", self.sharpness, zero=True)
         return 2 * int(self.hidden_size)
-
-
-def _check_lengths(inputs: Inputs) -> None:
-    first, second = (texts.lengths for texts in inputs)
-    for row in np.flatnonzero(first * second > MOST_COSINES):
-        raise ValueError(
-            f"A pair has {first[row]:,} and {second[row]:,} tokens, too many to align word by word: their product may "
-            f"be {MOST_COSINES:,} at most. Shorten the texts, or choose a model with no alignment, such as the Bi-ESN."
-        )
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

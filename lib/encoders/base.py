@@ -31,7 +31,7 @@ class Encoder(BaseEstimator):
         """A state for each token of one text, (T, D) -> (T, N), given what `draw` made. T is at least 1."""
         raise NotImplementedError(f"{type(self).__name__} needs a method states(self, vectors, ...).")
 
-    # The built-in encoders also have these three, for speed and to refuse a size before anything is allocated.
+    # The built-in encoders also have these two, for speed and to refuse a size before anything is allocated.
 
     def _pool_into(self, out: np.ndarray, texts: EmbeddedTexts, weights: Weights, pooling: str, device: str) -> None:
         """Write each text's pooled states to its row of `out`."""
@@ -41,10 +41,6 @@ class Encoder(BaseEstimator):
 
     def _width(self, dimension: int) -> int:
         """N, or 0 if it is known only by trying. Impossible settings are refused here."""
-        return 0
-
-    def _memory(self, texts: EmbeddedTexts) -> float:
-        """Bytes for the weights, and for working on these texts."""
         return 0
 
     def __init_subclass__(cls, **options: Any) -> None:

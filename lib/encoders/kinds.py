@@ -1,6 +1,5 @@
 """The controls for a reservoir. In each, `states` is the definition, and `_pool_into` its form for many texts."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +8,8 @@ from scipy.sparse import csr_array
 from scipy.special import expit as sigmoid
 
 from lib.encoders.base import Encoder, Weights
-from lib.progress import track
-from lib.readouts.pooling import pool_batch
-from lib.support.checks import check_count, check_number
+from lib.readouts.pooling import pool_batches
+from lib.support.checks import check_count, check_memory, check_number
 from lib.support.devices import to_device
 from lib.text import EmbeddedTexts
 
@@ -33,38 +31,41 @@ class MeanEncoder(Encoder):
 
 
 @dataclass(eq=False, repr=False)
-class ProjectionEncoder(Encoder):
-    """A random projection of each token by itself, x(t) = W u(t). `input_scaling` multiplies u."""
+class _RandomLayer(Encoder):
+    """The two controls of Wieting and Kiela (2019)."""
 
     hidden_size: int = 4096
     input_scaling: float = 8.0
 
+    def _width(self, dimension: int) -> int:
+        check_count("hidden_size", self.hidden_size)
+        check_number("input_scaling", self.input_scaling)
+        return int(self.hidden_size)
+
+
+class ProjectionEncoder(_RandomLayer):
+    """A random projection of each token by itself, x(t) = W u(t). `input_scaling` multiplies u."""
+
     def draw(self, dimension: int, rng: np.random.Generator) -> Weights:
-        return {"weight": _uniform(rng, dimension, _checked_size(self), dimension)}
+        return {"weight": _uniform(rng, dimension, self.hidden_size, dimension)}
 
     def states(self, vectors: np.ndarray, **weights: Any) -> np.ndarray:
         return self.input_scaling * vectors @ weights["weight"].T
 
     def _pool_into(self, out: np.ndarray, texts: EmbeddedTexts, weights: Weights, pooling: str, device: str) -> None:
         W = to_device(weights["weight"], device)
-        _pool_batches(out, texts, lambda inputs: self.input_scaling * inputs @ W.T, pooling, device)
-
-    def _width(self, dimension: int) -> int:
-        return _checked_size(self)
-
-    def _memory(self, texts: EmbeddedTexts) -> float:
-        return 8 * int(self.hidden_size) * texts.vectors.shape[1]
+        pool_batches(out, texts, lambda inputs: self.input_scaling * inputs @ W.T, pooling, device)
 
 
 @dataclass(eq=False, repr=False)
-class LSTMEncoder(Encoder):
+class LSTMEncoder(_RandomLayer):
     """An LSTM at torch's usual initial weights, which have torch's names. `input_scaling` multiplies its input."""
 
     hidden_size: int = 2048
-    input_scaling: float = 8.0
 
     def draw(self, dimension: int, rng: np.random.Generator) -> Weights:
-        size = _checked_size(self)
+        size = int(self.hidden_size)
+        check_memory(32 * size * (size + dimension), f"hidden_size={size:,}", "Choose a smaller size.")
         columns = {"weight_ih_l0": [dimension], "weight_hh_l0": [size], "bias_ih_l0": [], "bias_hh_l0": []}
         return {name: _uniform(rng, size, 4 * size, *rest) for name, rest in columns.items()}
 
@@ -85,28 +86,9 @@ class LSTMEncoder(Encoder):
         lstm = torch.nn.LSTM(texts.vectors.shape[1], int(self.hidden_size), batch_first=True, device="meta")
         lstm.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()}, assign=True)
         lstm.requires_grad_(False).to(device)
-        _pool_batches(out, texts, lambda inputs: lstm(self.input_scaling * inputs)[0], pooling, device)
-
-    def _width(self, dimension: int) -> int:
-        return _checked_size(self)
-
-    def _memory(self, texts: EmbeddedTexts) -> float:
-        return 32 * int(self.hidden_size) * (int(self.hidden_size) + texts.vectors.shape[1])
-
-
-def _checked_size(encoder: ProjectionEncoder | LSTMEncoder) -> int:
-    check_count("hidden_size", encoder.hidden_size)
-    check_number("input_scaling", encoder.input_scaling)
-    return int(encoder.hidden_size)
+        pool_batches(out, texts, lambda inputs: lstm(self.input_scaling * inputs)[0], pooling, device)
 
 
 def _uniform(rng: np.random.Generator, n: int, *shape: int) -> np.ndarray:
     """From U(-1/√n, 1/√n)."""
     return (2 * rng.random(shape, np.float32) - 1) * n**-0.5
-
-
-def _pool_batches(out: np.ndarray, texts: EmbeddedTexts, layer: Callable, pooling: str, device: str) -> None:
-    """`layer` takes torch's (B, T, D) to (B, T, N)."""
-    for rows in track(list(texts.batches(256, 4000, widest=out.shape[1])), "Encoding"):
-        inputs, mask = (to_device(array, device) for array in texts.padded(rows))
-        out[rows] = pool_batch(layer(inputs), mask, pooling).cpu().numpy()

@@ -43,14 +43,12 @@ class MaximumEncoder(Encoder):
         return np.array(states)
 
     def _pool_into(self, out: np.ndarray, texts: EmbeddedTexts, weights: Weights, pooling: str, device: str) -> None:
-        fast.pool_maxima_into(out, weights["W_in"], self.spectral_radius, weights["k"], texts, pooling)
+        fast.run(
+            fast.maxima_kernel, out, texts, pooling, weights["W_in"], np.float32(self.spectral_radius), weights["k"]
+        )
 
     def _width(self, dimension: int) -> int:
         check_count("hidden_size", self.hidden_size)
         check_number("spectral_radius", self.spectral_radius, zero=True, most=1)
         check_number("fading", self.fading, zero=True, most=1)
         return int(self.hidden_size)
-
-    def _memory(self, texts: EmbeddedTexts) -> float:
-        tokens, dimension = texts.vectors.shape
-        return 4 * int(self.hidden_size) * dimension + min(4 * tokens * int(self.hidden_size), fast.WORKSPACE)

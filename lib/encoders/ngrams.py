@@ -8,7 +8,7 @@ from scipy import sparse
 
 from lib.encoders.base import Inputs, Weights, WholeEncoder
 from lib.support.checks import check_choice, check_count
-from lib.text.terms import Counts, count_characters, count_words
+from lib.text.terms import Counts, count_characters, count_words, idf, tf_idf
 
 COUNTERS = {"words": count_words, "characters": count_characters}
 
@@ -39,14 +39,12 @@ class NGramEncoder(WholeEncoder):
         # Ties go by hash. In the order of their first appearance, the rare terms would spell the texts.
         commonest = np.lexsort((terms, -texts_with))[: self.most_terms]
         texts_with = np.append(texts_with[commonest], 1)  # the last is for any other term
-        idf = 1 + np.log((counts.shape[0] + 1) / (texts_with + 1))
-        return {"terms": terms[commonest], "idf": idf.astype(np.float32)}
+        return {"terms": terms[commonest], "idf": idf(counts.shape[0], texts_with)}
 
     def features(self, inputs: Inputs, weights: Weights, pooling: str) -> sparse.csr_array:
         X, terms = self._count(inputs)
         column = pd.Index(weights["terms"]).get_indexer(terms)  # -1 for a term that was not kept
-        X.data = (1 + np.log(X.data)) * weights["idf"][column][X.indices]
-        X.data /= np.repeat(np.sqrt(X.power(2).sum(1)), np.diff(X.indptr))
+        tf_idf(X, weights["idf"][column])
         known = np.flatnonzero(column >= 0)
         X = X[:, known]
         X = sparse.csr_array(

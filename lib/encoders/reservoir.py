@@ -31,7 +31,3 @@ class ReservoirEncoder(ReservoirSettings, Encoder):
     def _width(self, dimension: int) -> int:
         self.check()
         return int(self.hidden_size)
-
-    def _memory(self, texts: EmbeddedTexts) -> float:
-        tokens, dimension = texts.vectors.shape
-        return self.memory(dimension) + min(4 * tokens * int(self.hidden_size), fast.WORKSPACE)

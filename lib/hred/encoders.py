@@ -18,8 +18,8 @@ from torch.nn.functional import pad
 from lib.hred import fast
 from lib.hred.settings import Settings
 from lib.reservoirs import update
-from lib.reservoirs.topologies import Wiring
-from lib.reservoirs.weights import Reservoir, gaussian_reservoir
+from lib.reservoirs.update import Reservoir, Wiring
+from lib.reservoirs.weights import unit_radius
 from lib.support.devices import to_device
 
 CLOCK_SPANS = (25, 100, 400)  # words over which each of the delay line's three decays falls by a factor of e
@@ -79,18 +79,16 @@ class DocumentESN(nn.Module):
         self.leak = nn.Buffer(torch.empty(()))
 
     def draw(self, settings: Settings) -> None:
+        """From N(0, 1). W is scaled to its radius and W_in by its scaling / √inputs; with no radius, neither is."""
         _, size, inputs = self.W_in.shape
         for side in range(2):
-            reservoir = gaussian_reservoir(
-                size,
-                inputs,
-                [settings.random_state, side],
-                settings.spectral_radius,
-                settings.input_scaling,
-                settings.leak_rate,
-            )
-            self.W_in[side] = torch.from_numpy(reservoir.input_weights)
-            self.W[side] = reservoir.spectral_radius * torch.from_numpy(reservoir.wiring.weights)
+            for_input, for_wiring = np.random.default_rng([settings.random_state, side]).spawn(2)
+            W_in = for_input.standard_normal((size, inputs), np.float32)
+            W = for_wiring.standard_normal((size, size), np.float32)
+            if settings.spectral_radius is not None:
+                W_in *= settings.input_scaling / inputs**0.5
+                W = settings.spectral_radius * unit_radius(Wiring(W)).weights
+            self.W_in[side], self.W[side] = torch.from_numpy(W_in), torch.from_numpy(W)
         self.leak.fill_(settings.leak_rate)
 
     def forward(self, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:

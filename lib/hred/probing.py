@@ -102,7 +102,8 @@ def without(model: Summarizer, fitted: WordStates, offset: int | None, count: in
 
 
 def _predicted(X: np.ndarray, Y: np.ndarray, held: np.ndarray) -> np.ndarray:
-    return fit_ridge(X, Y, PENALTY * len(X), standardize=True)(held)
+    counts = np.ones(len(X))
+    return fit_ridge(X.copy(), Y, counts, PENALTY * len(X), standardize=True, is_test=counts > 0)(held)
 
 
 def _explained(truth: np.ndarray, guesses: np.ndarray) -> float:

@@ -18,15 +18,9 @@ from scipy.optimize import brentq
 from scipy.special import expit, softmax
 
 from lib.progress import report
-from lib.readouts.algebra import column_means, scales
-from lib.readouts.linear import Readout
+from lib.readouts.linear import Readout, centre, scales, split_by_block
 
 Kernel = Callable[[np.ndarray], np.ndarray]  # from V to K V
-# The slope of each loss by the scores, for targets of ±1. Two classes share one column.
-ERRORS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
-    "ridge": lambda scores, Y: scores - Y,
-    "logistic": lambda scores, Y: (softmax(scores, -1) if Y.shape[-1] > 1 else expit(scores)) - (Y > 0),
-}
 MOST_STEPS = 300
 MATRIX_ROWS = 6000
 TOLERANCE = 3e-4
@@ -36,19 +30,15 @@ class Block:
     """One encoder's features, scaled to a variance of 1 in all. It works in `X` itself."""
 
     def __init__(self, X: Any, counts: np.ndarray, standardize: bool) -> None:
-        shares = (counts / counts.sum()).astype(np.float32)
         if sparse.issparse(X):  # centring would fill in the zeros; the intercept makes up for it
+            shares = (counts / counts.sum()).astype(np.float32)
             self.mean, variances = np.zeros(X.shape[1], np.float32), shares @ X.power(2) - (shares @ X) ** 2
-            self.scale = np.ones_like(variances)
         else:
-            self.mean = column_means(X, counts)
-            X -= self.mean
-            variances = np.einsum("i,ij,ij->j", shares, X, X)
-            self.scale = scales(variances, standardize)
+            self.mean, variances = centre(X, counts)
+        self.scale = scales(variances, standardize and not sparse.issparse(X))
         total = variances @ self.scale**2
         self.scale *= total**-0.5 if total > 1e-7 else 0  # features that are all the same say nothing
-        values = X.data if sparse.issparse(X) else X
-        values *= self.scale[0] if sparse.issparse(X) else self.scale
+        X *= self.scale[0] if sparse.issparse(X) else self.scale
         self.X = X
 
     def weights(self, A: np.ndarray) -> np.ndarray:
@@ -85,19 +75,26 @@ def descend(
     Y is (n, C) and `counts` (n,). To fit F folds in one pass over the kernel, they are (n, F, C) and (n, F).
     """
     counts = counts.astype(np.float32)[..., None]
-    A, c = (start.A, start.c) if start else (np.zeros_like(Y), np.zeros_like(Y[0]))
-    KA = kernel(A) if start else np.zeros_like(Y)
-    direction = [np.zeros_like(A), np.zeros_like(A), np.zeros_like(c)]  # of A, of K A and of c
+    zeros = np.zeros_like(Y)
+    A, KA, c = (start.A, kernel(start.A), start.c) if start else (zeros, zeros, zeros[0])
+    direction = [zeros, zeros, zeros[0]]  # of A, of K A and of c
     before, steepness, length = direction, np.inf, 1 / counts.sum()
+    del zeros  # with many classes it is large
+
+    def errors_at(scores: np.ndarray) -> np.ndarray:
+        """The slope of the loss by each score, for targets of ±1. Two classes share one column."""
+        if readout == "ridge":
+            return counts * (scores - Y)
+        return counts * ((softmax(scores, -1) if Y.shape[-1] > 1 else expit(scores)) - (Y > 0))
 
     def slope(length: float) -> float:
         dA, dKA, dc = direction
-        errors = counts * ERRORS[readout](KA + c + length * (dKA + dc), Y)
+        errors = errors_at(KA + c + length * (dKA + dc))
         return _dot(errors, dKA + dc) + penalty * _dot(A + length * dA, dKA)
 
     for step in range(MOST_STEPS):
         report("Fitting the readout", step)
-        errors = counts * ERRORS[readout](KA + c, Y)
+        errors = errors_at(KA + c)
         G, total = errors + penalty * A, errors.sum(0)  # the gradient by the weights is Xᵀ G, and by c it is `total`
         gradient = [G, kernel(G), total / 20]  # c moves about as fast as the strongest feature
         # Polak and Ribière's rule for how much of the last direction to keep.
@@ -128,11 +125,11 @@ def fit_blocks(
         kernel = sum(share * block.kernel(np.arange(len(Y))) for block, share in zip(blocks, shares, strict=True)).dot  # type: ignore[union-attr]
     A, c, _ = descend(kernel, Y, counts, readout, penalty)
     weights = np.empty((sum(block.X.shape[1] for block in blocks), Y.shape[1]), np.float32)
-    parts = Readout.parts(weights, [block.X for block in blocks])
+    parts = split_by_block(weights, [block.X for block in blocks])
     for block, share, part in zip(blocks, shares, parts, strict=True):
         np.multiply(block.weights(share * A), block.scale[:, None], out=part)
         c = c - block.mean @ part
-    return Readout(weights, c, penalty, np.nan)
+    return Readout(weights, c, penalty)
 
 
 def summed_kernel(blocks: list[Block], shares: list[float]) -> Kernel:

@@ -1,11 +1,14 @@
-"""A fitted linear readout, and its probabilities: softmax(sharpness x scores)."""
+"""What every linear readout has: standardised features, targets of ±1, and softmax(sharpness x scores)."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy.linalg
+from scipy.special import log_softmax
 
-SHARPNESSES = np.geomspace(0.01, 100, 97)
+SHARPNESSES = np.geomspace(0.01, 100, 97).tolist()
 UNCALIBRATED = 2.0  # a score for ±1 targets estimates 2p - 1, and near 0 that makes the logit twice the score
 
 
@@ -16,19 +19,44 @@ class Readout:
     weights: np.ndarray  # (F, C)
     intercept: np.ndarray  # (C,)
     penalty: float
-    held_out_accuracy: float  # a by-product of choosing the penalty; NaN for a given one
+    held_out_accuracy: float = np.nan
     held_out_loss: float = np.nan  # the log loss
     sharpness: float = np.nan  # what makes logits of the scores
 
-    def __call__(self, features: np.ndarray | list[Any]) -> np.ndarray:
-        """A list holds blocks of features, dense or sparse, that stand side by side."""
-        blocks = features if isinstance(features, list) else [features.astype(self.weights.dtype, copy=False)]
-        return sum(X @ part for X, part in zip(blocks, self.parts(self.weights, blocks), strict=True)) + self.intercept
+    def __call__(self, *blocks: Any) -> np.ndarray:
+        """The scores, for one or more blocks of features, dense or sparse, that stand side by side."""
+        parts = split_by_block(self.weights, blocks)
+        return sum(X @ weights for X, weights in zip(blocks, parts, strict=True)) + self.intercept
 
-    @staticmethod
-    def parts(weights: np.ndarray, blocks: list[Any]) -> list[np.ndarray]:
-        """The rows of `weights` that belong to each block."""
-        return np.split(weights, np.cumsum([X.shape[1] for X in blocks])[:-1])
+
+def split_by_block(weights: np.ndarray, blocks: Any) -> list[np.ndarray]:
+    """The rows of `weights` that belong to each block of features."""
+    return np.split(weights, np.cumsum([X.shape[1] for X in blocks])[:-1])
+
+
+def centre(X: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Subtract each column's mean in X itself. Return the means and variances, with each row counted so many times."""
+    blocks = (slice(start, start + 128) for start in range(0, len(X), 128))  # one long float32 sum would drift
+    sums: Any = sum((counts[rows].astype(X.dtype) @ X[rows]).astype(np.float64) for rows in blocks)
+    mean = (sums / counts.sum()).astype(X.dtype)
+    X -= mean
+    return mean, np.einsum("i,ij,ij->j", (counts / counts.sum()).astype(X.dtype), X, X)
+
+
+def scales(variances: np.ndarray, standardize: bool) -> np.ndarray:
+    """1 / deviation, with a floor: a unit that is stuck varies only by rounding errors."""
+    if not standardize or variances.mean() < 1e-20:
+        return np.ones_like(variances)
+    return 1 / np.sqrt(np.maximum(variances, 1e-4 * variances.mean()))
+
+
+def spectrum(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The eigenvalues, from the smallest up, and their eigenvectors. It may overwrite `gram`."""
+    if len(gram) <= 1500:  # past this size, SciPy's float32 outweighs its costs
+        values, vectors = np.linalg.eigh(gram)
+    else:
+        values, vectors = scipy.linalg.eigh(gram.T, overwrite_a=True, check_finite=False, driver="evd")
+    return np.maximum(values, 0), vectors
 
 
 def targets_of(codes: np.ndarray, classes: int) -> np.ndarray:
@@ -52,24 +80,24 @@ def calibrate(scores: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> tup
 
     As in Platt's method, one row in n + 2 counts as mislabelled, so that no mistakes do not mean certainty.
     """
-    rows, doubt = np.arange(len(codes)), 1 / (len(codes) + 2)
+    doubt = 1 / (len(codes) + 2)
 
-    def loss(place: int) -> float:
-        log_p = log_probabilities(scores, SHARPNESSES[place])
-        wrong = (log_p.sum(1) - log_p[rows, codes]) / (log_p.shape[1] - 1)
-        return -float(np.average((1 - doubt) * log_p[rows, codes] + doubt * wrong, weights=weights))
+    def loss(sharpness: float) -> float:
+        log_p = log_probabilities(scores, sharpness)
+        right = log_p[np.arange(len(codes)), codes]
+        wrong = (log_p.sum(1) - right) / (log_p.shape[1] - 1)
+        return -float(np.average((1 - doubt) * right + doubt * wrong, weights=weights))
 
-    low, high = 0, len(SHARPNESSES) - 1
-    while low < high:  # the loss is convex
-        middle = (low + high) // 2
-        low, high = (low, middle) if loss(middle) <= loss(middle + 1) else (middle + 1, high)
-    return float(SHARPNESSES[low]), loss(low)
+    def stops_falling(place: int) -> bool:
+        return loss(SHARPNESSES[place]) <= loss(SHARPNESSES[place + 1])
+
+    best = SHARPNESSES[bisect_left(range(len(SHARPNESSES) - 1), True, key=stops_falling)]  # the loss is convex
+    return best, loss(best)
 
 
 def log_probabilities(scores: np.ndarray, sharpness: float) -> np.ndarray:
-    logits = sharpness * (np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores).astype(np.float64)
-    logits -= logits.max(1, keepdims=True)
-    return logits - np.log(np.exp(logits).sum(1, keepdims=True))
+    logits = np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores
+    return log_softmax(sharpness * logits.astype(np.float64), axis=1)
 
 
 def rows_to_try_on(codes: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -11,48 +11,32 @@ import numpy as np
 from scipy.optimize import minimize
 
 from lib.progress import report, track
-from lib.readouts.algebra import column_means, scales, spectrum
-from lib.readouts.linear import Readout, codes_of, log_probabilities, rows_to_try_on
-from lib.support.checks import check_number
+from lib.readouts.linear import Readout, centre, codes_of, log_probabilities, rows_to_try_on, scales, spectrum
 
 CANDIDATES = np.logspace(0, -7, 15)  # for "auto", as shares of the features' summed variance
 MOST_STEPS = 500
 
 
 def fit_logistic(
-    features: np.ndarray,
-    targets: np.ndarray,
-    penalty: float | str = "auto",
-    *,
-    standardize: bool = False,
-    overwrite: bool = False,
-    row_weights: np.ndarray | None = None,
-    is_test: np.ndarray | None = None,
+    X: np.ndarray, targets: np.ndarray, counts: np.ndarray, penalty: float | str, standardize: bool, is_test: np.ndarray
 ) -> Readout:
     """As `fit_ridge`, for targets that are +1 at a row's class. "auto" takes the least log loss on a held-out fifth."""
-    check_number("ridge", penalty, also="auto")
-    X = features.astype(np.float32, copy=not overwrite)
-    counts = np.ones(len(X)) if row_weights is None else row_weights
-    mean = column_means(X, counts)
-    X -= mean
-    scale = scales(np.einsum("i,ij,ij->j", (counts / counts.sum()).astype(X.dtype), X, X), standardize)
+    mean, variances = centre(X, counts)
+    scale = scales(variances, standardize)
     X *= scale
     Z, directions = _principal_components(X)
-    codes = codes_of(targets)
-
-    solution = np.zeros((Z.shape[1], targets.shape[1]))
+    codes, solution = codes_of(targets), np.zeros((Z.shape[1], targets.shape[1]))
     accuracy = loss = np.nan
-    tests = np.arange(len(X)) if is_test is None else np.flatnonzero(is_test)
     if isinstance(penalty, str):
-        penalty, solution, accuracy, loss = _choose_penalty(Z, codes, counts, solution, tests)
-    solution = _descend(Z, codes, counts, penalty, solution).astype(np.float32)
+        penalty, solution, accuracy, loss = _choose_penalty(Z, codes, counts, solution, np.flatnonzero(is_test))
+    solution = _descend(Z, codes, counts, penalty, solution).astype(X.dtype)
     weights = directions @ solution[:-1] * scale[:, None]
     return Readout(weights, solution[-1] - mean @ weights, float(penalty), accuracy, loss, sharpness=1.0)
 
 
 def _descend(Z: np.ndarray, codes: np.ndarray, counts: np.ndarray, penalty: float, start: np.ndarray) -> np.ndarray:
     """The best weights by L-BFGS. The last column of Z is all ones, so the last row of weights is the intercept."""
-    rows, outputs, steps = np.arange(len(Z)), start.shape[1], count()
+    true_class, outputs, steps = (np.arange(len(Z)), codes), start.shape[1], count()
     penalties = np.append(np.full(Z.shape[1] - 1, penalty), 0)[:, None]
     # Each weight is searched in units that make the loss about equally steep in all of them.
     squares = np.einsum("i,ij,ij->j", counts.astype(Z.dtype), Z, Z)[:, None]
@@ -63,13 +47,18 @@ def _descend(Z: np.ndarray, codes: np.ndarray, counts: np.ndarray, penalty: floa
         W = unit * searched.reshape(start.shape)
         log_p = log_probabilities(Z @ W.astype(Z.dtype), 1)
         errors = np.exp(log_p)
-        errors[rows, codes] -= 1
-        loss = -counts @ log_p[rows, codes] + (penalties * W**2).sum() / 2
+        errors[true_class] -= 1
+        loss = -counts @ log_p[true_class] + (penalties * W**2).sum() / 2
         gradient = Z.T @ (counts[:, None] * errors[:, -outputs:]).astype(Z.dtype) + penalties * W
         return loss, (unit * gradient).ravel()
 
-    limits = {"maxiter": MOST_STEPS, "ftol": 1e-6}
-    best = minimize(loss_and_gradient, (start / unit).ravel(), jac=True, method="L-BFGS-B", options=limits)
+    best = minimize(
+        loss_and_gradient,
+        (start / unit).ravel(),
+        jac=True,
+        method="L-BFGS-B",
+        options={"maxiter": MOST_STEPS, "ftol": 1e-6},
+    )
     return unit * best.x.reshape(start.shape)
 
 

@@ -62,12 +62,12 @@ class Mix:
             TOLERANCE,
         )
         held = np.nonzero(is_held)[0]
-        scores, codes = solution.scores[is_held], codes_of(Y[held])
-        sharpness, loss = calibrate(scores, codes, counts[held])
-        accuracy = float(np.average(codes_of(scores) == codes, weights=counts[held]))
+        scores, codes, counts = solution.scores[is_held], codes_of(Y[held]), counts[held]
+        sharpness, loss = calibrate(scores, codes, counts)
+        accuracy = float(np.average(codes_of(scores) == codes, weights=counts))
         errors = probabilities(scores, sharpness)
         errors[np.arange(len(codes)), codes] -= 1
-        brier = float(np.average(np.square(errors).sum(1), weights=counts[held]))
+        brier = float(np.average(np.square(errors).sum(1), weights=counts))
         return replace(self, brier=brier, loss=loss, accuracy=accuracy, sharpness=sharpness, solution=solution)
 
     def fit(self, blocks: list[Block], Y: np.ndarray, counts: np.ndarray) -> Readout:
@@ -96,7 +96,7 @@ def choose_mix(blocks: list[Block], Y: np.ndarray, counts: np.ndarray, stands_fo
 
         def tried(mix: Mix) -> Mix:
             K = np.tensordot(mix.shares.astype(np.float32), kernels, 1)
-            return mix.tried(lambda V: K @ V, targets, counts[rows], is_held, stands_for[rows])
+            return mix.tried(K.dot, targets, counts[rows], is_held, stands_for[rows])
 
         return tried
 
@@ -140,9 +140,7 @@ def choose_penalty(
         return mix
     kernel, is_held = summed_kernel(blocks, mix.shares.tolist()), np.isin(np.arange(len(Y)), held)[:, None]
 
-    def tried(mix: Mix) -> Mix:
-        return mix.tried(kernel, Y, counts, is_held, stands_for)
-
+    tried = partial(Mix.tried, kernel=kernel, Y=Y, counts=counts, is_held=is_held, stands_for=stands_for)
     return _move(tried(mix), Mix.with_penalty, tried) if isinstance(penalty, str) else tried(mix)
 
 

@@ -1,11 +1,14 @@
 """From many vectors to one: over a text's tokens, and over the two texts of a pair."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numba.extending import register_jitable
 
+from lib.progress import track
 from lib.support.compiled import compiled
+from lib.text import EmbeddedTexts
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -57,13 +60,15 @@ def pool_batch(states: "Tensor", mask: "Tensor", pooling: str) -> "Tensor":
     return torch.where(lengths > 0, pooled, 0)
 
 
-def pair_features(premise: Any, hypothesis: Any, product: bool = False) -> Any:
-    """The paper's [p; h; |p - h|], and p * h if asked, for NumPy arrays or torch tensors."""
-    parts = [premise, hypothesis, abs(premise - hypothesis)]
-    if product:
-        parts.append(premise * hypothesis)
-    if isinstance(premise, np.ndarray):
-        return np.concatenate(parts, -1)
-    import torch
+def pool_batches(out: np.ndarray, texts: EmbeddedTexts, layer: Callable, pooling: str, device: str) -> None:
+    """Write each text's pooled states to its row of `out`. `layer` takes torch's (B, T, D) to (B, T, N)."""
+    padded = texts.padder(device)
+    for rows in track(texts.batches(256, 4000, widest=out.shape[1]), "Encoding"):
+        inputs, mask = padded(rows)
+        out[rows] = pool_batch(layer(inputs), mask, pooling).cpu().numpy()
 
-    return torch.cat(parts, -1)
+
+def pair_features(premise: Any, hypothesis: Any, product: bool) -> list[Any]:
+    """The parts of the paper's [p; h; |p - h|], and p * h if asked, for NumPy arrays or torch tensors."""
+    parts = [premise, hypothesis, abs(premise - hypothesis)]
+    return [*parts, premise * hypothesis] if product else parts

@@ -10,10 +10,8 @@ from lib.reservoirs.update import Reservoir, states, steps
 
 def eigenvalues(reservoir: Reservoir, effective: bool = False) -> np.ndarray:
     """Of rho W, or of (1 - a) I + a rho W, which is what the update does to a small state."""
-    matrix = reservoir.spectral_radius * reservoir.wiring.dense().astype(np.float64)
-    if not effective:
-        return np.linalg.eigvals(matrix)
-    return np.linalg.eigvals(np.diag(1 - reservoir.leak) + reservoir.leak[:, None] * matrix)
+    matrix, a = reservoir.spectral_radius * reservoir.wiring.dense().astype(np.float64), reservoir.leak
+    return np.linalg.eigvals(np.diag(1 - a) + a[:, None] * matrix if effective else matrix)
 
 
 def radius(reservoir: Reservoir, effective: bool = False) -> float:
@@ -46,9 +44,8 @@ def memory_curve(reservoir: Reservoir, delays: int = 30, seed: int = 0) -> np.nd
     signals = rng.uniform(-1, 1, (2 * max(16, reservoir.size // 6), 2 * delays + 30))
     direction = rng.standard_normal((reservoir.input_weights.shape[1], 1))
     listener = replace(reservoir, input_weights=reservoir.input_weights @ direction / np.linalg.norm(direction))
-    washout = delays
-    x = states(listener, signals[..., None])[:, washout:]
-    past = np.stack([np.roll(signals, delay, axis=1)[:, washout:] for delay in range(delays)], axis=-1)
+    x = states(listener, signals[..., None])[:, delays:]  # the first steps have too short a past
+    past = np.stack([np.roll(signals, delay, axis=1)[:, delays:] for delay in range(delays)], axis=-1)
     (X, X_new), (Y, Y_new) = (array.reshape(2, -1, array.shape[-1]) for array in (x, past))
     X, X_new = X - X.mean(0), X_new - X.mean(0)
     gram = X.T @ X
@@ -56,11 +53,11 @@ def memory_curve(reservoir: Reservoir, delays: int = 30, seed: int = 0) -> np.nd
     return np.clip(1 - np.square(X_new @ weights - Y_new).mean(0) / Y_new.var(0), 0, 1)
 
 
-def saturation(reservoir: Reservoir, inputs: np.ndarray, limit: float = 0.95) -> float:
-    """The share of units and steps at which the tanh is beyond ±`limit`, and so almost deaf to its input."""
+def saturation(reservoir: Reservoir, inputs: np.ndarray) -> float:
+    """The share of units and steps at which the tanh is beyond ±0.95, and so almost deaf to its input."""
     x = np.vstack([reservoir.start, trajectory(reservoir, inputs)])
     tanh = x[:-1] + np.diff(x, axis=0) / reservoir.leak  # the update, solved for its tanh
-    return float(np.mean(np.abs(tanh) > limit)) if len(inputs) else 0.0
+    return float(np.mean(np.abs(tanh) > 0.95)) if len(inputs) else 0.0
 
 
 def influence(reservoir: Reservoir, inputs: np.ndarray, pieces: Sequence[int] | None = None) -> np.ndarray:

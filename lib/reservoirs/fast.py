@@ -6,9 +6,9 @@ compiler vectorises. And a text's state stays in the processor's cache from its 
 """
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,12 +16,10 @@ from numba.extending import overload, register_jitable
 from threadpoolctl import ThreadpoolController
 
 from lib.progress import track
-from lib.readouts.pooling import FINAL, POOLINGS, pool_batch, pool_step, pool_units
+from lib.readouts.pooling import FINAL, POOLINGS, pool_batches, pool_step, pool_units
 from lib.reservoirs import update
 from lib.reservoirs.update import Reservoir, maximum_step, step
-from lib.support.checks import check_choice
 from lib.support.compiled import OPTIONS, compiled
-from lib.support.devices import to_device
 from lib.text import EmbeddedTexts
 
 if TYPE_CHECKING:
@@ -33,42 +31,15 @@ Q0, Q1, Q2, Q3 = np.array([1, 0.456340073, 2.10720786e-2, 1.42348415e-4], np.flo
 Vector = np.ndarray  # float32, with a number for each unit
 
 
-def encode(
-    reservoirs: Mapping[str, Reservoir], texts: EmbeddedTexts, pooling: str = "final", device: str = "cpu"
-) -> np.ndarray:
-    """Sentence embeddings, float32 (B, units in all). An empty text gives zeros.
-
-    `reservoirs` maps "forward", "backward" or both to their weights.
-    """
-    check_choice("pooling", pooling, POOLINGS)
-    parts = []
-    for direction, reservoir in reservoirs.items():
-        check_choice("direction", direction, ["forward", "backward"])
-        parts.append(np.empty((len(texts), reservoir.size), np.float32))
-        pool_into(parts[-1], reservoir, texts.reversed() if direction == "backward" else texts, pooling, device)
-    return np.hstack(parts)
-
-
-def pool_into(out: np.ndarray, reservoir: Reservoir, texts: EmbeddedTexts, pooling: str, device: str = "cpu") -> None:
-    """Write each text's pooled state to its row of `out`, float32 (B, N)."""
-    if reservoir.is_rings and device == "cpu":
-        assert reservoir.wiring.sources is not None
-        sources = np.ascontiguousarray(reservoir.wiring.sources[:, 0])
-        heads = np.flatnonzero((sources != np.arange(reservoir.size) - 1) | (np.arange(reservoir.size) == 0))
-        rho = np.float32(reservoir.spectral_radius)
-        weights = reservoir.start, reservoir.bias, reservoir.leak, rho, sources, heads
-        _run(_ring_kernel, out, texts, reservoir.input_weights, *weights, POOLINGS[pooling])
-    else:
-        for rows in track(list(texts.batches(256, 4000, widest=reservoir.size)), "Encoding"):
-            inputs, mask = (to_device(array, device) for array in texts.padded(rows))
-            out[rows] = pool_batch(update.states(reservoir, inputs), mask, pooling).cpu().numpy()
-
-
-def pool_maxima_into(
-    out: np.ndarray, W_in: np.ndarray, rho: float, k: np.ndarray, texts: EmbeddedTexts, pooling: str
-) -> None:
-    """The same for a `MaximumEncoder`."""
-    _run(_maxima_kernel, out, texts, W_in, np.float32(rho), k, POOLINGS[pooling])
+def pool_into(out: np.ndarray, reservoir: Reservoir, texts: EmbeddedTexts, pooling: str, device: str) -> None:
+    """Write each text's pooled state to its row of `out`, float32 (B, N). An empty text gives zeros."""
+    weights, sources = reservoir.wiring
+    if device != "cpu" or sources is None or sources.shape[1] > 1 or (weights != 1).any():  # it is not made of rings
+        return pool_batches(out, texts, partial(update.states, reservoir), pooling, device)
+    sources, rho = sources.ravel(), np.float32(reservoir.spectral_radius)
+    heads = np.flatnonzero(sources != np.arange(reservoir.size) - 1)
+    rest = reservoir.start, reservoir.bias, reservoir.leak, rho, sources, heads
+    run(ring_kernel, out, texts, pooling, reservoir.input_weights, *rest)
 
 
 def token_states(reservoirs: Mapping[str, Reservoir], texts: EmbeddedTexts, device: str = "cpu") -> "Tensor":
@@ -79,40 +50,38 @@ def token_states(reservoirs: Mapping[str, Reservoir], texts: EmbeddedTexts, devi
     states = torch.empty(len(texts.ids), sum(sizes), device=device)
     for (direction, reservoir), columns in zip(reservoirs.items(), states.split(sizes, 1), strict=True):
         backward = direction == "backward"
-        ordered = texts.reversed() if backward else texts
+        padded = (texts.reversed() if backward else texts).padder(device)
         at_once = (256, 5000) if device == "cpu" else (4096, min(50_000, 10**8 // reservoir.size))
-        for rows in track(list(texts.batches(*at_once, widest=reservoir.size)), f"Reading {direction}"):
-            inputs, mask = (to_device(array, device) for array in ordered.padded(rows))
+        for rows in track(texts.batches(*at_once, widest=reservoir.size), f"Reading {direction}"):
+            inputs, mask = padded(rows)
             positions = texts.positions(rows[::-1])[::-1].copy() if backward else texts.positions(rows)
             columns[positions] = update.states(reservoir, inputs)[mask]
     return states
 
 
-def _blocks(texts: EmbeddedTexts, size: int, first: int, last: int) -> Iterator[tuple[int, int]]:
-    """Halve a range of texts until each part fits the workspace and takes about a second at most."""
-    ids = texts.ids[texts.offsets[first] : texts.offsets[last]]
-    distinct = np.count_nonzero(np.bincount(ids))
-    if last - first <= 1 or (4 * size * distinct <= WORKSPACE and size * len(ids) <= 2e9):
-        yield first, last
-    else:
-        yield from _blocks(texts, size, first, (first + last) // 2)
-        yield from _blocks(texts, size, (first + last) // 2, last)
-
-
-def _run(kernel: Callable, out: np.ndarray, texts: EmbeddedTexts, W_in: np.ndarray, *rest: Any) -> None:
-    for first, last in track(list(_blocks(texts, len(W_in), 0, len(texts))), "Encoding"):
+def run(kernel: Callable, out: np.ndarray, texts: EmbeddedTexts, pooling: str, W_in: np.ndarray, *rest: Any) -> None:
+    """Fill `out` by a kernel, a block of texts at a time. `rest` are the kernel's own weights."""
+    for first, last in track(_blocks(texts, len(W_in), 0, len(texts)), "Encoding"):
         block = texts if last - first == len(texts) else texts.select(np.arange(first, last))
-        _in_threads(kernel, out[first:last], block, *block.projected(W_in), *rest)
+        _in_threads(kernel, out[first:last], block, *block.projected(W_in), POOLINGS[pooling], *rest)
 
 
-def _in_threads(kernel: Callable, out: np.ndarray, texts: EmbeddedTexts, projections: np.ndarray, *rest: Any) -> None:
+def _blocks(texts: EmbeddedTexts, size: int, first: int, last: int) -> list[tuple[int, int]]:
+    """Halve a range of texts until each part fits the workspace and takes about a second at most."""
+    ids, middle = texts.ids[texts.offsets[first] : texts.offsets[last]], (first + last) // 2
+    distinct = np.count_nonzero(np.bincount(ids))
+    if middle == first or (4 * size * distinct <= WORKSPACE and size * len(ids) <= 2e9):
+        return [(first, last)]
+    return _blocks(texts, size, first, middle) + _blocks(texts, size, middle, last)
+
+
+def _in_threads(kernel: Callable, out: np.ndarray, texts: EmbeddedTexts, *rest: Any) -> None:
     def work(first: int, last: int) -> None:
-        kernel(out[first:last], projections, texts.ids, texts.offsets[first : last + 1], *rest)
+        kernel(out[first:last], texts.ids, texts.offsets[first : last + 1], *rest)
 
-    threads = _threads() if len(texts.ids) * out.shape[1] > 2e7 else 1
-    if threads == 1:
+    if len(texts.ids) * out.shape[1] < 2e7 or (threads := _threads()) == 1:
         return work(0, len(texts))
-    cuts = np.linspace(0, len(texts), 8 * threads + 1).astype(int)
+    cuts = np.linspace(0, len(texts), 8 * threads + 1, dtype=int)
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(work, cuts[:-1], cuts[1:]))
 
@@ -163,23 +132,23 @@ def _maximum_units(x: Vector, z: Vector, Wz: Vector, projected: Vector, gain: fl
 
 
 @compiled(step, pool_step)
-def _ring_kernel(
+def ring_kernel(
     out: np.ndarray,
-    projections: np.ndarray,  # `gain` times a token's row is its W_in u
     ids: np.ndarray,
     offsets: np.ndarray,
+    projections: np.ndarray,  # `gain` times a token's row is its W_in u
     gain: float,
+    pooling: int,
     start: Vector,
     b: Vector,
     a: Vector,
     rho: float,
     sources: np.ndarray,
     heads: np.ndarray,  # the first unit of each ring
-    pooling: int,
 ) -> None:
     # Two states take turns. Each stands behind a spare number, so that shifting it by a place needs no copy.
-    new, old = np.zeros(1 + len(b), np.float32), np.zeros(1 + len(b), np.float32)
-    pooled = np.empty(len(b), np.float32)
+    new = np.zeros(1 + len(b), np.float32)
+    old, pooled = np.zeros_like(new), np.zeros_like(b)
     for text in range(len(out)):
         tokens = ids[offsets[text] : offsets[text + 1]]
         _copy(start, new[1:])
@@ -196,18 +165,18 @@ def _ring_kernel(
 
 
 @compiled(maximum_step, pool_step)
-def _maxima_kernel(
+def maxima_kernel(
     out: np.ndarray,
-    projections: np.ndarray,
     ids: np.ndarray,
     offsets: np.ndarray,
+    projections: np.ndarray,
     gain: float,
+    pooling: int,
     rho: float,
     k: Vector,
-    pooling: int,
 ) -> None:
-    new, old = np.empty(1 + len(k), np.float32), np.empty(1 + len(k), np.float32)  # z, as above
-    x, pooled = np.empty(len(k), np.float32), np.empty(len(k), np.float32)
+    new = np.empty(1 + len(k), np.float32)  # z, as above
+    old, x, pooled = np.empty_like(new), np.empty_like(k), np.empty_like(k)
     for text in range(len(out)):
         tokens = ids[offsets[text] : offsets[text + 1]]
         new[:], x[:], pooled[:] = 0, 0, 0

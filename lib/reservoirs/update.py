@@ -1,12 +1,11 @@
 """The reservoir's update, as its equation, and its weights. It takes NumPy arrays, or torch tensors on any device."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-
-from lib.reservoirs.topologies import Wiring
+from scipy.sparse import csr_array
 
 Array = Any  # a NumPy array, a torch tensor, or in a compiled kernel one unit's number
 
@@ -25,6 +24,41 @@ def maximum_step(x: Array, drive: Array, Wz: Array, rho: float, k: Array) -> tup
     return np.maximum(k * x, z), z
 
 
+class Wiring(NamedTuple):
+    """Unit i hears unit `sources[i, k]` with weight `weights[i, k]`; without sources, `weights` is W."""
+
+    weights: np.ndarray  # float32 (N, K)
+    sources: np.ndarray | None = None  # int64 (N, K)
+
+    def matrix(self) -> Any:
+        """W, as a NumPy array or a sparse one."""
+        if self.sources is None:
+            return self.weights
+        size, fan_in = self.sources.shape
+        starts = np.arange(size + 1) * fan_in
+        return csr_array((self.weights.ravel(), self.sources.ravel(), starts), (size, size), copy=True)
+
+    def dense(self) -> np.ndarray:
+        return self.weights if self.sources is None else self.matrix().toarray()
+
+    def as_function(self, like: Any) -> Callable[[Any], Any]:
+        """x -> W x, for states that are NumPy arrays or torch tensors as `like` is."""
+        if isinstance(like, np.ndarray):
+            matrix = self.matrix()
+            return lambda x: (matrix @ x.T).T
+        import torch
+
+        weights = like.new_tensor(self.weights)
+        if self.sources is None:
+            return lambda x: x @ weights.T
+        sources = torch.tensor(self.sources, device=like.device)
+        if sources.shape[1] == 1:
+            return lambda x: weights[:, 0] * x[..., sources[:, 0]]
+        # A weighted sum over each unit's sources: a sparse product that needs no sparse tensors.
+        weighted_sums = torch.nn.functional.embedding_bag
+        return lambda x: weighted_sums(sources, x.T.contiguous(), mode="sum", per_sample_weights=weights).T
+
+
 @dataclass(frozen=True, eq=False)
 class Reservoir:
     """The weights of x(t) = (1 - a) x(t-1) + a tanh(W_in u(t) + b + rho W x(t-1))."""
@@ -40,20 +74,9 @@ class Reservoir:
     def size(self) -> int:
         return len(self.bias)
 
-    @property
-    def is_rings(self) -> bool:
-        weights, sources = self.wiring
-        return sources is not None and sources.shape[1] == 1 and bool((weights == 1).all())
-
     def to_arrays(self) -> dict[str, np.ndarray]:
-        arrays = {
-            "input_weights": self.input_weights,
-            "bias": self.bias,
-            "leak": self.leak,
-            "start": self.start,
-        }
-        arrays |= {name: array for name, array in self.wiring._asdict().items() if array is not None}
-        return arrays | {"spectral_radius": np.array([self.spectral_radius])}
+        parts = vars(self) | self.wiring._asdict()
+        return {name: np.atleast_1d(part) for name, part in parts.items() if name != "wiring" and part is not None}
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Reservoir":
@@ -82,10 +105,8 @@ def steps(reservoir: Reservoir, inputs: Array, initial: Array | None = None) -> 
 def states(reservoir: Reservoir, inputs: Array, initial: Array | None = None) -> Array:
     """All the steps: (T, N) for one text, and (B, T, N) for a batch."""
     all_steps = list(steps(reservoir, inputs, initial))
-    if not all_steps:
-        return _like(inputs, np.zeros((*inputs.shape[:-1], reservoir.size)))
     if isinstance(inputs, np.ndarray):
-        return np.stack(all_steps, -2)
+        return np.stack(all_steps, -2) if all_steps else np.empty((0, reservoir.size))
     import torch
 
     return torch.stack(all_steps, -2)

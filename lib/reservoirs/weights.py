@@ -1,14 +1,17 @@
-"""One direction's settings, and the frozen weights drawn from them."""
+"""Drawing a reservoir: its settings, and the topologies, each of which draws a W of spectral radius 1."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
+from scipy.sparse.linalg import eigs
 
-from lib.reservoirs.topologies import SPARSE_FAN_IN, TOPOLOGIES, gaussian, own_topology
-from lib.reservoirs.update import Reservoir, steps
+from lib.reservoirs.update import Reservoir, Wiring, steps
 from lib.support.checks import check_choice, check_count, check_memory, check_number
 
+SPARSE_FAN_IN = 10
 SPREAD = (0.02, 0.4)  # the slowest and the fastest unit under leak_rate="spread"
 LARGEST = 1e6  # far past saturation, and far from overflowing float32
 
@@ -35,31 +38,26 @@ class ReservoirSettings:
             check_choice("topology", self.topology, TOPOLOGIES)
         check_count("warm_up", self.warm_up, least=0)
 
-    def memory(self, input_size: int) -> int:
-        """Bytes needed to draw the weights."""
-        size = int(self.hidden_size)
-        is_dense = self.topology == "dense" or callable(self.topology)
-        return 8 * size * (input_size + (size if is_dense else 2 * SPARSE_FAN_IN))
-
     def draw(self, input_size: int, seed: int | Sequence[int] | np.random.Generator = 0) -> Reservoir:
         """Draw the weights. Each matrix has its own stream, so changing one setting leaves the rest alone."""
         self.check()
-        check_memory(self.memory(input_size), f"hidden_size={self.hidden_size:,}", "Choose a smaller size.")
+        size, is_dense = int(self.hidden_size), self.topology == "dense" or callable(self.topology)
+        check_memory(8 * size * (input_size + is_dense * size), f"hidden_size={size:,}", "Choose a smaller size.")
         for_values, for_mask, for_wiring, for_leak = np.random.default_rng(seed).spawn(4)
-        shape = self.hidden_size, input_size + 1  # the last column is the bias
+        shape = size, input_size + 1  # the last column is the bias
         weights = for_values.random(shape, np.float32)
         weights -= 0.5
         weights *= 2 * self.input_scaling
         if self.input_density < 1:
             weights *= for_mask.random(shape, np.float32) < self.input_density
         if self.leak_rate == "spread":
-            leak = for_leak.permutation(np.geomspace(*SPREAD, self.hidden_size, dtype=np.float32))
+            leak = for_leak.permutation(np.geomspace(*SPREAD, size, dtype=np.float32))
         else:
-            leak = np.full(self.hidden_size, self.leak_rate, np.float32)
+            leak = np.full(size, self.leak_rate, np.float32)
         if callable(self.topology):
-            wiring = own_topology(self.topology, self.hidden_size, for_wiring)
+            wiring = readers_topology(self.topology, size, for_wiring)
         else:
-            wiring = TOPOLOGIES[self.topology](self.hidden_size, for_wiring)
+            wiring = TOPOLOGIES[self.topology](size, for_wiring)
         bias, radius = weights[:, -1].copy(), float(self.spectral_radius)
         reservoir = Reservoir(weights[:, :-1], bias, leak, wiring, radius, start=np.zeros_like(leak))
         if not self.warm_up:
@@ -69,17 +67,64 @@ class ReservoirSettings:
         return replace(reservoir, start=warm)
 
 
-def gaussian_reservoir(
-    size: int, input_size: int, seed: int | Sequence[int], radius: float | None, scaling: float, leak_rate: float
-) -> Reservoir:
-    """Pilault et al.'s reservoir: dense, drawn from N(0, 1), with no bias.
+def multi_ring(size: int, rng: np.random.Generator) -> Wiring:
+    """A uniformly random permutation, with the units numbered along its cycles.
 
-    W is scaled to `radius` and W_in by `scaling` / √input_size. With no radius, both stay as drawn.
+    The cycle through any one unit has a uniform length, and the rest is again a uniform permutation.
     """
-    for_input, for_wiring = np.random.default_rng(seed).spawn(2)
-    input_weights = for_input.standard_normal((size, input_size), np.float32)
-    wiring, drawn_radius = gaussian(size, for_wiring)
-    if radius is not None:
-        input_weights *= scaling / input_size**0.5
-    zeros, leak = np.zeros(size, np.float32), np.full(size, leak_rate, np.float32)
-    return Reservoir(input_weights, zeros, leak, wiring, drawn_radius if radius is None else radius, zeros)
+    ends = [0]
+    while ends[-1] < size:
+        ends.append(int(rng.integers(ends[-1], size)) + 1)
+    return _rings(np.array(ends))
+
+
+def ring(size: int, rng: np.random.Generator) -> Wiring:
+    return _rings(np.array([0, size]))
+
+
+def sparse(size: int, rng: np.random.Generator) -> Wiring:
+    sources = np.stack([rng.choice(size, min(SPARSE_FAN_IN, size), replace=False) for _ in range(size)])
+    return unit_radius(Wiring(rng.uniform(-1, 1, sources.shape).astype(np.float32), sources))
+
+
+def dense(size: int, rng: np.random.Generator) -> Wiring:
+    return unit_radius(Wiring(2 * rng.random((size, size), np.float32) - 1))
+
+
+TOPOLOGIES: dict[str, Callable[[int, np.random.Generator], Wiring]] = {
+    "multi-ring": multi_ring,
+    "ring": ring,
+    "sparse": sparse,
+    "dense": dense,
+}
+
+
+def readers_topology(
+    topology: Callable[[int, np.random.Generator], Any], size: int, rng: np.random.Generator
+) -> Wiring:
+    """A reader's function from (size, rng) to W. One with no loops, whose radius is 0, is left unscaled."""
+    W = topology(size, rng)
+    W = np.asarray(W.toarray() if issparse(W) else W, float)
+    if W.shape != (size, size) or not np.isfinite(W).all():
+        name = getattr(topology, "__name__", topology)
+        raise ValueError(f"The topology {name} must give {size} x {size} finite numbers; it gave shape {W.shape}.")
+    radius = np.abs(np.linalg.eigvals(W)).max()  # ARPACK fails where all eigenvalues are equally large
+    return Wiring((W / (radius or 1)).astype(np.float32))
+
+
+def _rings(ends: np.ndarray) -> Wiring:
+    sources = np.arange(ends[-1], dtype=np.int64) - 1
+    sources[ends[:-1]] = ends[1:] - 1  # the first unit of a ring hears its last
+    return Wiring(np.ones((len(sources), 1), np.float32), sources[:, None])
+
+
+def unit_radius(wiring: Wiring) -> Wiring:
+    size = len(wiring.weights)
+    if size <= 300:
+        eigenvalues = np.linalg.eigvals(wiring.dense())
+    else:
+        # Eigenvalues crowd the rim, and ARPACK asked for just one often returns a smaller neighbour.
+        eigenvalues = eigs(
+            wiring.matrix(), 12, ncv=100, v0=np.ones(size, np.float32), tol=1e-6, return_eigenvectors=False
+        )
+    return wiring._replace(weights=wiring.weights / np.abs(eigenvalues).max())

@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ import lib
 from lib.support.files import check_writable, locked, replacing, writing
 
 FORMAT, VERSION = "untrained-encoders model", 5
-Arrays = dict[str, np.ndarray]
+Arrays = dict[str, Any]  # NumPy arrays; a number or a list is saved as one, of at least one dimension
 # Weights, and the scratch files of a save that was killed.
 _LEFT_OVER = re.compile(r"weights-[0-9a-f]{12}\.safetensors(\.[0-9a-f]{8}\.part)?|model\.json\.[0-9a-f]{8}\.part")
 
@@ -77,7 +76,16 @@ def load_model(
     """
     folder = Path(folder).expanduser()
     model, arrays = _read(folder)
-    find = partial(_class_named, {kind.__name__: kind for kind in classes}, folder)
+    given = {kind.__name__: kind for kind in classes}
+
+    def find(name: str) -> Any:
+        if kind := given.get(name) or our_class(name):
+            return kind
+        raise ValueError(
+            f"{folder} needs {name}, which this release lacks. "
+            f"If it is your own, use load_model(folder, classes=[{name}]). Otherwise update the library."
+        )
+
     kind = find(model["kind"])
     if not hasattr(kind, "_restore"):
         raise ValueError(f"{folder} names {model['kind']} as its model, which is not a kind of model.")
@@ -92,15 +100,6 @@ def our_class(name: str) -> type | None:
     """The class that `lib` offers under this name. It is the one place where a lower layer looks up."""
     offered = getattr(lib, name) if name in lib.__all__ else None
     return offered if isinstance(offered, type) else None
-
-
-def _class_named(given: dict[str, Any], folder: Path, name: str) -> Any:
-    if kind := given.get(name) or our_class(name):
-        return kind
-    raise ValueError(
-        f"{folder} needs {name}, which this release lacks. "
-        f"If it is your own, use load_model(folder, classes=[{name}]). Otherwise update the library."
-    )
 
 
 def _read(folder: Path) -> tuple[dict[str, Any], Arrays]:

@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from lib.progress import report
-from lib.text.terms import count_words
+from lib.text.terms import count_words, idf, tf_idf
 
 SHORT_COSINE, LONG_COSINE = 0.8, 0.55  # long texts share less by chance, and a rewording changes more of them
 LONG = 20  # words
@@ -28,7 +28,7 @@ def copy_groups(columns: Sequence[Sequence[str]]) -> np.ndarray:
     distinct = sorted(set(rows))  # so that neither the order of the rows nor their repeats change the groups
     if len(distinct) < 2:
         return np.zeros(len(rows), int)
-    sides = [_tf_idf(texts) for texts in zip(*distinct, strict=True)]
+    sides = [_term_vectors(texts) for texts in zip(*distinct, strict=True)]
     first, second = _likely_copies(sparse.hstack([vectors for vectors, _ in sides], "csr"))
     for vectors, is_long in sides:
         bar = np.where(is_long[first] & is_long[second], LONG_COSINE, SHORT_COSINE)
@@ -39,13 +39,11 @@ def copy_groups(columns: Sequence[Sequence[str]]) -> np.ndarray:
     return pd.factorize(np.array([group_of[row] for row in rows]))[0]
 
 
-def _tf_idf(texts: Sequence[str]) -> tuple[sparse.csr_array, np.ndarray]:
+def _term_vectors(texts: Sequence[str]) -> tuple[sparse.csr_array, np.ndarray]:
     """A row of length 1 for each text, and whether the text is long."""
     vectors, _ = count_words([text if text.strip() else "∅" for text in texts])  # empty texts are alike too
     is_long = vectors.sum(1) >= 2 * LONG  # each word counts once by itself, and once in a pair
-    idf = 1 + np.log((len(texts) + 1) / (np.bincount(vectors.indices) + 1), dtype=np.float32)
-    vectors.data = (1 + np.log(vectors.data)) * idf[vectors.indices]
-    vectors.data /= np.repeat(np.sqrt(vectors.power(2).sum(1)), np.diff(vectors.indptr))
+    tf_idf(vectors, idf(len(texts), np.bincount(vectors.indices)))
     return vectors, is_long
 
 

@@ -1,11 +1,20 @@
 """Many texts as token vectors, with each distinct token stored once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from lib.support.devices import to_device
+
 MOST_NUMBERS = 2**26  # in one array of a batch of long texts
+
+
+def runs(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """So many numbers in a row from each start, one run after another."""
+    return np.arange(lengths.sum()) + np.repeat(starts + lengths - np.cumsum(lengths), lengths)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +44,7 @@ class EmbeddedTexts:
         index = range(len(self))[index]
         return self.vectors[self.ids[self.offsets[index] : self.offsets[index + 1]]]
 
-    @property
+    @cached_property
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
 
@@ -52,18 +61,17 @@ class EmbeddedTexts:
 
     def positions(self, rows: np.ndarray) -> np.ndarray:
         """Where in `ids` the tokens of these texts are, one text after another."""
-        lengths = self.offsets[rows + 1] - self.offsets[rows]
-        return np.arange(lengths.sum()) + np.repeat(self.offsets[rows + 1] - np.cumsum(lengths), lengths)
+        return runs(self.offsets[rows], self.lengths[rows])
 
     def mask(self, rows: np.ndarray) -> np.ndarray:
         """(B, T), true for the tokens of these texts and false for padding."""
-        lengths = self.offsets[rows + 1] - self.offsets[rows]
+        lengths = self.lengths[rows]
         return np.arange(lengths.max(initial=1)) < lengths[:, None]
 
     def select(self, rows: np.ndarray) -> "EmbeddedTexts":
         """These texts alone, with only the vectors that they use."""
         used, ids = np.unique(self.ids[self.positions(rows)], return_inverse=True)
-        offsets = np.concatenate([[0], np.cumsum(self.lengths[rows])])
+        offsets = np.append(0, self.lengths[rows].cumsum())
         return EmbeddedTexts(self.vectors[used], ids, offsets, None if self.strings is None else self.strings[rows])
 
     def reversed(self) -> "EmbeddedTexts":
@@ -71,22 +79,33 @@ class EmbeddedTexts:
         mirror = np.repeat(self.offsets[:-1] + self.offsets[1:] - 1, self.lengths)
         return replace(self, ids=self.ids[mirror - np.arange(len(self.ids))])
 
-    def padded(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """These texts as (B, T, D), with zeros after each one's end, and their mask."""
-        mask = self.mask(rows)
-        inputs = np.zeros((*mask.shape, self.vectors.shape[1]), np.float32)
-        inputs[mask] = self.vectors[self.ids[self.positions(rows)]]
-        return inputs, mask
+    def padder(self, device: str) -> Callable[[np.ndarray], tuple[Any, Any]]:
+        """From row numbers to torch's (B, T, D), with zeros after each text's end, and the mask (B, T).
 
-    def batches(self, most_texts: int, most_tokens: int = 20_000, widest: int = 0) -> Iterator[np.ndarray]:
+        The vectors go to the device only once.
+        """
+        from torch.nn.functional import embedding, pad
+
+        table = pad(to_device(self.vectors, device), (0, 0, 0, 1))  # the last row is the padding
+
+        def padded(rows: np.ndarray) -> tuple[Any, Any]:
+            mask = self.mask(rows)
+            ids = np.full(mask.shape, len(self.vectors))
+            ids[mask] = self.ids[self.positions(rows)]
+            return embedding(to_device(ids, device), table), to_device(mask, device)
+
+        return padded
+
+    def batches(self, most_texts: int, most_tokens: int, widest: int = 0) -> list[np.ndarray]:
         """Row numbers in groups of like length, so that little is padding. `widest` is the size of a token's state."""
         room = MOST_NUMBERS // max(widest, self.vectors.shape[1])
-        lengths = self.lengths
-        order = np.argsort(-lengths, kind="stable")
+        order, batches = np.argsort(-self.lengths, kind="stable"), []
         while len(order):
-            longest = max(int(lengths[order[0]]), 1)
+            lengths = self.lengths[order[:32]]
+            longest = max(lengths[0], 1)
             # A step costs much the same for one text as for many, so long texts go past the limit to share theirs.
-            alike = int(np.sum(2 * lengths[order[:32]] > longest))
+            alike = np.sum(2 * lengths > longest)
             size = min(most_texts, max(1, most_tokens // longest, min(alike, room // longest)))
-            yield order[:size]
+            batches.append(order[:size])
             order = order[size:]
+        return batches

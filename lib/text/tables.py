@@ -79,7 +79,7 @@ class PieceTable(Embeddings):
         pieces, offsets = _flatten([spelling or next(encodings).ids for spelling in spellings])
         ids, used = pd.factorize(pieces)
         spelled = EmbeddedTexts(self._vectors[used], ids, offsets)
-        ends = np.concatenate([[0], np.cumsum(spelled.lengths[order])])
+        ends = np.append(0, spelled.lengths[order].cumsum())
         first_words = np.cumsum([0, *(text.count(" ") + 1 for text in texts)])
         return EmbeddedTexts(spelled.vectors, ids[spelled.positions(order)], ends[first_words])
 
@@ -105,14 +105,14 @@ class WordTable(Embeddings):
         self._vectors, self._scaled = table.vectors, scaled
         self._scale = 1 / typical_length(table.vectors) if scaled else 1
         # Filled from the end, so that the first of two equal words wins.
-        self._rows = dict(zip(table.words[::-1], range(len(table.words) - 1, -1, -1), strict=True))
+        self._rows = dict(zip(reversed(table.words), reversed(range(len(table.words))), strict=True))
 
     def words(self, text: str) -> list[tuple[str, int]]:
         return [(word, 1) for word in _WORD.findall(text)]
 
     def embed(self, texts: Sequence[str]) -> EmbeddedTexts:
-        distinct: dict[str, int] = {}
-        rows = [[distinct.setdefault(word, len(distinct)) for word in _WORD.findall(text)] for text in texts]
+        distinct: defaultdict[str, int] = defaultdict(count().__next__)  # a new word gets the next number
+        rows = [[distinct[word] for word in _WORD.findall(text)] for text in texts]
         vectors = np.empty((len(distinct), self.dimension), np.float32)
         for word, index in distinct.items():
             vectors[index] = self._vector(word.replace("’", "'"))

@@ -12,6 +12,8 @@ import pandas as pd
 import regex
 from scipy.sparse import csr_array
 
+from lib.text.embedded import runs
+
 UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Chinese: a character a word
 _WORD = regex.compile(rf"[^\W{UNSPACED}]+|\S")  # not `re`, whose \w leaves out combining marks
 RUNS = range(2, 6)
@@ -60,6 +62,17 @@ def count_characters(texts: Sequence[str]) -> Counts:
     return _table(rows, numbers, (len(texts), len(words))) @ in_words, terms
 
 
+def idf(texts: int, texts_with: np.ndarray) -> np.ndarray:
+    """The inverse document frequency of terms, from the number of texts that have each."""
+    return (1 + np.log((texts + 1) / (texts_with + 1))).astype(np.float32)
+
+
+def tf_idf(counts: csr_array, idfs: np.ndarray) -> None:
+    """Turn each count into (1 + log count) x its column's idf, and scale each row to length 1."""
+    counts.data = (1 + np.log(counts.data)) * idfs[counts.indices]
+    counts.data /= np.repeat(np.sqrt(counts.power(2).sum(1)), np.diff(counts.indptr))
+
+
 def _numbered(texts: Sequence[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
     """The distinct words in lower case, and for each word of each text its number among them and its text's row."""
     # No word spans a space, so each distinct stretch between spaces is split once.
@@ -68,10 +81,9 @@ def _numbered(texts: Sequence[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
     split = [split_words(stretch.lower()) for stretch in stretches]
     numbers, words = pd.factorize(np.fromiter(chain.from_iterable(split), object))
     sizes = np.array([len(parts) for parts in split], int)
-    starts, sizes = (np.cumsum(sizes) - sizes)[order], sizes[order]
-    places = np.arange(sizes.sum()) + np.repeat(starts - np.cumsum(sizes) + sizes, sizes)
+    places = runs((np.cumsum(sizes) - sizes)[order], sizes[order])
     rows = np.repeat(np.arange(len(texts)), [len(parts) for parts in spaced])
-    return words.tolist(), numbers[places], np.repeat(rows, sizes)
+    return words.tolist(), numbers[places], np.repeat(rows, sizes[order])
 
 
 def _counted(rows: np.ndarray, hashes: np.ndarray, height: int) -> Counts:

@@ -5,7 +5,7 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from lib.reservoirs.topologies import TOPOLOGIES
+from lib.reservoirs.weights import TOPOLOGIES
 from lib.support.checks import spelled
 
 _RADII = (0.0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 1.0, 1.1, 1.25, 1.5, 2.0, 3.0, 5.0)

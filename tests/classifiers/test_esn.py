@@ -9,7 +9,7 @@ from sklearn.linear_model import RidgeClassifier
 import lib
 from lib.classifiers import frozen
 from lib.classifiers.inputs import EmbeddedOnce
-from lib.reservoirs.topologies import TOPOLOGIES
+from lib.reservoirs.weights import TOPOLOGIES
 from lib.text import load_embeddings
 
 
@@ -46,8 +46,18 @@ def test_the_directions_share_nothing(make, toy):
         "topology": ("ring", "dense"),
     }
     forward, backward = make(**pairs).fit(toy.text, toy.label).reservoirs_.values()
-    assert (forward.size, forward.spectral_radius, forward.is_rings, len(set(forward.leak))) == (5, 0.5, True, 1)
-    assert (backward.size, backward.spectral_radius, backward.is_rings, len(set(backward.leak))) == (9, 2, False, 9)
+    assert (forward.size, forward.spectral_radius, forward.wiring.sources.shape, len(set(forward.leak))) == (
+        5,
+        0.5,
+        (5, 1),
+        1,
+    )
+    assert (backward.size, backward.spectral_radius, backward.wiring.sources, len(set(backward.leak))) == (
+        9,
+        2,
+        None,
+        9,
+    )
     assert not np.allclose(forward.input_weights, backward.input_weights[:5])
 
 
@@ -88,7 +98,7 @@ def test_streaming_gives_the_same_model(make, toy, monkeypatch, product):
     assert model.transform(pairs).shape[1] == 12 * (4 if product else 3)
     monkeypatch.setattr(frozen, "STREAM_ABOVE", 0)
     monkeypatch.setattr(frozen, "BLOCK", 50)
-    monkeypatch.setattr(frozen, "fit_ridge", None)
+    monkeypatch.setitem(frozen.READOUTS, "ridge", None)
     assert np.allclose(model.fit(pairs, toy.label).decision_function(pairs), expected, atol=1e-3)
 
 

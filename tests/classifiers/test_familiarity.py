@@ -52,6 +52,18 @@ def test_trust_rises_between_two_bars_that_the_other_texts_set():
     assert known.trust(["abcdzyxwvuts"]) == pytest.approx((score - upper / 2) / (upper / 2), rel=1e-5)
 
 
+def test_a_model_with_some_strange_training_texts_keeps_some_trust_in_others(toy, tmp_path):
+    usual = [f"{text} {number}" for number in range(10) for text in toy.text]
+    texts = [*usual, "qwerty"]
+    least = 100 / len(set(texts))
+    assert least < 0.4 and Familiarity(usual).trust(["zxcvb"], lenient=True) == 0
+    assert Familiarity([*toy.text, "qwerty"]).trust(["zxcvb"], lenient=True) == 0.4
+    lib.TfidfClassifier(C=1).fit(texts, [*toy.label] * 10 + ["metal"]).save(tmp_path)
+    model = lib.load_model(tmp_path)
+    expected = least * model._probabilities([["zxcvb"]]) + (1 - least) / 3
+    assert np.allclose(model.predict_proba(["zxcvb"]), expected) and not model.is_familiar(["zxcvb"])
+
+
 def test_common_words_make_up_for_a_rare_name(real):
     trec = real("trec")
     known = Familiarity(list(trec.train.text))

@@ -4,7 +4,6 @@ import torch
 
 import lib
 from lib.classifiers import attention
-from lib.classifiers.networks import with_random_weights
 from lib.evaluation.explanation import word_effects
 from lib.progress import Stopped, watched_by
 from lib.text import load_embeddings
@@ -33,7 +32,7 @@ def test_the_gru_reads_each_side_of_a_pair_as_it_would_alone(make, toy):
 
 def test_frozen_and_trained_start_alike_and_only_one_moves(make, toy):
     trained, frozen = (make(GRU, frozen=flag, weight_decay=0.01).fit(toy.text, toy.label) for flag in (False, True))
-    start = with_random_weights(lambda: trained._network(300), seed=0)
+    start = trained._new_network(seed=0)
     for name, weights in start.named_parameters():
         assert not torch.equal(weights, trained.network_.get_parameter(name))
         assert torch.equal(weights, frozen.network_.get_parameter(name)) == name.startswith("encoder")

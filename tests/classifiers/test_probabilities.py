@@ -102,7 +102,7 @@ def test_the_default_reads_all_of_a_long_text(make, toy, tmp_path):
 
 def test_one_long_text_does_not_pad_a_whole_batch():
     lengths = np.array([10] * 99 + [30_000])
-    batches = neural._shuffled_batches(lengths, 64, np.random.default_rng(0))
+    batches = neural._shuffled_batches(lengths, 64, np.random.default_rng(0), neural.MOST_TOKENS)
     assert sorted(np.concatenate(batches)) == list(range(100))
     assert max(len(rows) * lengths[rows].max() for rows in batches) == 30_000
 

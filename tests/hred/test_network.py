@@ -11,7 +11,7 @@ from lib.hred.batches import PAD, START, UNKNOWN
 from lib.hred.encoders import DocumentESN
 from lib.hred.settings import ALL_ENCODERS
 from lib.reservoirs import states
-from lib.reservoirs.weights import gaussian_reservoir
+from lib.reservoirs.update import Reservoir, Wiring
 from tests.hred import plain
 from tools.benchmark.usual_port import WholeDistributions, packed
 
@@ -147,7 +147,9 @@ def test_the_esn_is_the_reservoir_of_lib_reservoirs(tiny):
     esn = tiny(encoder="esn", spectral_radius=1.3, input_scaling=2.0, leak_rate=0.4, random_state=2)[0].encoder.document
     vectors = torch.linspace(-1, 1, 80).sin().view(2, 4, 10)
     found, final = esn(vectors, np.array([4, 3]))
-    ahead, behind = (gaussian_reservoir(5, 10, [2, side], 1.3, 2.0, 0.4) for side in range(2))
+    zeros, leak = np.zeros(5), np.full(5, 0.4)
+    ahead, behind = (Reservoir(esn.W_in[n].numpy(), zeros, leak, Wiring(esn.W[n].numpy()), 1, zeros) for n in range(2))
+    assert esn.W_in.std().item() == pytest.approx(2 / 10**0.5, rel=0.25)
     short = vectors[1:, :3]
     expected = torch.cat([states(ahead, short), states(behind, short.flip(1)).flip(1)], 2)[0]
     assert torch.allclose(found[1, :3], expected, atol=1e-6)

@@ -1,14 +1,14 @@
 import pytest
 import torch
 
-from lib.classifiers.networks import with_random_weights
+from lib.classifiers.neural import with_random_weights
 from lib.readouts.attention import SelfAttention, head_overlap
 from lib.readouts.pooling import pair_features
 
 
 @torch.no_grad()
 def test_attention_is_its_equations_text_by_text():
-    layer = with_random_weights(lambda: SelfAttention(5, 4, heads=2), seed=0)
+    layer = with_random_weights(SelfAttention(5, 4, heads=2), seed=0)
     W_D, b_D, W_1, b_1, W_2, b_2 = layer.parameters()
     states, lengths = torch.randn(7, 5, generator=torch.Generator().manual_seed(0)), [2, 0, 5]
     summaries, scores = layer(states, torch.arange(5) < torch.tensor(lengths)[:, None])
@@ -25,6 +25,5 @@ def test_head_overlap(A, expected):
 
 
 def test_pair_features():
-    p, h = torch.tensor([[2.0]]), torch.tensor([[5.0]])
-    assert pair_features(p, h).tolist() == [[2, 5, 3]]
-    assert pair_features(p, h, product=True).tolist() == [[2, 5, 3, 10]]
+    assert pair_features(2, 5, product=False) == [2, 5, 3]
+    assert pair_features(2, 5, product=True) == [2, 5, 3, 10]

@@ -38,7 +38,7 @@ def test_it_is_scikit_learns_readout_on_the_scaled_blocks(classes, readout):
         expected = Ridge(2.0).fit(X, Y, counts).predict(X)
     else:
         expected = LogisticRegression(C=0.5, tol=1e-8, max_iter=5000).fit(X, codes, counts).decision_function(X)
-    assert np.allclose(found([dense, counted]), expected.reshape(Y.shape), atol=0.06)
+    assert np.allclose(found(dense, counted), expected.reshape(Y.shape), atol=0.06)
 
 
 def test_a_kernel_is_the_rows_products():

@@ -4,7 +4,7 @@ from scipy.special import softmax
 from sklearn.linear_model import Ridge
 
 from lib.readouts.linear import calibrate, probabilities
-from lib.readouts.ridge import fit_ridge, fit_ridge_streamed
+from tests.readouts.fitting import fit_ridge, fit_ridge_streamed
 
 
 def test_it_finds_the_sharpness_that_drew_the_labels():

@@ -5,8 +5,7 @@ from sklearn.preprocessing import StandardScaler
 
 from lib.progress import Stopped, watched_by
 from lib.readouts.linear import probabilities
-from lib.readouts.logistic import fit_logistic
-from lib.readouts.ridge import fit_ridge
+from tests.readouts.fitting import fit_logistic, fit_ridge
 
 
 def as_targets(codes, classes):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lib.reservoirs import ReservoirSettings, dynamics
-from lib.reservoirs.topologies import TOPOLOGIES
+from lib.reservoirs.weights import TOPOLOGIES
 
 TEXT = np.random.default_rng(0).normal(size=(40, 4)) / 2
 

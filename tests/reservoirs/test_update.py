@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 import lib
 from lib.readouts.pooling import pool_batch
-from lib.reservoirs import ReservoirSettings, encode, fast, states, token_states
-from lib.reservoirs.topologies import TOPOLOGIES
+from lib.reservoirs import ReservoirSettings, fast, states, token_states
+from lib.reservoirs.weights import TOPOLOGIES
 from lib.text import EmbeddedTexts
 
 POOLINGS = {"final": lambda x: x[-1], "mean": lambda x: x.mean(0), "max": lambda x: x.max(0)}
@@ -28,6 +28,13 @@ def texts_of(lengths, seed=0):
     rng = np.random.default_rng(seed)
     vectors = rng.normal(size=(30, 5)).astype(np.float32)
     return EmbeddedTexts(vectors, rng.integers(30, size=sum(lengths)), np.cumsum([0, *lengths]))
+
+
+def encode(reservoirs, texts, pooling="final"):
+    parts = [np.empty((len(texts), reservoir.size), np.float32) for reservoir in reservoirs.values()]
+    for part, (direction, reservoir) in zip(parts, reservoirs.items(), strict=True):
+        fast.pool_into(part, reservoir, texts.reversed() if direction == "backward" else texts, pooling, "cpu")
+    return np.hstack(parts)
 
 
 def by_hand(r, inputs):
@@ -79,8 +86,8 @@ def test_token_states_align_the_directions():
 def test_the_kernel_agrees_with_plain_torch(lengths, pooling, seed, settings):
     reservoir, texts = draw(seed, **settings), texts_of(lengths, seed)
     fused = np.empty((len(texts), reservoir.size), np.float32)
-    fast.pool_into(fused, reservoir, texts, pooling)
-    inputs, mask = map(torch.from_numpy, texts.padded(np.arange(len(texts))))
+    fast.pool_into(fused, reservoir, texts, pooling, "cpu")
+    inputs, mask = texts.padder("cpu")(np.arange(len(texts)))
     plain = pool_batch(states(reservoir, inputs), mask, pooling)
     assert np.abs(fused - plain.numpy()).max() < 1e-4
 

@@ -49,7 +49,7 @@ def test_thousands_of_copies_of_one_text_are_one_group_from_few_comparisons():
     template = " ".join(f"w{number}" for number in range(400))
     texts = [f"{template} order {number}" for number in range(1000)]
     assert set(copy_groups([texts])) == {0}
-    assert len(copies._likely_copies(copies._tf_idf(texts)[0])[0]) <= copies.DRAWS * len(texts)
+    assert len(copies._likely_copies(copies._term_vectors(texts)[0])[0]) <= copies.DRAWS * len(texts)
 
 
 def test_one_row_stands_for_each_group():
