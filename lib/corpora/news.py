@@ -82,7 +82,7 @@ def _mapped(paths: list[Path], shuffle: bool) -> pd.DataFrame:
 def _rows(paths: list[Path]) -> Rows:
     for path in paths:
         for block in read_blocks(NAME, path):
-            yield from zip(block.article.str.strip(), block.summary.str.strip(), strict=True)
+            yield from ((article.strip(), summary.strip()) for article, summary in block.to_numpy())
 
 
 def _shuffled(rows: Rows, folder: Path) -> Rows:

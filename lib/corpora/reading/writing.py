@@ -67,7 +67,7 @@ def _content(table: pd.DataFrame, format: str) -> bytes:
 
 def _defused(value: Any, separator: str) -> str:
     """The value, with an apostrophe wherever a spreadsheet could begin a formula."""
-    text = _FORMULA_INSIDE[separator].sub(r"\g<0>'", str(value))
+    text = _FORMULA_INSIDE[separator].sub(lambda match: match[0] + "'", str(value))
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
