@@ -173,9 +173,9 @@ class Chooser:
         if not (self.named_texts or self._called({"article", "document"})):  # they need a longer text to summarise
             longest = max((self.profiles[column].mean_length for column in self.prose - summaries), default=0)
             summaries = {column for column in summaries if self.profiles[column].mean_length <= longest}
-        if prefer == "summary":  # only then is a "target" known to be no translation
-            return summaries or self._called({"target", "headline"}) & self.prose
         labels = self._named_labels() or self._called({"rating", "score", "stars"}) & self.classes
+        if prefer == "summary" or not (summaries or labels or self._shaped_labels()):
+            return summaries or self._headlines()
         if prefer == "label" and (labels or self._shaped_labels() - summaries):
             self.free = [column for column in self.free if column not in summaries]  # they are no text to classify
             return set()
@@ -185,6 +185,12 @@ class Chooser:
                 f"or summary={self.grid.titles[min(summaries)]!r} to summarise."
             )
         return summaries
+
+    def _headlines(self) -> set[int]:
+        """A "target" that is about as long as its source is a translation."""
+        longest = max(profile.mean_length for profile in self.profiles)
+        named = self._called({"target", "headline"}) & self.prose
+        return {column for column in named if self.profiles[column].mean_length < longest / 1.5}
 
     def _called(self, names: Collection[str]) -> set[int]:
         return {column for column in self.free if self.keys[column] in names}

@@ -14,7 +14,7 @@ from lib.corpora.reading import records
 from lib.corpora.reading.delimited import likely_separator, read_delimited
 from lib.corpora.reading.grid import Grid, Options, check_shape, check_size, is_empty
 from lib.corpora.reading.header import find_header
-from lib.corpora.reading.lines import is_fasttext, is_trec, read_lines
+from lib.corpora.reading.lines import begin_with_labels, is_fasttext, is_trec, read_lines
 from lib.corpora.reading.report import FORM, ReadingWarning
 
 _BINARY = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
@@ -39,7 +39,7 @@ def opened(path: str | os.PathLike, options: Options) -> Iterator[Grid]:
             grid = records.read_parquet(file) if format == "parquet" else _read_text(file, options)
         if all(map(is_empty, grid.rows.values())):
             raise ValueError("It is empty.")
-        if not grid.names or (options.format in ("text", "lines") and options.header is not None):
+        if not grid.names or (options.format == "text" and options.header is not None):
             find_header(grid, options)
         for name in FORM:
             if getattr(options, name) is not None and name not in grid.choices:
@@ -147,4 +147,6 @@ def _format_of_text(text: str, suffix: str, options: Options) -> str:
         return "csv"
     if is_trec(lines):
         return "trec"
-    return "csv" if likely_separator(text, wide=False) else "text"
+    if likely_separator(text, wide=False):
+        return "csv"
+    return "lines" if options.wide and begin_with_labels(text) else "text"

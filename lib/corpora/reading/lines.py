@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 
 from lib.corpora.reading.grid import Grid, Row
+from lib.corpora.reading.names import is_known
 
 _FASTTEXT = re.compile(r"(?<!\S)__label__(\S+)[ \t]*", re.IGNORECASE)
 _JOINT = re.compile("[,;|]?__label__")
@@ -25,6 +26,13 @@ def is_trec(lines: list[str]) -> bool:
     return len(list(filter(_TREC_CLASS.fullmatch, lines))) > 0.8 * len(lines)
 
 
+def begin_with_labels(text: str) -> bool:
+    """Judged on the whole file, which may be sorted by class."""
+    words = Counter(re.findall(r"^ *([^\s:,;]+)", text.casefold(), re.MULTILINE))
+    repeated = sum(count for count in words.values() if count > 1)
+    return len(words) > 1 and repeated >= 0.75 * words.total() and len(list(filter(_OPENERS.fullmatch, words))) < 2
+
+
 def read_lines(text: str, format: str, is_detected: bool) -> Grid:
     names, split = {
         "fasttext": (["label", "text"], _fasttext),
@@ -36,7 +44,12 @@ def read_lines(text: str, format: str, is_detected: bool) -> Grid:
     rows = {number: split(line) if line.strip() else [] for number, line in enumerate(lines, 1)}
     if format == "fasttext" and is_detected:
         _check_labels_are_one_word(rows)
-    return Grid(rows, {"format": format}, names)
+    grid = Grid(rows, {"format": format}, names)
+    if format == "lines" and rows[1] and all(map(is_known, rows[1])):
+        grid.choices["header"], grid.start = 1, 2
+    elif format == "lines" and is_detected:
+        grid.doubts.append("The first word of each line was taken as its label. Pass format='lines' if that is so.")
+    return grid
 
 
 def _check_labels_are_one_word(rows: dict[int, Row]) -> None:

@@ -188,10 +188,8 @@ def test_a_survey_with_two_rows_of_headings(read):
     assert read_rows(INPUTS / "survey_three_headers.csv", "Q1", quiet=True).table.Q2.tolist() == LABELS
 
 
-def test_a_headline_is_a_summary_only_if_summaries_are_wanted(read):
-    with pytest.raises(ValueError, match="summary="):
-        opened("story_headline.csv")
-    table, report = opened("story_headline.csv", prefer="summary")
+def test_a_headline_is_a_summary_where_there_are_no_labels(read):
+    table, report = opened("story_headline.csv")
     assert (len(table), table.summary[0], report["columns"]["article"]) == (24, FIRST, "Story")
     content = pd.read_csv(INPUTS / "story_headline.csv").assign(team=LABELS).to_csv(index=False)
     assert read(content)[1]["columns"] == {"text": "Story", "label": "team"}
@@ -204,7 +202,7 @@ def test_a_translation_is_no_summary(read):
 
 
 def test_lists_of_sentences():
-    table, report = opened("sentence_lists.jsonl", prefer="summary")
+    table, report = opened("sentence_lists.jsonl")
     assert (len(table), report["columns"]) == (24, {"article": "source", "summary": "target"})
     assert table.summary[0] == f"{FIRST}.\nA billing problem waits for an answer."
     assert "a list in 24 rows" in report["warnings"][0]

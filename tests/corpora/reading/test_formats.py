@@ -165,7 +165,7 @@ def test_a_line_break_in_every_text_of_a_tsv(read):
 
 def test_labelled_lines_may_have_a_header(read, tickets):
     content = "label text\n" + lines(tickets, "{label} {text}")
-    assert read(content, "a.txt", format="lines", header=True)[0] == tickets.to_numpy().tolist()
+    assert read(content, "a.txt")[0] == tickets.to_numpy().tolist()
 
 
 @pytest.mark.parametrize("separator", ",\t")
@@ -233,10 +233,14 @@ def test_trec_gives_coarse_or_fine_classes(read):
 
 
 @pytest.mark.parametrize("form", ["{label} {text}", "{label}:{text}", "{label}: {text}"])
-def test_a_first_word_is_a_label_only_if_the_user_says_so(read, tickets, form):
+def test_a_first_word_is_a_label_if_it_repeats(read, tickets, form):
+    rows, report = read(lines(tickets, form), "a.txt")
+    assert rows == tickets.to_numpy().tolist() and "format='lines'" in report["warnings"][0]
+
+
+def test_unlabelled_questions_are_not_given_their_first_words_as_labels(read):
     with pytest.raises(ValueError, match="format='lines'"):
-        read(lines(tickets, form), "a.txt")
-    assert read(lines(tickets, form), "a.txt", format="lines")[0] == tickets.to_numpy().tolist()
+        read("What is a bee\nWho keeps them\nWhat is wax\nWho buys honey\n", "a.txt")
 
 
 def test_fasttext_lines_without_exactly_one_label_are_skipped(read):
