@@ -169,8 +169,8 @@ def feature_blocks(encoders: Encoders, inputs: Inputs, pooling: Any, device: str
 
 def check_room_for_blocks(encoders: Encoders, inputs: Inputs, classes: int, product: bool) -> None:
     rows, width = len(inputs[0]), feature_count(encoders, inputs, product)
-    most_terms = sum(getattr(frozen.encoder, "most_terms", 0) for frozen in encoders.values()) * len(inputs)
-    terms = min(most_terms, 20 * sum(len(texts.ids) for texts in inputs))
+    most_terms = sum(getattr(frozen.encoder, "most_terms", 0) for frozen in encoders.values())
+    terms = sum(min(most_terms, 20 * len(texts.ids)) for texts in inputs)
     numbers = 1.3 * rows * width + classes * (20 * rows + 2 * (width + terms))
     check_room(numbers, inputs, width, classes)
 

@@ -67,8 +67,8 @@ class FrozenModel(TextClassifier):
 
     def _solve(self, inputs: Inputs, examples: Examples) -> Readout:
         targets, stands_for = targets_of(examples.codes, len(self.classes_)), representatives(examples.groups)
-        is_streamed = self._is_streamed(len(targets), feature_count(self.encoders_, inputs, self.pair_product))
-        features = None if is_streamed else self._features(inputs)
+        width = feature_count(self.encoders_, inputs, self.pair_product)
+        features = None if self._is_streamed(len(targets), width) else self._features(inputs)
 
         def solve(rows: Any, penalty: float | str, is_test: np.ndarray) -> Readout:
             fit: Callable[..., Readout]

@@ -1,6 +1,7 @@
 """The Bi-ESN's ensemble, and its controls: frozen models that have chosen their encoder."""
 
 from dataclasses import replace
+from statistics import fmean, median
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,7 +13,6 @@ from lib.classifiers.inputs import Columns, EmbeddedOnce
 from lib.encoders import LSTMEncoder, MeanEncoder, ProjectionEncoder
 from lib.encoders.base import FrozenEncoder
 from lib.progress import track
-from lib.readouts.linear import Readout
 from lib.support.checks import check_count, check_memory
 from lib.support.storage import Arrays, grouped, members
 
@@ -21,9 +21,8 @@ from lib.support.storage import Arrays, grouped, members
 class BiESNEnsemble(BiESNClassifier):
     """`n_members` independent Bi-ESNs, each with its own readout, whose scores are averaged.
 
-    `members_` holds the fitted classifiers. Together they are one wide model: `encoders_` and `reservoirs_` have
-    every member's, under names such as "0.forward", and `transform` sets their features side by side for `readout_`.
-    `ridge_` is their median penalty.
+    `members_` holds the fitted classifiers. `encoders_` and `reservoirs_` have every member's, under names such as
+    "0.forward", and `transform` sets their features side by side. `ridge_` is their median penalty.
     """
 
     n_members: int = 10
@@ -46,16 +45,19 @@ class BiESNEnsemble(BiESNClassifier):
         return models
 
     def _join(self, models: list[BiESNClassifier]) -> None:
-        self.members_, self.pooling_, readouts = models, models[0].pooling_, [member.readout_ for member in models]
+        self.members_, self.pooling_ = models, models[0].pooling_
         self.encoders_ = {
-            f"{n}.{name}": one for n, member in enumerate(models) for name, one in member.encoders_.items()
+            f"{number}.{name}": frozen
+            for number, member in enumerate(models)
+            for name, frozen in member.encoders_.items()
         }
-        self.readout_ = Readout(
-            weights=np.vstack([readout.weights for readout in readouts]) / len(models),
-            intercept=np.mean([readout.intercept for readout in readouts], axis=0),
-            penalty=float(np.median([readout.penalty for readout in readouts])),
-            sharpness=float(np.mean([readout.sharpness for readout in readouts])),
-        )
+
+    @property
+    def ridge_(self) -> float:
+        return median(member.ridge_ for member in self.members_)
+
+    def _sharpness(self) -> float:
+        return fmean(member._sharpness() for member in self.members_)
 
     @property
     def trained_parameters_(self) -> int:

@@ -36,7 +36,7 @@ class Encoder(BaseEstimator):
     def _pool_into(self, out: np.ndarray, texts: EmbeddedTexts, weights: Weights, pooling: str, device: str) -> None:
         """Write each text's pooled states to its row of `out`."""
         out[:] = 0  # what an empty text keeps
-        for row in track(np.flatnonzero(texts.lengths).tolist(), "Encoding"):
+        for row in track(np.flatnonzero(texts.lengths), "Encoding"):
             out[row] = pool_states(checked_states(self, texts, row, weights, out.shape[1]), pooling)
 
     def _width(self, dimension: int) -> int:
@@ -87,7 +87,7 @@ class FrozenEncoder:
         if not width:
             if not texts.lengths.any():
                 raise ValueError("Every text is empty.")
-            width = checked_states(encoder, texts, int(np.flatnonzero(texts.lengths)[0]), weights).shape[1]
+            width = checked_states(encoder, texts, np.flatnonzero(texts.lengths)[0], weights).shape[1]
         return replace(self, weights=weights, width=width)
 
     def in_order(self, texts: EmbeddedTexts) -> EmbeddedTexts:
@@ -104,7 +104,7 @@ class FrozenEncoder:
 def checked_states(encoder: Encoder, texts: EmbeddedTexts, row: int, weights: Weights, width: int = 0) -> np.ndarray:
     """One text's states as float32. A fault is reported with the encoder's class and the text."""
     vectors, name = texts[row], f"{type(encoder).__name__}.states"
-    text = f"text {row}" if texts.strings is None else f"the text {texts.strings[row]!r:.200}"
+    text = f"the text {texts.strings[row]!r:.200}"
     try:
         with np.errstate(all="ignore"):  # the message below says more than NumPy's warning
             returned = encoder.states(vectors, **{key: _read_only(array) for key, array in weights.items()})

@@ -56,7 +56,7 @@ class NGramEncoder(WholeEncoder):
         return sparse.hstack([first - first * (second > 0), second - second * (first > 0)], "csr")
 
     def _count(self, inputs: Inputs) -> Counts:
-        return COUNTERS[self.terms]([text for texts in inputs for text in np.asarray(texts.strings)])
+        return COUNTERS[self.terms]([text for texts in inputs for text in texts.strings])
 
     def _width(self, dimension: int) -> int:
         check_choice("terms", self.terms, COUNTERS)

@@ -19,7 +19,7 @@ class Readout:
     weights: np.ndarray  # (F, C)
     intercept: np.ndarray  # (C,)
     penalty: float
-    held_out_accuracy: float = np.nan
+    held_out_accuracy: float = np.nan  # only a ridge on dense features has it
     held_out_loss: float = np.nan  # the log loss
     sharpness: float = np.nan  # what makes logits of the scores
 
@@ -88,10 +88,9 @@ def calibrate(scores: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> tup
         wrong = (log_p.sum(1) - right) / (log_p.shape[1] - 1)
         return -float(np.average((1 - doubt) * right + doubt * wrong, weights=weights))
 
-    def stops_falling(place: int) -> bool:
-        return loss(SHARPNESSES[place]) <= loss(SHARPNESSES[place + 1])
-
-    best = SHARPNESSES[bisect_left(range(len(SHARPNESSES) - 1), True, key=stops_falling)]  # the loss is convex
+    # The loss is convex, so the best is the first that the next does not improve on.
+    places = range(len(SHARPNESSES) - 1)
+    best = SHARPNESSES[bisect_left(places, True, key=lambda n: loss(SHARPNESSES[n]) <= loss(SHARPNESSES[n + 1]))]
     return best, loss(best)
 
 

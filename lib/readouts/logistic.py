@@ -26,12 +26,12 @@ def fit_logistic(
     X *= scale
     Z, directions = _principal_components(X)
     codes, solution = codes_of(targets), np.zeros((Z.shape[1], targets.shape[1]))
-    accuracy = loss = np.nan
+    loss = np.nan
     if isinstance(penalty, str):
-        penalty, solution, accuracy, loss = _choose_penalty(Z, codes, counts, solution, np.flatnonzero(is_test))
+        penalty, solution, loss = _choose_penalty(Z, codes, counts, solution, np.flatnonzero(is_test))
     solution = _descend(Z, codes, counts, penalty, solution).astype(X.dtype)
     weights = directions @ solution[:-1] * scale[:, None]
-    return Readout(weights, solution[-1] - mean @ weights, float(penalty), accuracy, loss, sharpness=1.0)
+    return Readout(weights, solution[-1] - mean @ weights, float(penalty), held_out_loss=loss, sharpness=1.0)
 
 
 def _descend(Z: np.ndarray, codes: np.ndarray, counts: np.ndarray, penalty: float, start: np.ndarray) -> np.ndarray:
@@ -64,20 +64,20 @@ def _descend(Z: np.ndarray, codes: np.ndarray, counts: np.ndarray, penalty: floa
 
 def _choose_penalty(
     Z: np.ndarray, codes: np.ndarray, counts: np.ndarray, solution: np.ndarray, tests: np.ndarray
-) -> tuple[float, np.ndarray, float, float]:
+) -> tuple[float, np.ndarray, float]:
     """From the largest down, each starting where the last ended, until the held-out loss stops falling."""
     fitted, held = rows_to_try_on(codes, tests)
     penalties = CANDIDATES * (np.square(Z[:, :-1]).mean(0).sum() or 1) * counts.mean()
     if not len(held):
-        return penalties[len(penalties) // 2], solution, np.nan, np.nan
-    best = penalties[0], solution, np.nan, np.inf
+        return penalties[len(penalties) // 2], solution, np.nan
+    best = penalties[0], solution, np.inf
     for penalty in track(penalties, "Choosing the penalty"):
         solution = _descend(Z[fitted], codes[fitted], counts[fitted], penalty, solution)
         log_p = log_probabilities(Z[held] @ solution, 1)
         loss = -np.average(log_p[np.arange(len(held)), codes[held]], weights=counts[held])
         if loss > best[-1] - 1e-3:
             break
-        best = penalty, solution, np.average(log_p.argmax(1) == codes[held], weights=counts[held]), loss
+        best = penalty, solution, loss
     return best
 
 

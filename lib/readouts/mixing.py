@@ -32,8 +32,6 @@ class Mix:
     penalty: float
     shares: np.ndarray  # they sum to 1
     brier: float = np.nan
-    loss: float = np.nan  # the log loss
-    accuracy: float = np.nan
     sharpness: float = UNCALIBRATED
     solution: Solution | None = None  # for the next trial to start from
 
@@ -63,18 +61,17 @@ class Mix:
         )
         held = np.nonzero(is_held)[0]
         scores, codes, counts = solution.scores[is_held], codes_of(Y[held]), counts[held]
-        sharpness, loss = calibrate(scores, codes, counts)
-        accuracy = float(np.average(codes_of(scores) == codes, weights=counts))
+        sharpness, _ = calibrate(scores, codes, counts)
         errors = probabilities(scores, sharpness)
         errors[np.arange(len(codes)), codes] -= 1
         brier = float(np.average(np.square(errors).sum(1), weights=counts))
-        return replace(self, brier=brier, loss=loss, accuracy=accuracy, sharpness=sharpness, solution=solution)
+        return replace(self, brier=brier, sharpness=sharpness, solution=solution)
 
     def fit(self, blocks: list[Block], Y: np.ndarray, counts: np.ndarray) -> Readout:
         """On all rows, and on the blocks that have a share."""
         used = [block for block, share in zip(blocks, self.shares, strict=True) if share]
         fitted = fit_blocks(used, self.shares[self.shares > 0].tolist(), Y, counts, self.readout, self.penalty)
-        return replace(fitted, held_out_accuracy=self.accuracy, held_out_loss=self.loss, sharpness=self.sharpness)
+        return replace(fitted, sharpness=self.sharpness)
 
 
 def choose_mix(blocks: list[Block], Y: np.ndarray, counts: np.ndarray, stands_for: np.ndarray) -> Mix:

@@ -29,7 +29,7 @@ def forgetting(reservoir: Reservoir, inputs: np.ndarray, seed: int = 0) -> np.nd
     It is 1 at the start, and falls to 0 if the state comes to depend on the text alone.
     """
     initial = np.random.default_rng(seed).uniform(-1, 1, (2, reservoir.size))
-    one, other = (np.vstack([x, states(reservoir, np.asarray(inputs, float), x)]) for x in initial)
+    one, other = (np.vstack([x, trajectory(replace(reservoir, start=x), inputs)]) for x in initial)
     distance = np.linalg.norm(one - other, axis=1)
     return distance / distance[0]
 

@@ -90,21 +90,21 @@ class Reservoir:
         return cls(arrays["input_weights"], arrays["bias"], arrays["leak"], wiring, radius, arrays["start"])
 
 
-def steps(reservoir: Reservoir, inputs: Array, initial: Array | None = None) -> Iterator[Array]:
-    """Yield x(1), ..., x(T), for one text (T, D) or a batch (B, T, D), from `initial` or the reservoir's own x(0)."""
-    W_in, b, a = (_like(inputs, weights) for weights in (reservoir.input_weights, reservoir.bias, reservoir.leak))
+def steps(reservoir: Reservoir, inputs: Array) -> Iterator[Array]:
+    """Yield x(1), ..., x(T), for one text (T, D) or a batch (B, T, D)."""
+    arrays = reservoir.input_weights, reservoir.bias, reservoir.leak, reservoir.start
+    W_in, b, a, x = (_like(inputs, array) for array in arrays)
     W = reservoir.wiring.as_function(inputs)
-    x = _like(inputs, reservoir.start) if initial is None else initial
-    if inputs.ndim == 3 and x.ndim == 1:
+    if inputs.ndim == 3:
         x = x[None]
     for u in inputs.swapaxes(0, -2):
         x = step(x, u @ W_in.mT + b, W(x), reservoir.spectral_radius, a)
         yield x
 
 
-def states(reservoir: Reservoir, inputs: Array, initial: Array | None = None) -> Array:
+def states(reservoir: Reservoir, inputs: Array) -> Array:
     """All the steps: (T, N) for one text, and (B, T, N) for a batch."""
-    all_steps = list(steps(reservoir, inputs, initial))
+    all_steps = list(steps(reservoir, inputs))
     if isinstance(inputs, np.ndarray):
         return np.stack(all_steps, -2) if all_steps else np.empty((0, reservoir.size))
     import torch

@@ -148,8 +148,6 @@ def _checksum(model: Any) -> str:
 def _plain(value: Any) -> Any:
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
     raise TypeError(f"{value!r} cannot be saved: settings and labels must be strings, numbers or booleans.")
 
 

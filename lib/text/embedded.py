@@ -33,7 +33,7 @@ class EmbeddedTexts:
     vectors: np.ndarray
     ids: np.ndarray
     offsets: np.ndarray
-    strings: np.ndarray | None = None
+    strings: Any = None
     products: list[tuple[np.ndarray, np.ndarray]] | None = None
 
     def __len__(self) -> int:

@@ -56,7 +56,7 @@ def test_a_script_that_the_table_lacks_is_still_searched(make, real):
     khmer = str.maketrans("abcdefghinosu", "កខគឃងចឆជឈញដឋឌ")
     texts, labels = spelled(120, 0)
     model = make("AutoClassifier", embeddings="minilm").fit([text.translate(khmer) for text in texts], labels)
-    assert model.model_.readout_.held_out_accuracy > 0.9
+    assert model.shares_["characters"] > max(model.shares_["reservoir"], model.shares_["mean vector"])
 
 
 def test_a_text_far_shorter_than_any_in_training_is_trusted_less(make, toy, tmp_path):

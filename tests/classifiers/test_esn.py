@@ -154,9 +154,9 @@ def test_on_real_trec_the_reservoir_beats_the_mean_of_its_inputs(real):
     assert scores[0] > scores[1] + 0.04
 
 
-def test_an_ensemble_is_one_wide_model_too(make, toy):
+def test_an_ensemble_shows_its_members_side_by_side(make, toy):
     ensemble = make("BiESNEnsemble").fit(toy.text, toy.label)
-    assert np.allclose(ensemble.readout_(ensemble.transform(toy.text)), ensemble.decision_function(toy.text), atol=1e-4)
+    assert np.array_equal(ensemble.transform(toy.text)[:, 80:160], ensemble.members_[1].transform(toy.text))
     assert ensemble.pooling_ == "final" and ensemble.ridge_ == np.median([m.ridge_ for m in ensemble.members_])
     assert [reservoir.size for reservoir in ensemble.reservoirs_.values()] == [40] * 6
     assert np.array_equal(ensemble.states("old iron")[:, 80:160], ensemble.members_[1].states("old iron"))
