@@ -52,6 +52,7 @@ class FrozenModel(TextClassifier):
         """The encoders by name, before their weights are drawn."""
 
     def _fit(self, examples: Examples) -> None:
+        """Embed the texts and draw the encoders. `_solve` then encodes the texts, and solves for the readout."""
         inputs, plan = self._embed(examples.columns), self._plan()
         self.pooling_ = settled_pooling(self.pooling, inputs)
         self._check_memory(plan, inputs)
@@ -71,7 +72,7 @@ class FrozenModel(TextClassifier):
         features = None if self._is_streamed(len(targets), width) else self._features(inputs)
 
         def solve(rows: Any, penalty: float | str, is_test: np.ndarray) -> Readout:
-            fit: Callable[..., Readout]
+            fit: Any
             if features is None:
                 rows = np.random.default_rng(0).permutation(np.arange(len(targets))[rows])
                 fit, X = fit_ridge_streamed, map(self._features, _in_parts(inputs, rows))

@@ -119,7 +119,7 @@ def number_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _as_column(values: Any, plural: str, singular: str) -> list[Any]:
     if isinstance(values, str | bytes):
         raise ValueError(f"Expected a list of {plural}, not a single string. For one {singular}, write [{singular}].")
-    if isinstance(values, Mapping | Set) or not np.iterable(values):
+    if isinstance(values, Mapping | Set) or not bool(np.iterable(values)):
         raise ValueError(f"Expected a list, array or Series of {plural}; got {type(values).__name__}.")
     if getattr(values, "ndim", 1) > 1:
         if np.shape(values)[1:] != (1,):

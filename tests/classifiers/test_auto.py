@@ -56,7 +56,9 @@ def test_a_script_that_the_table_lacks_is_still_searched(make, real):
     khmer = str.maketrans("abcdefghinosu", "កខគឃងចឆជឈញដឋឌ")
     texts, labels = spelled(120, 0)
     model = make("AutoClassifier", embeddings="minilm").fit([text.translate(khmer) for text in texts], labels)
-    assert model.shares_["characters"] > max(model.shares_["reservoir"], model.shares_["mean vector"])
+    assert model.model_.readout_.sharpness != mixing.UNCALIBRATED  # which is what a fit with no search has
+    texts, labels = spelled(60, 1)
+    assert model.score([text.translate(khmer) for text in texts], labels) > 0.9
 
 
 def test_a_text_far_shorter_than_any_in_training_is_trusted_less(make, toy, tmp_path):
