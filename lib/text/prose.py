@@ -11,16 +11,26 @@ import turbohtml
 
 USUAL_WIDTH = 72  # letters in a wrapped line
 # Between two lines: the first ends as no sentence or heading does, or the second starts with a small word.
-LOOSE_END = r"(?:\w-|,|\b(?:[Aa]n?|[Tt]he|[Oo][fnr]|[Ii][ns]|[Tt]o|[Aa]nd|[Ff]or|[Bb]y|[Aa][st]|with|from|that|was))\n"
+LOOSE_END = (
+    r"(?:\w-|,|\b(?:[Aa]n?|[Tt]he|[Oo][fnr]|[Ii][ns]|[Tt]o|[Aa]nd|[Ff]or|[Bb]y|[Aa][st]|with|from|that|was"
+    r"|THE|OF|TO|AND|FOR|WITH|THAT|WAS))\n"
+)
 SMALL_START = r"[^.!?\n]\n\p{Ll}+\b"
 UNBROKEN_WORD = r"(?<![\w-]|-\n)[\w-]+"
 BULLET = r"[-*•] +"
-FINISHED = r"(?r)\p{Sentence_Terminal}[\p{P}\s]*|…"  # (?r) matches from the end
+# It has a final stop, and is more than a number such as "2." or "IV."
+FINISHED = r"(?![IVX\P{L}]*$).*(?:\p{Sentence_Terminal}[\p{P}\s]*|…)$"
+
+SOFT_HYPHEN, QUOTED_MAIL, FOOTNOTE = r"\xad\s*", r"(?m:^(?:> ?)+)", r"(?<=\p{P})(?:\[\d+\])+"
+LIST_IN_A_SENTENCE = r":(?:\n\s*(?:[-*•]|\d+[.)]) +\p{Ll}.*(?:\n +\p{Ll}.*)*)+"  # "They agreed to:\n- close it"
+GAP_IN_A_SENTENCE = r"(?<=[\w,])\n\n+(?=\p{Ll}+\b)"  # as at the end of a page
+DOUBLE_SPACED = rf"(?s)\A(?!.*\S\n\S)(?=.*?\p{{Lu}})(?>.*?{GAP_IN_A_SENTENCE}){{3}}"
+HEADLINE = r"\A.*\w\n(?=(?:The|An?|It|In|On) )"  # however full its line is
 
 HTML = r"(?i)^\s*<(?:!doctype html|html|p>)|</(?:p|div|li|td|h\d|a|b|i|em|strong|span)>|<br */?>"
 # A heading, a code fence, a link or bold words, in a text that does not open with a tag.
 MARKDOWN = r"(?ms)\A(?!\s*<).*?(?:^#{1,6} \w|^```|\]\([^\s()]*[./#][^\s()]*\)|\*\*\w[^*\n]*\*\*)"
-FRONT_MATTER = r"(?s)^---\n\w+:.*?\n---\n"
+FRONT_MATTER_OR_CODE = r"(?ms)\A---\n\w+:.*?\n---\n|^```.*?^```"
 UNREAD_MARKUP = {"RTF": r"^\{\\rtf", "LaTeX": r"\\documentclass|\\begin\{document\}", "XML": r"^<\?xml(?s:(?!.*<html))"}
 
 
@@ -30,7 +40,7 @@ def without_markup(text: str, suffix: str = "") -> str:
         if regex.search(sign, text):
             raise ValueError(f"The text is {name}. Save it as plain text, HTML or Markdown.")
     if suffix == ".md" or regex.search(MARKDOWN, text):
-        return turbohtml.parse(str(mistune.html(regex.sub(FRONT_MATTER, "", text)))).to_text()
+        return turbohtml.parse(str(mistune.html(regex.sub(FRONT_MATTER_OR_CODE, "", text)))).to_text()
     if suffix in (".html", ".htm") or regex.search(HTML, text):
         page = turbohtml.parse(text)
         return (page.main_content() or page).to_text()  # a short page has no main part
@@ -42,12 +52,20 @@ def whole_sentences(text: str, vocabulary: Collection[str] = ()) -> list[str]:
 
     Headings and other pieces with no final stop are left out, unless they are most of the text.
     """
-    lines = regex.split(rf"\n(?:{BULLET})?|(?<=[。！？।])(?!\p{{P}})", "\n" + unwrapped(text, vocabulary))
+    lines = regex.split(rf"\n(?:{BULLET})?|(?<=[。！？।])(?!\p{{P}})", "\n" + unwrapped(tidied(text), vocabulary))
     pieces = dict.fromkeys(piece for line in lines for piece in nupunkt.sentences(line))
-    finished = [piece for piece in pieces if regex.match(FINISHED, piece) and any(map(str.isalpha, piece))]
+    finished = [piece for piece in pieces if regex.match(FINISHED, piece)]
     if len("".join(finished)) > len("".join(pieces)) / 2:
         return finished
     return [piece for piece in pieces if any(map(str.isalnum, piece))]
+
+
+def tidied(text: str) -> str:
+    """Without the marks and the gaps that would break a sentence in two."""
+    text = regex.sub(f"{SOFT_HYPHEN}|{QUOTED_MAIL}|{FOOTNOTE}", "", text.replace("\r\n", "\n"))
+    text = regex.sub(LIST_IN_A_SENTENCE, lambda items: items[0].replace("\n", " "), text)
+    text = regex.sub(r"\n\n" if regex.match(DOUBLE_SPACED, text) else GAP_IN_A_SENTENCE, "\n", text)
+    return regex.sub(HEADLINE, r"\g<0>\n", text)
 
 
 def unwrapped(text: str, vocabulary: Collection[str]) -> str:
@@ -55,7 +73,7 @@ def unwrapped(text: str, vocabulary: Collection[str]) -> str:
 
     A line is joined to the next if its sentence plainly runs on, or if it is as full as the lines that do.
     """
-    lines = [" ".join(line.split()) for line in regex.sub("\N{SOFT HYPHEN}\\s*", "", text).splitlines()]
+    lines = [" ".join(line.split()) for line in text.splitlines()]
     signs = LOOSE_END if text.islower() else f"{LOOSE_END}|{SMALL_START}"
     running_on = {pair for pair in pairwise(lines) if regex.search(signs, "\n".join(pair))}
     width = median([len(line) for line, _ in running_on] or [USUAL_WIDTH])

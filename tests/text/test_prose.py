@@ -1,3 +1,4 @@
+import re
 import textwrap
 
 import pytest
@@ -25,6 +26,37 @@ def test_paragraphs_on_a_line_each_are_not_glued_to_their_headings():
     heading = "Council closes three bridges after engineers find dozens more cracks"
     text = "\n".join([heading, " ".join(STORY[:2]), "iPhone pictures", *STORY[2:], "* * *", STORY[3]])
     assert whole_sentences(text) == STORY
+
+
+WRAPPED = textwrap.fill(" ".join(STORY), 50)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        textwrap.indent(WRAPPED, "> > "),
+        textwrap.fill(" ".join(STORY), 24).replace("\n", "\n\n"),
+        re.sub("\n(?=[a-z])", "\n\n", WRAPPED, count=1),
+        f"Council closes three bridges after finding cracks\n{WRAPPED}",
+        "\n\n".join(f"{sentence}[1][2]" for sentence in STORY),
+        f"II. Bridges\n\n{WRAPPED}",
+        without_markup(f"```\nclose(bridge). Wait.\n```\n\n{WRAPPED}"),
+    ],
+    ids=["quoted mail", "double spacing", "page break", "headline", "footnotes", "numbered heading", "code"],
+)
+def test_the_layout_changes_no_sentence(text):
+    assert whole_sentences(text) == STORY
+
+
+def test_wrapped_capitals_are_joined():
+    sentences = ["THE COUNCIL VOTED TO CLOSE THREE OF THE BRIDGES IN TOWN.", "NOBODY KNEW WHY IT TOOK SO LONG."]
+    assert whole_sentences(textwrap.fill(" ".join(sentences), 40)) == sentences
+
+
+@pytest.mark.parametrize("items", ["- close one,\n- mend\n  another.", "1. close one;\n2. mend another."])
+def test_a_list_that_finishes_a_sentence_stays_in_it(items):
+    expected = [STORY[0], " ".join(["They agreed to:", *items.split()]), STORY[3]]
+    assert whole_sentences(f"{STORY[0]} They agreed to:\n\n{items}\n\n{STORY[3]}") == expected
 
 
 @pytest.mark.parametrize("bullet", ["", "- ", "• "])
