@@ -6,7 +6,6 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import regex
 from nltk.stem.porter import PorterStemmer
@@ -19,8 +18,10 @@ from lib.text.checks import as_pairs
 from lib.text.words import sentences, spaced, written
 
 KINDS = ("rouge1", "rouge2", "rougeLsum")
-_SCRIPTS = "Han Hiragana Katakana Yi Thai Lao Khmer Myanmar Tai_Le New_Tai_Lue Tai_Tham Tai_Viet Javanese Balinese"
-_UNSPACED = "".join(rf"\p{{{script}}}" for script in _SCRIPTS.split())  # no spaces, so a letter stands for a word
+_UNSPACED = (  # scripts with no spaces, in which a letter stands for a word
+    r"\p{Han}\p{Hiragana}\p{Katakana}\p{Yi}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+    r"\p{Tai_Le}\p{New_Tai_Lue}\p{Tai_Tham}\p{Tai_Viet}\p{Javanese}\p{Balinese}"
+)
 _WORD = regex.compile(rf"[[{_UNSPACED}]--\p{{P}}]\p{{M}}*|[\p{{L}}\p{{N}}\p{{M}}--[{_UNSPACED}]]+", regex.V1)
 _AFTER_A_STOP = regex.compile(r"""(?<=[.!?।]["'”’)]*\s|[。！？])""")
 _TIME_STAMP = regex.compile(
@@ -100,16 +101,15 @@ def ngram_shares(summaries: Any, articles: Any, sizes: Sequence[int] = (1, 2, 3,
     and that are `repeated` from earlier in the same summary.
     """
     articles, summaries = as_pairs(articles, summaries)
-    counts = np.zeros((len(sizes), 3))
+    rows = []
     for pair in zip(track(summaries, "Counting"), articles, strict=True):
         summary, article = (spaced(text).split() for text in pair)
-        for row, n in enumerate(sizes):
+        for n in sizes:
             in_summary, in_article = list(ngrams(summary, n)), set(ngrams(article, n))
             copied = sum(ngram in in_article for ngram in in_summary)
-            counts[row] += len(in_summary), copied, len(in_summary) - len(set(in_summary))
-    total, copied, repeated = counts.T
-    shares = pd.DataFrame({"copied": copied, "novel": total - copied, "repeated": repeated}, pd.Index(sizes, name="n"))
-    return 100 * shares.div(total, axis=0)
+            rows.append((n, copied, len(in_summary) - copied, len(in_summary) - len(set(in_summary))))
+    counts = pd.DataFrame(rows, columns=["n", "copied", "novel", "repeated"]).groupby("n").sum()
+    return 100 * counts.div(counts.copied + counts.novel, axis=0)
 
 
 def origins(summaries: Any, articles: Any) -> pd.DataFrame:

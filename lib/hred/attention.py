@@ -41,10 +41,14 @@ class Bilinear(nn.Module):
 
     def forward(self, queries: Tensor, keys: Tensor, coverage: Tensor | None = None) -> Tensor:
         scores = self.query(queries) @ keys.mT
-        return scores if coverage is None else self.covered(scores, coverage)
+        return scores if coverage is None else scores + PACE * self.coverage * coverage
 
-    def covered(self, scores: Tensor, coverage: Tensor) -> Tensor:
-        return torch.addcmul(scores, self.coverage, coverage, value=PACE)
+    def running_coverage(self, scores: Tensor) -> Tensor:
+        """w cov_k at each step (B, T, K), given all the steps' scores without it."""
+        w, added = PACE * self.coverage, [torch.zeros_like(scores[:, 0])]
+        for step in scores.unbind(1)[:-1]:
+            added.append(added[-1].addcmul(w, (step + added[-1]).softmax(1)))
+        return torch.stack(added, 1)
 
 
 class Additive(nn.Module):
@@ -68,7 +72,7 @@ class Attention(nn.Module):
     def __init__(self, settings: Settings, query_size: int, word_size: int, sentence_size: int) -> None:
         super().__init__()
         kind = Bilinear if settings.attention == "bilinear" else Additive
-        self.word = kind(query_size, word_size, covered=True)
+        self.word: Any = kind(query_size, word_size, covered=True)
         self.sentence = kind(query_size, sentence_size, covered=False) if settings.sentence_attention else None
 
     def remember(self, batch: Batch, words: Tensor, sentences: Tensor) -> Memory:
@@ -107,11 +111,9 @@ def matched_lengths(source: Tensor, written: Tensor) -> Tensor:
     `source` is (B, K), and `written` (B, Q, any length) holds the words of each of Q summaries so far.
     """
     lengths: Any = 0
-    is_unbroken: Any = True
-    for back in range(1, min(LONGEST_MATCH, written.shape[2]) + 1):
+    for back in range(min(LONGEST_MATCH, written.shape[2]), 0, -1):  # a mismatch starts the count again
         before = pad(source, (back, 0), value=-1)[:, None, :-back]  # no word stands before the first
-        is_unbroken = is_unbroken & (before == written[..., -back, None])
-        lengths = lengths + is_unbroken.byte()
+        lengths = (lengths + 1) * (before == written[..., -back, None]).byte()
     return lengths.long()
 
 
@@ -120,11 +122,6 @@ def combined(e: Tensor, f: Tensor, sentence_of: Tensor) -> Tensor:
     return e + f.gather(2, sentence_of.expand_as(e))
 
 
-def coverage_of(alpha: Tensor) -> Tensor:
-    """The attention that each word had before each step, (B, T, K)."""
-    return pad(alpha[:, :-1].cumsum(1), (0, 0, 1, 0))
-
-
 def coverage_cost(alpha: Tensor) -> Tensor:
-    """sum_k min(alpha_k, cov_k), (B, T)."""
-    return torch.minimum(alpha, coverage_of(alpha)).sum(2)
+    """sum_k min(alpha_k, cov_k), (B, T), where cov is the attention that each word had before each step."""
+    return torch.minimum(alpha, pad(alpha.cumsum(1), (0, 0, 1, -1))).sum(2)

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from lib.support.devices import to_device
 from lib.text.tokenised import Tokenised
@@ -26,7 +28,6 @@ class Batch(NamedTuple):
     source: Tensor  # (B, K) ids
     sentence_of: Tensor  # (B, K)
     target: Tensor  # (B, T) ids, ending in STOP unless the summary was cut
-    steps: Tensor  # where in the flattened targets there is no padding
     sentence_lengths: np.ndarray  # (B, M), 0 on padding
     extra: Sequence[list[str]]
 
@@ -40,13 +41,13 @@ class Examples:
         self.ids = np.array([id_of.get(word, UNKNOWN) for word in texts.words])
         self.usable = np.flatnonzero(texts.lengths.all(1))
 
-    def batch(self, rows: Any, device: str = "cpu", targets: Sequence[list[int]] | None = None) -> Batch:
-        """`targets` take the place of the true summaries."""
-        sources, sentence_of, summaries, extra = zip(*map(self._example, rows), strict=True)
-        target = padded(targets or summaries)
-        arrays = padded(sources), padded(sentence_of), target, np.flatnonzero(target)
-        sentence_lengths = padded(list(map(np.bincount, sentence_of)))
-        return Batch._make([*(to_device(values, device) for values in arrays), sentence_lengths, extra])
+    def batch(self, rows: Any, device: str = "cpu") -> Batch:
+        *sequences, sentence_lengths, extra = zip(*map(self._example, rows), strict=True)
+        return Batch._make([*(to_device(padded(part), device) for part in sequences), padded(sentence_lengths), extra])
+
+    def spelt(self, ids: list[int], extra: list[str]) -> list[str]:
+        words = self.vocabulary + extra
+        return [words[number] for number in ids]
 
     def by_length(self, rows: np.ndarray, size: int) -> list[np.ndarray]:
         """Batches with little padding: by article length in coarse steps, then by summary length."""
@@ -60,26 +61,21 @@ class Examples:
         pools = (self.by_length(pool, size) for pool in in_chunks(order, POOL * size))
         return [pool[index] for pool in pools for index in rng.permutation(len(pool))]
 
-    def _example(self, row: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[str]]:
+    def _example(self, row: int) -> tuple:
+        """One row of each field of a `Batch`."""
         article, sentence_of, summary = self.texts.row(row)
         extra = np.unique(article[(self.ids[article] == UNKNOWN) & self.copying])
-
-        def as_ids(numbers: np.ndarray) -> np.ndarray:
-            place = np.searchsorted(extra, numbers)
-            is_extra = np.append(extra, -1)[place] == numbers  # the -1 answers for places past the end
-            return np.where(is_extra, len(self.vocabulary) + place, self.ids[numbers])
-
-        target = as_ids(summary)
+        source, target = (
+            np.where(np.isin(numbers, extra), len(self.vocabulary) + extra.searchsorted(numbers), self.ids[numbers])
+            for numbers in (article, summary)
+        )
         if not self.texts.cut[row, 1]:
             target = np.append(target, STOP)
-        return as_ids(article), sentence_of, target, [self.texts.words[number] for number in extra]
+        return source, sentence_of, target, np.bincount(sentence_of), [self.texts.words[number] for number in extra]
 
 
 def padded(rows: Sequence) -> np.ndarray:
-    table = np.full((len(rows), max(map(len, rows))), PAD)
-    for line, row in zip(table, rows, strict=True):
-        line[: len(row)] = row
-    return table
+    return pad_sequence([torch.tensor(row, dtype=torch.long) for row in rows], batch_first=True).numpy()  # PAD is 0
 
 
 def in_chunks(rows: np.ndarray, size: int) -> list[np.ndarray]:

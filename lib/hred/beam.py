@@ -5,7 +5,6 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from lib.hred import fast
 from lib.hred.attention import Memory
 from lib.hred.batches import PAD, START, STOP, UNKNOWN, Batch
 from lib.hred.decoder import State
@@ -29,7 +28,6 @@ def beam_search(network: HRED, batch: Batch, decoding: Decoding) -> list[list[in
     width = decoding.beam_size
     memory, state = network.read(batch)
     extra = max(map(len, batch.extra))
-    extra += -(len(network.embeddings) + extra) % fast.GROUP  # so that the words fall into whole groups
     finished: list[list[Summary]] = [[] for _ in batch.extra]
     searching = finished  # the lists of the articles that are still in the batch
     written = torch.full_like(batch.source[:, :1, None], START)  # the open summaries (B, Q, length); at first Q is 1
@@ -40,18 +38,15 @@ def beam_search(network: HRED, batch: Batch, decoding: Decoding) -> list[list[in
         steps, state = network.step(written, state, memory)
         P = network.distribution(steps, memory.source, extra)
         _forbid(P, written, memory.source, length, decoding)
-        scores, parents, words = fast.best_candidates(P, totals, 2 * width)
 
-        # Going down the ranking, a candidate that stops counts until the beam is full of those that go on.
-        goes_on = (words != STOP) & scores.isfinite()
-        stops = (words == STOP) & scores.isfinite() & (goes_on.cumsum(1) < width)
-        stopped_rows = stops.nonzero()[:, 0]
-        stopped = stopped_rows, scores[stops], written[stopped_rows, parents[stops], 1:]
-        for row, log_p, ids in zip(*map(Tensor.tolist, stopped), strict=True):
-            searching[row].append(Summary(log_p, ids))
+        # The next beam is the best that go on. A summary also stops here, if that is likelier than the worst of them.
+        stopped = totals + P[..., STOP].log()
+        P[..., STOP] = 0
+        chances, words = _best(P, width)  # of each open summary
+        totals, places = _best((totals[..., None] + chances.log()).flatten(1), width)
+        for row, beam in (stopped > totals[:, -1:]).nonzero().tolist():
+            searching[row].append(Summary(stopped[row, beam].item(), written[row, beam, 1:].tolist()))
 
-        # The best that go on are the next beam.
-        totals, ranks = scores.where(goes_on, -torch.inf).topk(min(width, scores.shape[1]))
         open_rows = []
         for row, (summaries, best_open) in enumerate(zip(searching, totals[:, 0].tolist(), strict=True)):
             if length < decoding.max_length and best_open > -torch.inf:
@@ -63,19 +58,22 @@ def beam_search(network: HRED, batch: Batch, decoding: Decoding) -> list[list[in
             break
 
         # Articles that are done leave the batch.
-        rows = ranks.new_tensor(open_rows)
+        rows = places.new_tensor(open_rows)
         if len(rows) < len(searching):
             searching, totals = [searching[row] for row in open_rows], totals[rows]
             memory = Memory._make(part[rows] for part in memory)
-        chosen = rows[:, None], ranks[rows]
-        beams = rows[:, None], parents[chosen]
-        written = torch.cat([written[beams], words[chosen][..., None]], 2)
+        beams = rows[:, None], places[rows] // words.shape[2]
+        written = torch.cat([written[beams], words.flatten(1).gather(1, places)[rows, :, None]], 2)
         state = State._make(part[beams] for part in state)
 
     def score(summary: Summary) -> float:
         return summary.log_p / (len(summary.ids) + 2) ** decoding.length_penalty  # START and STOP count
 
     return [max(summaries, key=score).ids for summaries in finished]
+
+
+def _best(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    return values.topk(min(count, values.shape[-1]))
 
 
 def _forbid(P: Tensor, written: Tensor, source: Tensor, length: int, decoding: Decoding) -> None:

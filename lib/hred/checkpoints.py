@@ -1,6 +1,5 @@
 """A training run's whole state in one safetensors file, replaced atomically and checked when it is read."""
 
-import glob
 import hashlib
 import json
 import os
@@ -13,7 +12,7 @@ from typing import Any
 import safetensors.torch
 import torch
 from filelock import FileLock, Timeout
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from lib.support.files import replacing
@@ -46,18 +45,17 @@ def write_checkpoint(path: Path, facts: dict[str, Any], groups: Groups) -> None:
     header = {"format": FORMAT, "version": VERSION, "facts": text, "checksum": _checksum(text, tensors)}
     with replacing(path) as scratch:
         scratch.write_bytes(safetensors.torch.save(tensors, header))
-    for left_by_a_kill in path.parent.glob(f"{glob.escape(path.name)}.{'[0-9a-f]' * 8}.part"):
-        left_by_a_kill.unlink(missing_ok=True)
 
 
 def read_checkpoint(path: Path) -> tuple[dict[str, Any], Groups]:
     if path.is_dir():
         raise ValueError(f"{path} is a folder, and a checkpoint is a file. Name a file in it.")
-    content = path.read_bytes()  # safe_open would open it twice, and it may be replaced in between
     try:
-        tensors = safetensors.torch.load(content)
-        header_end = 8 + int.from_bytes(content[:8], "little")
-        header = json.loads(content[8:header_end]).get("__metadata__") or {}
+        with safe_open(path, "pt") as file:
+            header, tensors = (
+                file.metadata() or {},
+                {name: file.get_tensor(name).clone() for name in file.offset_keys()},
+            )
     except SafetensorError:
         header = {}
     if header.get("format") != FORMAT or not {"version", "facts"} <= header.keys():

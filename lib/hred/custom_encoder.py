@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
 from lib.hred.encoders import sentence_vectors
-from lib.support.devices import to_device
+from lib.hred.fast import first_places, read_groups
 
 WEIGHTS_PREFIX = "encoder.sentence.module."  # of the names that the module's weights have in the whole network
 
@@ -41,7 +40,6 @@ class CustomEncoder(nn.Module):
         together = self._states(self.example)
         self.width = together.shape[2]
         alone = torch.cat([self._states(sentence[None]) for sentence in self.example])
-        self._check_finite(together)
         if not _alike(together, alone):
             raise ValueError(
                 f"{self.name} gives a sentence other states alone than beside another. Its input is (sentences, "
@@ -49,17 +47,9 @@ class CustomEncoder(nn.Module):
             )
 
     def forward(self, embedded: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
-        is_word = to_device(np.arange(embedded.shape[1]) < lengths.sum(1, keepdims=True), embedded.device)
-        sizes = lengths[lengths > 0]
-        sentences = list(embedded[is_word].split(sizes.tolist()))
-        for size in np.unique(sizes):  # each group's embeddings give way to its states
-            group = np.flatnonzero(sizes == size)
-            states = self._states(torch.stack([sentences[number] for number in group]))
-            for number, sentence in zip(group, states, strict=True):
-                sentences[number] = sentence
-        words = pad_sequence(torch.cat(sentences).split(lengths.sum(1).tolist()), batch_first=True)
-        if embedded.isfinite().all():  # otherwise training has diverged, which is reported as such
-            self._check_finite(words)
+        first = first_places(lengths, embedded.shape[1])
+        groups = [first[lengths == size, None] + np.arange(size) for size in np.unique(lengths[lengths > 0])]
+        words = read_groups(self._states, embedded, groups)
         return words, sentence_vectors(words, lengths)
 
     def identity(self) -> dict[str, Any]:
@@ -94,11 +84,9 @@ class CustomEncoder(nn.Module):
                 f"{self.name} was given {given}, and must return a tensor with a state for each word: "
                 f"({given[0]}, {given[1]}, {self.width or 'any width'}). It returned {shape or type(states).__name__}."
             )
-        return states.to(sentences.dtype)
-
-    def _check_finite(self, states: Tensor) -> None:
-        if not states.isfinite().all():
+        if not states.isfinite().all() and sentences.isfinite().all():  # else training has diverged, and says so
             raise ValueError(f"{self.name} returned states that are NaN or infinite.")
+        return states.to(sentences.dtype)
 
 
 def rebuilt(make: Callable[..., nn.Module], description: dict[str, Any], weights: dict[str, Tensor]) -> CustomEncoder:
@@ -107,9 +95,7 @@ def rebuilt(make: Callable[..., nn.Module], description: dict[str, Any], weights
     try:
         with torch.random.fork_rng(devices=[]):  # a constructor draws weights, which are then replaced
             module = make(**stored["arguments"])
-        module.load_state_dict(
-            {name: weights[WEIGHTS_PREFIX + name].view(shape) for name, shape in stored["shapes"].items()}
-        )
+        module.load_state_dict({name: weights[WEIGHTS_PREFIX + name] for name in stored["shapes"]})
         custom = CustomEncoder(module, description["settings"]["embedding_size"])
         custom.check_sample(stored["sample"])
     except (TypeError, ValueError, RuntimeError) as error:

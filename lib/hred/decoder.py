@@ -5,7 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from lib.hred.attention import Attention, Bilinear, Continuation, Memory, combined, coverage_of
+from lib.hred.attention import Attention, Continuation, Memory, combined
+from lib.hred.batches import Batch
 from lib.hred.settings import Settings
 
 
@@ -45,62 +46,48 @@ class Decoder(nn.Module):
         self.continuation = Continuation(settings.copying) if settings.continuation else None
         self.covering = False  # whether the attention heeds the coverage
 
-    def start(self, final: Tensor, memory: Memory) -> State:
+    def start(self, batch: Batch, words: Tensor, sentences: Tensor, final: Tensor) -> tuple[Memory, State]:
+        memory = self.attention.remember(batch, words, sentences)
         h, c = self.bridge(final[:, None]).relu().chunk(2, 2)
-        return State(h, c, torch.zeros_like(memory.words[:, :1]), torch.zeros_like(memory.padding))
+        return memory, State(h, c, torch.zeros_like(words[:, :1]), torch.zeros_like(memory.padding))
 
     def step(self, x: Tensor, written: Tensor, state: State, memory: Memory) -> tuple[Steps, State]:
         """For each of Q summaries of each article, `written` (B, Q, any) is its ids so far, and `x` embeds the last."""
         if self.feed:
             x = self.feed(torch.cat([x, state.context], 2))
         before = state.h.flatten(0, 1), state.c.flatten(0, 1)
-        after = torch.lstm_cell(x.flatten(0, 1), before, *self.lstm.parameters())
-        h, c = (part.view_as(state.h) for part in after)
+        h, c = (part.view_as(state.h) for part in torch.lstm_cell(x.flatten(0, 1), before, *self.lstm.parameters()))
         query = torch.cat([c, h], 2) if self.feed else h
-        e, f, for_gate = self._scores(query, written, memory, state.coverage if self.covering else None)
-        alpha = combined(e, f, memory.sentence_of).softmax(2)
-        context = alpha @ memory.words
-        output, gate = self._read_out(x, h, query, context, alpha, for_gate)
-        return Steps(output, gate, alpha, e, f), State(h, c, context, state.coverage + alpha)
+        steps, context = self._attend(x, h, query, written, memory, state.coverage if self.covering else None)
+        return steps, State(h, c, context, state.coverage + steps.alpha)
 
     def forward(self, inputs: Tensor, written: Tensor, state: State, memory: Memory) -> Steps:
         """Teacher forcing: at each step, `written` (B, T, any) is the last true ids, and `inputs` embeds the last."""
-        word_attention = self.attention.word
-        if not isinstance(word_attention, Bilinear):
+        if self.feed:
             steps = []
             for x, ids in zip(inputs.split(1, 1), written.split(1, 1), strict=True):
                 step, state = self.step(x, ids, state, memory)
                 steps.append(step)
             return Steps._make(torch.cat(parts, 1) for parts in zip(*steps, strict=True))
         h, _ = self.lstm(inputs, [part.transpose(0, 1).contiguous() for part in (state.h, state.c)])
-        e, f, for_gate = self._scores(h, written, memory)
-        scores = combined(e, f, memory.sentence_of)
-        if self.covering:  # each step's attention now depends on the earlier ones
-            alphas, coverage = [], state.coverage
-            for step_scores in scores.split(1, 1):
-                alphas.append(word_attention.covered(step_scores, coverage).softmax(2))
-                coverage = coverage + alphas[-1]
-            alpha = torch.cat(alphas, 1)
-            e = word_attention.covered(e, coverage_of(alpha))
-        else:
-            alpha = scores.softmax(2)
-        return Steps(*self._read_out(inputs, h, h, alpha @ memory.words, alpha, for_gate), alpha, e, f)
+        return self._attend(inputs, h, h, written, memory)[0]
 
-    def _scores(
-        self, query: Tensor, written: Tensor, memory: Memory, coverage: Tensor | None = None
-    ) -> tuple[Tensor, Tensor, Tensor | None]:
-        """e and f; and what each word adds to the gate, if there is continuation."""
+    def _attend(
+        self, x: Tensor, h: Tensor, query: Tensor, written: Tensor, memory: Memory, coverage: Tensor | None = None
+    ) -> tuple[Steps, Tensor]:
+        """All that follows the LSTM, and the context."""
         e, f = self.attention(query, memory, coverage)
-        if not self.continuation:
-            return e, f, None
-        for_scores, for_gate = self.continuation(memory.source, written)
-        return e + for_scores, f, for_gate
-
-    def _read_out(
-        self, x: Tensor, h: Tensor, query: Tensor, context: Tensor, alpha: Tensor, for_gate: Tensor | None
-    ) -> tuple[Tensor, Tensor]:
-        output = self.output(torch.cat([h, context], 2))
-        if not self.gate:
-            return output, torch.full_like(h[..., 0], torch.inf)  # p_gen = 1
-        gate = self.gate(torch.cat([context, query, x], 2))[..., 0]
-        return output, gate if for_gate is None else gate + (alpha * for_gate).sum(2)
+        if self.continuation:
+            for_scores, for_gate = self.continuation(memory.source, written)
+            e = e + for_scores
+        if self.covering and coverage is None:  # the queries are steps, and each one's attention depends on the earlier
+            e = e + self.attention.word.running_coverage(combined(e, f, memory.sentence_of))
+        alpha = combined(e, f, memory.sentence_of).softmax(2)
+        context = alpha @ memory.words
+        if self.gate:
+            gate = self.gate(torch.cat([context, query, x], 2))[..., 0]
+        else:
+            gate = torch.full_like(h[..., 0], torch.inf)  # p_gen = 1
+        if self.continuation:
+            gate = gate + (alpha * for_gate).sum(2)
+        return Steps(self.output(torch.cat([h, context], 2)), gate, alpha, e, f), context

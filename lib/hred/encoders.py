@@ -7,108 +7,104 @@
 `fast.py` does this for a whole batch at once. `tests/hred/plain.py` has the same, a sentence at a time.
 """
 
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor, nn
-from torch.nn.functional import pad
+from torch.nn.functional import linear, pad
 
-from lib.hred import fast
+from lib.hred.fast import read_both_ways
 from lib.hred.settings import Settings
 from lib.reservoirs import update
-from lib.reservoirs.update import Reservoir, Wiring
 from lib.reservoirs.weights import unit_radius
 from lib.support.devices import to_device
 
 CLOCK_SPANS = (25, 100, 400)  # words over which each of the delay line's three decays falls by a factor of e
 
 
-class Encoded(NamedTuple):
-    words: Tensor  # h_k (B, K, 2H)
-    sentences: Tensor  # g_m (B, M, 2H)
-    final: Tensor  # what starts the decoder: the last h, then the last c, of both directions (B, 4H)
-
-
 class Encoder(nn.Module):
-    """A word's state has `word_size` features: 2H, unless a custom encoder is to take the place of `sentence`."""
+    """A word's state has `word_size` features: 2H, unless a `custom` encoder reads the sentences."""
 
-    def __init__(self, settings: Settings, word_size: int) -> None:
+    def __init__(self, settings: Settings, word_size: int, custom: nn.Module | None) -> None:
         super().__init__()
-        E, H = settings.embedding_size, settings.encoder_size
-        self.sentence: nn.Module = DelayLine(settings) if settings.encoder == "delay" else SentenceLSTM(E, H)
+        self.sentence = custom or (DelayLine if settings.encoder == "delay" else SentenceLSTM)(settings)
         kind = DocumentESN if settings.encoder == "esn" else DocumentLSTM
-        self.document = kind(word_size, H) if settings.document_encoder else NoDocument()
+        self.document = kind(settings, word_size) if settings.document_encoder else NoDocument()
 
-    def forward(self, embedded: Tensor, lengths: np.ndarray) -> Encoded:
-        """`embedded` is (B, K, E), and `lengths` (B, M) counts the words of each sentence."""
+    def forward(self, embedded: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor, Tensor]:
+        """h (B, K, 2H), g (B, M, 2H), and what starts the decoder: the last h, then the last c, both ways (B, 4H).
+
+        `embedded` is (B, K, E), and `lengths` (B, M) counts the words of each sentence.
+        """
         words, vectors = self.sentence(embedded, lengths)
-        return Encoded(words, *self.document(vectors, (lengths > 0).sum(1)))
+        return words, *self.document(vectors, (lengths > 0).sum(1, keepdims=True))
 
 
 class SentenceLSTM(nn.Module):
     """Equation 1: each word's state h (B, K, 2H), and each sentence's vector s (B, M, 2H)."""
 
-    def __init__(self, inputs: int, size: int) -> None:
+    def __init__(self, settings: Settings) -> None:
         super().__init__()
-        self.ahead, self.behind = nn.LSTM(inputs, size), nn.LSTM(inputs, size)
+        self.ahead, self.behind = (nn.LSTM(settings.embedding_size, settings.encoder_size) for _ in range(2))
 
     def forward(self, embedded: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
-        return fast.read_sentences(self.ahead, self.behind, embedded, lengths)
+        return read_both_ways(lambda u: self.ahead(u)[0], lambda u: self.behind(u)[0], embedded, lengths)
 
 
 class DocumentLSTM(nn.Module):
     """Equation 2: each sentence's state g (B, M, 2H), and what starts the decoder (B, 4H)."""
 
-    def __init__(self, inputs: int, size: int) -> None:
+    def __init__(self, settings: Settings, inputs: int) -> None:
         super().__init__()
-        self.ahead, self.behind = (nn.LSTM(inputs, size, batch_first=True) for _ in range(2))
+        self.ahead, self.behind = (nn.LSTM(inputs, settings.encoder_size) for _ in range(2))
 
     def forward(self, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:
-        return fast.read_documents(partial(fast.run_lstms, self.ahead, self.behind), vectors, counts)
+        states, ends = read_both_ways(partial(_h_and_c, self.ahead), partial(_h_and_c, self.behind), vectors, counts)
+        return states[:, :, 0], ends.flatten(1)
+
+
+def _h_and_c(lstm: nn.LSTM, inputs: Tensor) -> Tensor:
+    """Both at every step, (M, B, 2, H). Torch gives c only after the padding, so it is worked out again from h."""
+    h, (W_x, W_h, b_x, b_h) = lstm(inputs)[0], lstm.parameters()
+    h_before = pad(h, (0, 0, 0, 0, 1, -1))
+    i, f, g, _ = (linear(inputs, W_x, b_x) + linear(h_before, W_h, b_h)).chunk(4, 2)
+    cells = [torch.zeros_like(h[0])]
+    for kept, added in zip(f.sigmoid(), i.sigmoid() * g.tanh(), strict=True):
+        cells.append(added.addcmul(kept, cells[-1]))
+    return torch.stack([h, torch.stack(cells[1:])], 2)
 
 
 class DocumentESN(nn.Module):
-    """A reservoir each way in place of equation 2, with the classifiers' own update."""
+    """A reservoir each way in place of equation 2. It has no bias, and its last state stands in for c too."""
 
-    def __init__(self, inputs: int, size: int) -> None:
+    def __init__(self, settings: Settings, inputs: int) -> None:
         super().__init__()
-        self.W_in = nn.Buffer(torch.empty(2, size, inputs))
-        self.W = nn.Buffer(torch.empty(2, size, size))
-        self.leak = nn.Buffer(torch.empty(()))
-
-    def draw(self, settings: Settings) -> None:
-        """From N(0, 1). W is scaled to its radius and W_in by its scaling / √inputs; with no radius, neither is."""
-        _, size, inputs = self.W_in.shape
+        H, W_in, W = settings.encoder_size, [], []
         for side in range(2):
             for_input, for_wiring = np.random.default_rng([settings.random_state, side]).spawn(2)
-            W_in = for_input.standard_normal((size, inputs), np.float32)
-            W = for_wiring.standard_normal((size, size), np.float32)
-            if settings.spectral_radius is not None:
-                W_in *= settings.input_scaling / inputs**0.5
-                W = settings.spectral_radius * unit_radius(Wiring(W)).weights
-            self.W_in[side], self.W[side] = torch.from_numpy(W_in), torch.from_numpy(W)
-        self.leak.fill_(settings.leak_rate)
+            W_in.append(for_input.standard_normal((H, inputs), np.float32))
+            W.append(for_wiring.standard_normal((H, H), np.float32))
+            if settings.spectral_radius is not None:  # without one, they stay as drawn
+                W_in[side] *= settings.input_scaling / inputs**0.5
+                W[side] = settings.spectral_radius * unit_radius(update.Wiring(W[side])).weights
+        self.W_in, self.W, self.leak = _frozen(W_in), _frozen(W), _frozen(settings.leak_rate)
 
     def forward(self, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:
-        return fast.read_documents(self.run, vectors, counts)
+        states, ends = read_both_ways(partial(self.read, 0), partial(self.read, 1), vectors, counts)
+        return states, ends[:, 0].repeat(1, 2)
 
-    def run(self, both: Tensor, real: Tensor) -> tuple[Tensor, None]:
-        """Both directions at once. There is no bias, and W already has its radius."""
-        x, states = both.new_zeros(2, both.shape[1], self.W.shape[1]), []
-        for s in both.unbind(2):
-            x = update.step(x, s @ self.W_in.mT, x @ self.W.mT, rho=1, a=self.leak)
-            states.append(x)
-        return torch.stack(states, 2), None
+    def read(self, side: int, inputs: Tensor) -> Tensor:
+        return _reservoir_states(inputs @ self.W_in[side].T, partial(linear, weight=self.W[side]), 1, self.leak)
 
 
 class NoDocument(nn.Module):
     """The sentence vectors as they are. Their mean starts the decoder."""
 
     def forward(self, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:
-        shares = (np.arange(vectors.shape[1]) < counts[:, None]) / counts[:, None]
-        return vectors, _weighted_sums(shares[:, None], vectors)[:, 0].repeat(1, 2)
+        return vectors, sentence_vectors(vectors, counts, power=1)[:, 0].repeat(1, 2)
 
 
 @torch.no_grad()
@@ -134,29 +130,19 @@ class DelayLine(nn.Module):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
-        H = settings.encoder_size
+        H, E = settings.encoder_size, settings.embedding_size
         self.clock_size = min(2 + len(CLOCK_SPANS), H // 2)
-        self.ring_size = H - self.clock_size
         self.radius = 1.0 if settings.spectral_radius is None else settings.spectral_radius
         self.leak_rate = settings.leak_rate
-        self.W_in = nn.Buffer(torch.empty(H, settings.embedding_size))
-
-    def draw(self, settings: Settings) -> None:
-        """Each unit hears one entry of the embedding, and any further units hear random mixtures."""
-        H, E = self.W_in.shape
+        # Each unit hears one entry of the embedding, and any further units hear random mixtures.
         mixtures = np.random.default_rng([settings.random_state, 2]).normal(0, E**-0.5, (max(0, H - E), E))
-        self.W_in.copy_(torch.from_numpy(0.5 * settings.input_scaling * np.vstack([np.eye(min(H, E), E), mixtures])))
-
-    def reservoir(self) -> Reservoir:
-        N = self.ring_size
-        ring = Wiring(np.roll(np.eye(N, dtype=np.float32), 1, 0))  # so small a ring is fastest as a dense matrix
-        zeros, leak = np.zeros(N, np.float32), np.full(N, self.leak_rate, np.float32)
-        return Reservoir(self.W_in[:N].numpy(force=True), zeros, leak, ring, self.radius, zeros)
+        self.W_in = _frozen(0.5 * settings.input_scaling * np.vstack([np.eye(min(H, E), E), mixtures]))
 
     def forward(self, embedded: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
-        before = pad(update.states(self.reservoir(), embedded), (0, 0, 1, -1))  # x(k-1), which is 0 at the first word
-        clock = to_device(self.clock(lengths), embedded.device)
-        words = torch.cat([embedded @ self.W_in.T, before, clock], 2)
+        heard = embedded @ self.W_in.T
+        drives = pad(heard, (0, -self.clock_size, 1, -1)).transpose(0, 1)  # a word late, so that step k gives x(k-1)
+        before = _reservoir_states(drives, lambda x: x.roll(1, 1), self.radius, self.leak_rate).transpose(0, 1)
+        words = torch.cat([heard, before, to_device(self.clock(lengths), embedded.device)], 2)
         return words, sentence_vectors(words, lengths)
 
     def clock(self, lengths: np.ndarray) -> np.ndarray:
@@ -168,12 +154,21 @@ class DelayLine(nn.Module):
         return 0.5 * features[..., : self.clock_size].astype(np.float32)
 
 
-def sentence_vectors(words: Tensor, lengths: np.ndarray) -> Tensor:
-    """For encoders with no last state to offer: the sum of a sentence's word states over the root of their number."""
-    places, ends = np.arange(words.shape[1]), lengths.cumsum(1)[..., None]
-    holds = (ends - lengths[..., None] <= places) & (places < ends)  # (B, M, K): whether sentence m holds word k
-    return _weighted_sums(holds / np.sqrt(lengths.clip(min=1))[..., None], words)
+def sentence_vectors(words: Tensor, lengths: np.ndarray, power: float = 0.5) -> Tensor:
+    """For encoders with no last state to offer: the sum of a sentence's word states over a power of their number."""
+    places, ends, sizes = np.arange(words.shape[1]), lengths.cumsum(1)[..., None], lengths[..., None]
+    holds = (ends - sizes <= places) & (places < ends)  # (B, M, K): whether sentence m holds word k
+    return to_device((holds / sizes.clip(min=1) ** power).astype(np.float32), words.device) @ words
 
 
-def _weighted_sums(shares: np.ndarray, states: Tensor) -> Tensor:
-    return to_device(shares.astype(np.float32), states.device) @ states
+def _reservoir_states(drives: Tensor, W: Callable[[Tensor], Tensor], radius: float, leak: Tensor | float) -> Tensor:
+    """The classifiers' own update, from a state of 0. `drives` is W_in u, (time, sequences, units)."""
+    x, states = torch.zeros_like(drives[0]), []
+    for drive in drives:
+        x = update.step(x, drive, W(x), radius, leak)
+        states.append(x)
+    return torch.stack(states)
+
+
+def _frozen(weights: ArrayLike) -> Tensor:
+    return nn.Buffer(torch.from_numpy(np.array(weights, np.float32)))

@@ -1,9 +1,7 @@
-"""The steps that take the time, written for speed. The tests hold each to its plain form.
+"""The two steps that take the time, written for speed. The tests hold each to its plain form.
 
-read_sentences    equation 1 of `encoders.py`
-read_documents    equation 2, with `run_lstms`
+read_both_ways    equations 1 and 2 of `encoders.py`, for all the sentences of a batch
 log_p_vocab       a log-softmax over the vocabulary, taken at the target words
-best_candidates   a sort of all words of all beams
 """
 
 from collections.abc import Callable
@@ -11,88 +9,55 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.nn.functional import linear, logsigmoid, pad
+from torch import Tensor
 
 from lib.support.devices import to_device
 
 BLOCK = 2**22  # scores in one array on a CPU; larger arrays are fetched from the system anew at every update
-GROUP = 64  # words whose best is found together
+LENGTH_CLASSES = (1, 13, 19, 27, 38, 54, 100)  # the fewest words in each class of sentences that are read together
+Layer = Callable[[Tensor], Tensor]  # from a group of sequences to a state for each of their items
 
 
-def read_sentences(ahead: nn.LSTM, behind: nn.LSTM, embedded: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
-    """Each direction reads its padding last, which is exact and lets torch use its fused LSTM."""
-    B, K, _ = embedded.shape
-    first = np.arange(B)[:, None] * K + lengths.cumsum(1) - lengths  # places among the B x K words
-    last = first + lengths - 1
-    groups = _of_like_length(lengths.ravel(), at_once=embedded.is_cuda)
-    forwards, forward_ends = _read_one_way(ahead, embedded, lengths.ravel(), groups, first.ravel(), +1)
-    backwards, backward_ends = _read_one_way(behind, embedded, lengths.ravel(), groups, last.ravel(), -1)
-    words, vectors = torch.cat([forwards, backwards], 1), torch.cat([forward_ends, backward_ends], 1)
-    return words.view(B, K, -1), vectors.view(*lengths.shape, -1)
+def read_both_ways(ahead: Layer, behind: Layer, inputs: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
+    """Both directions' states at each word (B, K, 2H), and at the end of each sentence (B, M, 2H).
 
-
-def _of_like_length(lengths: np.ndarray, at_once: bool) -> list[np.ndarray]:
-    """Groups of sentences. Padding costs a processor more than another call does; on a GPU it is the reverse."""
-    order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
-    groups = []
-    while len(order):
-        longest, size = lengths[order[0]], len(order)
-        if longest > 12 and not at_once:
-            size = max(8, np.sum(lengths[order] > 0.7 * longest))
-        groups.append(order[:size])
-        order = order[size:]
-    return groups
-
-
-def _read_one_way(
-    lstm: nn.LSTM, embedded: Tensor, lengths: np.ndarray, groups: list[np.ndarray], begin: np.ndarray, step: int
-) -> tuple[Tensor, Tensor]:
-    """Read each sentence from `begin` in steps of ±1. Returns the state at each word, and each sentence's last."""
-    words, device = embedded.flatten(0, 1), embedded.device
-    reads, state_of, done = [], np.zeros(len(words), np.int64), 0
-    for group in groups:
-        time = np.arange(lengths[group[0]])[:, None]
-        is_real, places = time < lengths[group], begin[group] + step * time
-        state_of[places[is_real]] = done + np.flatnonzero(is_real)
-        reads.append(places % len(words))  # padding reads whatever comes next, and nothing reads its states
-        done += is_real.size
-    inputs = words.index_select(0, to_device(np.concatenate(reads, None), device)).split([read.size for read in reads])
-    states = torch.cat([lstm(x.view(*read.shape, -1))[0].flatten(0, 1) for x, read in zip(inputs, reads, strict=True)])
-    ends = state_of[(begin + step * (lengths - 1)) % len(words)]
-    wanted = states.index_select(0, to_device(np.append(state_of, ends), device))
-    at_words, at_ends = wanted.split([len(words), len(ends)])
-    return at_words, at_ends
-
-
-def read_documents(
-    run: Callable[[Tensor, Tensor], tuple[Tensor, Tensor | None]], vectors: Tensor, counts: np.ndarray
-) -> tuple[Tensor, Tensor]:
-    """Both directions side by side, each given the sentences in its own order with the padding last.
-
-    `run` takes those (2, B, M, inputs) and which are real (B, M, 1). It returns the states (2, B, M, H), and the last
-    cell states (2, B, H) if it has any.
+    A layer takes (time, sentences, features). It reads the padding last, which is exact and suits torch's fused LSTM.
     """
-    (B, M, _), device = vectors.shape, vectors.device
-    rows, mirror = torch.arange(B, device=device), to_device((counts[:, None] - 1 - np.arange(M)) % M, device)
-    both = torch.stack([vectors, vectors[rows[:, None], mirror]])
-    states, cells = run(both, to_device(np.arange(M)[:, None] < counts[:, None, None], device))
-    h = states[:, rows, mirror[:, 0]]
-    final = torch.cat([*h, *(h if cells is None else cells)], 1)
-    return torch.cat([states[0], states[1][rows[:, None], mirror]], 2), final
+    # Padding costs a processor more than another call does, unless there are few sequences. On a GPU it is the reverse.
+    classes = np.digitize(lengths, [1] if inputs.is_cuda or lengths.shape[1] == 1 else LENGTH_CLASSES)
+    first = first_places(lengths, inputs.shape[1])
+    last = first + lengths - 1
+    states, ends = [], []
+    for layer, start, end, step in (ahead, first, last, +1), (behind, last, first, -1):
+        groups = []
+        for length_class in set(classes.flat) - {0}:
+            chosen = classes == length_class
+            time = np.arange(lengths[chosen].max())[:, None]
+            groups.append(np.where(time < lengths[chosen], start[chosen] + step * time, -1))
+        states.append(read_groups(layer, inputs, groups))
+        ends.append(_take(states[-1].flatten(0, 1), end))
+    return torch.cat(states, -1), torch.cat(ends, -1)
 
 
-def run_lstms(ahead: nn.LSTM, behind: nn.LSTM, both: Tensor, is_real: Tensor) -> tuple[Tensor, Tensor]:
-    """The fused LSTM gives c only after the padding, so it is worked out again: c = Σ_m i_m g_m Π_(n>m) f_n."""
-    states, gates = [], []
-    for lstm, x in zip((ahead, behind), both, strict=True):
-        states.append(lstm(x)[0])
-        W_x, W_h, b_x, b_h = lstm.parameters()
-        gates.append(linear(x, W_x, b_x) + linear(pad(states[-1], (0, 0, 1, -1)), W_h, b_h))
-    i, f, g, _ = torch.stack(gates).chunk(4, 3)
-    log_forget = (logsigmoid(f) * is_real).cumsum(2)
-    cells = (i.sigmoid() * g.tanh() * is_real * (log_forget[:, :, -1:] - log_forget).exp()).sum(2)
-    return torch.stack(states), cells
+def first_places(lengths: np.ndarray, K: int) -> np.ndarray:
+    """Where each sentence starts among the B x K words of a batch."""
+    return K * np.arange(len(lengths))[:, None] + lengths.cumsum(1) - lengths
+
+
+def read_groups(layer: Layer, inputs: Tensor, groups: list[np.ndarray]) -> Tensor:
+    """The layer's state for each word. A group is a table of places among the B x K words, with -1 for padding."""
+    B, K, _ = inputs.shape
+    places = np.concatenate(groups, None)
+    pieces = _take(inputs.flatten(0, 1), places).split([group.size for group in groups])
+    states = [layer(piece.unflatten(0, group.shape)).flatten(0, 1) for piece, group in zip(pieces, groups, strict=True)]
+    state_of = np.zeros(B * K + 1, int)  # the padding goes to the last entry, which is dropped
+    state_of[places] = np.arange(len(places))
+    return _take(torch.cat(states), state_of[:-1].reshape(B, K))
+
+
+def _take(values: Tensor, places: np.ndarray) -> Tensor:
+    """values[places], with a far cheaper gradient. Padding may point outside, and gets any row."""
+    return values.index_select(0, to_device(places.ravel() % len(values), values.device)).unflatten(0, places.shape)
 
 
 def log_p_vocab(outputs: Tensor, embeddings: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
@@ -128,19 +93,3 @@ class _LogP(torch.autograd.Function):
             (-weight @ p).index_add_(0, targets, weight),
             None,
         )
-
-
-def best_candidates(P: Tensor, totals: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
-    """The summed log-probabilities, beams and words of each article's `count` best, in order.
-
-    The best words lie in the best groups of words, and a group's maximum is far cheaper than a sort.
-    """
-    groups = P.view(len(P), -1, GROUP)
-    per_beam = groups.shape[1] // P.shape[1]
-    best = (groups.amax(2).log().view(len(P), -1, per_beam) + totals[..., None]).flatten(1)
-    top = best.topk(min(count, best.shape[1]), 1).indices
-    rows = torch.arange(len(P), device=P.device)[:, None]
-    inside = (groups[rows, top].log() + totals.gather(1, top // per_beam)[..., None]).flatten(1)
-    scores, places = inside.topk(min(count, inside.shape[1]), 1)
-    group = top.gather(1, places // GROUP)
-    return scores, group // per_beam, group % per_beam * GROUP + places % GROUP

@@ -20,11 +20,7 @@ class Monitor:
         self.levels = dict(network.encoder.named_children())  # "sentence" and "document"
         self.rows: list[dict[str, float]] = []
         self.histograms: list[dict[str, Any]] = []
-        self.tensors = self._weights() | {"sums": network.word_bias.new_zeros(2)}
-
-    def add_surprise(self, surprise: Tensor, words: int) -> None:
-        self.tensors["sums"][0] += surprise
-        self.tensors["sums"][1] += words
+        self.tensors = self._weights() | {"sums": network.word_bias.new_zeros(2)}  # of -log P, and of words
 
     def add_row(self, ends_interval: bool, **row: float) -> None:
         """A row inside an interval, as at the end of a run, has no weight change."""

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from sklearn.metrics import pairwise_distances_argmin, r2_score
 
 from lib.hred.batches import PAD, UNKNOWN
 from lib.hred.summarizer import Summarizer
@@ -30,12 +31,11 @@ class WordStates(NamedTuple):
 
     def beside(self, offset: int) -> tuple[np.ndarray, np.ndarray]:
         """The states that have a known word this far along in their own sentence, and that word."""
-        places = np.arange(max(0, -offset), len(self.ids) - max(0, offset))
-        is_in_sentence = self.in_sentence[places + offset] == self.in_sentence[places] + offset
-        places = places[is_in_sentence & (self.ids[places + offset] != UNKNOWN)]
-        if not len(places):
+        neighbours = np.roll(self.ids, -offset)
+        is_usable = (np.roll(self.in_sentence, -offset) == self.in_sentence + offset) & (neighbours != UNKNOWN)
+        if not is_usable.any():
             raise ValueError(f"No sentence has a known word {abs(offset)} places from another. Give longer articles.")
-        return self.states[places], self.ids[places + offset]
+        return self.states[is_usable], neighbours[is_usable]
 
 
 @torch.no_grad()
@@ -43,10 +43,8 @@ def word_states(model: Summarizer, articles: Any) -> WordStates:
     examples, parts = model.examples(articles), []
     for rows in examples.by_length(np.arange(len(examples.texts)), 32):
         batch = examples.batch(rows, model.device)
-        is_word, lengths = batch.source != PAD, batch.sentence_lengths
-        memory, _ = model.network_.read(batch)
-        states, ids = memory.words[is_word].numpy(force=True), batch.source[is_word].numpy(force=True)
-        ids[ids >= len(model.vocabulary_)] = UNKNOWN
+        is_word, lengths, network = batch.source != PAD, batch.sentence_lengths, model.network_
+        states, ids = network.read(batch)[0].words[is_word].cpu(), network.in_vocabulary(batch.source)[is_word].cpu()
         parts.append((states, ids, _places(lengths.ravel()), _places(lengths.sum(1))))
     return WordStates(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -62,8 +60,7 @@ def probe(model: Summarizer, fitted: WordStates, held: WordStates) -> dict[str, 
     for offset in OFFSETS:
         X, ids = fitted.beside(offset)
         held_X, held_ids = (part[:: 1 + len(part) // MOST_SCORED] for part in held.beside(offset))
-        guesses = _predicted(X, table[ids], held_X)
-        nearest = np.concatenate([(part @ table.T).argmax(1) for part in np.array_split(guesses, 10)])
+        nearest = pairwise_distances_argmin(_predicted(X, table[ids], held_X), table)
         named.append(_percent(np.mean(nearest == held_ids)))
         loudness.append(_explained(held_X, _predicted(table[ids], X, table[held_ids])))
     _, ids = held.beside(0)
@@ -91,11 +88,10 @@ def without(model: Summarizer, fitted: WordStates, offset: int | None, count: in
         directions = np.linalg.svd(shared, full_matrices=False)[0][:, :count]
     along = (whiten @ directions @ directions.T @ restore).astype(np.float32)
     lost = 100 * float((fitted.states @ along).var(0).sum() / fitted.states.var(0).sum())
-    centre, removal = torch.tensor(mean), torch.tensor(along)
 
     def remove(_: Any, __: Any, read: tuple[torch.Tensor, torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:
         words, sentences = read
-        return words - (words - centre.to(words)) @ removal.to(words), sentences
+        return words - (words - words.new_tensor(mean)) @ words.new_tensor(along), sentences
 
     with model.network_.encoder.sentence.register_forward_hook(remove):
         yield lost
@@ -107,7 +103,7 @@ def _predicted(X: np.ndarray, Y: np.ndarray, held: np.ndarray) -> np.ndarray:
 
 
 def _explained(truth: np.ndarray, guesses: np.ndarray) -> float:
-    return _percent(1 - np.square(guesses - truth).mean(0).sum() / truth.var(0).sum())
+    return _percent(r2_score(truth, guesses, multioutput="variance_weighted"))
 
 
 def _percent(share: Any) -> float:
@@ -131,4 +127,4 @@ def _whitening(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _places(lengths: np.ndarray) -> np.ndarray:
     """0, 1, 2, ... within each of these lengths."""
-    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    return np.concatenate([np.arange(length) for length in lengths])

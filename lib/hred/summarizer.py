@@ -4,9 +4,8 @@ import copy
 import math
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
-from itertools import repeat
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,7 +14,7 @@ import pandas as pd
 import torch
 from sklearn.exceptions import NotFittedError
 
-from lib.hred.batches import STOP, Examples, in_chunks, most_frequent
+from lib.hred.batches import Examples, most_frequent, padded
 from lib.hred.beam import beam_search
 from lib.hred.custom_encoder import WEIGHTS_PREFIX, CustomEncoder, rebuilt
 from lib.hred.network import HRED
@@ -24,7 +23,7 @@ from lib.hred.trace import Trace, most_attended, traces
 from lib.hred.training import Trainer, perplexity, surprises
 from lib.progress import track
 from lib.support.checks import check_choice, check_memory
-from lib.support.devices import check_device
+from lib.support.devices import check_device, to_device
 from lib.support.parameters import FindClass
 from lib.support.storage import Arrays, save_model
 from lib.text import prose
@@ -110,8 +109,6 @@ class Summarizer:
     def set_params(self, **changes: Any) -> Self:
         """For the next `fit`, but `device` applies at once. If one change is refused, none is made."""
         device, module = changes.pop("device", self.device), changes.pop("sentence_encoder", self.sentence_encoder)
-        if callable(changes.get("encoder")):
-            raise ValueError('Pass your own module as sentence_encoder=..., with encoder="random" or "trained".')
         settings = replace(self.settings, **changes)
         if not isinstance(module, torch.nn.Module | None):
             raise ValueError(f"sentence_encoder must be an instance of a torch.nn.Module; got {module!r}.")
@@ -143,34 +140,31 @@ class Summarizer:
         custom = None if module is None else CustomEncoder(module, settings.embedding_size)
         texts = _tokenise_pairs(articles, summaries, settings)
         vocabulary, held = most_frequent(texts, settings.vocabulary_size), None
-        if validation is not None:
-            if not isinstance(validation, tuple | list) or len(validation) != 2:
+        match validation:
+            case [held_articles, held_summaries]:
+                held_texts = _tokenise_pairs(held_articles, held_summaries, settings, "validation ")
+                held = Examples(held_texts, vocabulary, settings.copying)
+            case _ if validation is not None:
                 raise ValueError("validation must be a pair: (articles, summaries).")
-            held_texts = _tokenise_pairs(validation[0], validation[1], settings, "validation ")
-            held = Examples(held_texts, vocabulary, settings.copying)
         check_device(self.device)
-        needed = _training_bytes(HRED.blank(settings, len(vocabulary), custom), texts)
-        check_memory(needed, "This summariser", "Choose smaller sizes, a smaller batch_size or fewer article_tokens.")
-        network = HRED.with_random_weights(settings, len(vocabulary), custom)
+        remedy = "Choose smaller sizes, a smaller batch_size or fewer article_tokens."
+        check_memory(_training_bytes(settings, len(vocabulary), texts), "This summariser", remedy)
+        network = HRED(settings, len(vocabulary), custom)
         return Trainer(network, Examples(texts, vocabulary, settings.copying), held, self.device)
 
     def adopt(self, trainer: Trainer) -> None:
         """Become the model that the trainer has trained so far."""
         train, monitor = trainer.train, trainer.monitor
-        rows = len(train.texts)
-        articles_cut, summaries_cut = train.texts.cut.sum(0).tolist()
-        log = {
-            "history": monitor.rows,
-            "histograms": monitor.histograms,
-            "data": {
-                "rows": rows,
-                "skipped": rows - len(train.usable),
-                "articles_cut": articles_cut,
-                "summaries_cut": summaries_cut,
-            },
+        rows, (articles_cut, summaries_cut) = len(train.texts), train.texts.cut.sum(0).tolist()
+        data = {
+            "rows": rows,
+            "skipped": rows - len(train.usable),
+            "articles_cut": articles_cut,
+            "summaries_cut": summaries_cut,
         }
+        log = copy.deepcopy({"history": monitor.rows, "histograms": monitor.histograms, "data": data})
         decoding = _decoding_for(train.texts.lengths[train.usable, 1])
-        self._set_fitted(copy.deepcopy(trainer.average), train.vocabulary, decoding, copy.deepcopy(log))
+        self._set_fitted(copy.deepcopy(trainer.average), train.vocabulary, decoding, log)
 
     def summarize(self, articles: Any, *, whole_sentences: bool = False, **decoding: Any) -> list[str]:
         """A summary of each article, a sentence a line; for a single string, a list of one.
@@ -199,14 +193,15 @@ class Summarizer:
             )
             warnings.warn(message, CutWarning, stacklevel=2)
         if whole_sentences:
-            max_length = repeat(self.decoding_.adjusted(decoding).max_length)
-            return list(map(most_attended, sentences, self._traces(articles, examples, decoding), max_length))
-        return ["".join(words) for _, words in self._search(articles, examples, decoding)]
+            max_length = self.decoding_.adjusted(decoding).max_length
+            traced = self._search(articles, examples, decoding, is_traced=True)
+            return _in_order((row, most_attended(sentences[row], trace, max_length)) for row, trace in traced)
+        return list(map("".join, _in_order(self._search(articles, examples, decoding, is_traced=False))))
 
     def trace(self, articles: Any, **decoding: Any) -> list[Trace]:
         """As `summarize`, with the attention, copy probability and coverage behind each word."""
         articles = _as_articles(articles)
-        return list(self._traces(articles, self.examples(articles), decoding))
+        return _in_order(self._search(articles, self.examples(articles), decoding, is_traced=True))
 
     def perplexity(self, articles: Any, summaries: Any) -> float:
         """exp of the mean -log P of the summaries' tokens. Comparable only between models of one vocabulary."""
@@ -219,7 +214,8 @@ class Summarizer:
         """
         network = self._network()
         texts = _tokenise_pairs(articles, summaries, network.settings)
-        return surprises(network, Examples(texts, self.vocabulary_, network.settings.copying), self.device, by_kind)
+        totals = surprises(network, Examples(texts, self.vocabulary_, network.settings.copying), self.device)
+        return totals if by_kind else totals.sum(1)
 
     def examples(self, articles: Any) -> Examples:
         """Articles without summaries, as the network reads them."""
@@ -240,11 +236,11 @@ class Summarizer:
         A `sentence_encoder` is never rounded, and reopens with `lib.load_model(folder, classes=[ItsClass])`.
         """
         network = self._network()
-        weights = {
-            name: (values.half() if half and not name.startswith(WEIGHTS_PREFIX) else values).cpu()
-            for name, values in network.state_dict().items()
+        weights = network.state_dict()
+        arrays = {
+            name: (values.half() if half and not name.startswith(WEIGHTS_PREFIX) else values).numpy(force=True)
+            for name, values in weights.items()
         }
-        arrays = {name: values.numpy() for name, values in weights.items()}
         arrays["vocabulary"] = np.frombuffer("\n".join(self.vocabulary_).encode(), np.uint8)
         description = self._log | {
             "settings": network.settings.stored(),
@@ -261,14 +257,9 @@ class Summarizer:
                 warnings.warn(f"The model is saved, but {error}", stacklevel=2)
 
     def __repr__(self) -> str:
-        shown = [
-            f"{name}={value!r}"
-            for name, value in asdict(self.settings).items()
-            if name == "encoder" or value != getattr(Settings, name)
-        ]
-        if self.sentence_encoder is not None:
-            shown.append(f"sentence_encoder={type(self.sentence_encoder).__name__}(...)")
-        return f"Summarizer({', '.join(shown)})"
+        defaults = Summarizer().get_params() | {"encoder": None}  # so that the encoder is always shown
+        changed = (f"{name}={value!r}" for name, value in self.get_params().items() if value != defaults[name])
+        return f"Summarizer({', '.join(changed)})"
 
     @classmethod
     def _restore(cls, description: dict[str, Any], arrays: Arrays, find: FindClass) -> Self:
@@ -278,8 +269,8 @@ class Summarizer:
         if "sentence_encoder" in description:
             custom = rebuilt(find(description["sentence_encoder"]["class"]), description, weights)
             model.sentence_encoder = copy.deepcopy(custom.module)
-        network = HRED.blank(model.settings, len(vocabulary), custom, "cpu")
-        network.load_state_dict({name: weights[name].view_as(blank) for name, blank in network.state_dict().items()})
+        network = HRED(model.settings, len(vocabulary), custom)
+        network.load_state_dict(weights)
         network.decoder.covering = description["covering"]
         log = {name: description[name] for name in ("history", "histograms", "data")}
         model._set_fitted(network, vocabulary, Decoding(**description["decoding"]), log)
@@ -296,24 +287,22 @@ class Summarizer:
         check_device(self.device)
         return self.network_.to(self.device)
 
-    def _search(self, articles: list[str], examples: Examples, changes: dict) -> list[tuple[list[int], list[str]]]:
-        """Each article's summary, as ids that end in STOP, and as readable words."""
-        decoding, summaries = self.decoding_.adjusted(changes), {}
+    def _search(self, articles: list[str], examples: Examples, changes: dict, is_traced: bool) -> Iterator[tuple]:
+        """Each row, with the readable words of its summary or with its trace. Articles of like length go together."""
+        decoding = self.decoding_.adjusted(changes)
         at_once = math.ceil((128 if self.device == "cpu" else 2048) / decoding.beam_size)
         for rows in track(examples.by_length(np.arange(len(articles)), at_once), "Summarising"):
-            batch = examples.batch(rows, self.device)
-            for row, ids, extra in zip(rows, beam_search(self.network_, batch, decoding), batch.extra, strict=True):
-                words = self.vocabulary_ + extra
-                summaries[row] = [*ids, STOP], written([words[number] for number in ids], like=articles[row])
-        return [summaries[row] for row in sorted(summaries)]
+            batch, texts = examples.batch(rows, self.device), [articles[row] for row in rows]
+            ids = beam_search(self.network_, batch, decoding)
+            summaries: Iterable = map(written, map(examples.spelt, ids, batch.extra), texts)
+            if is_traced:
+                batch = batch._replace(target=to_device(padded(ids), self.device))
+                summaries = traces(self.network_, batch, list(summaries), texts, examples.texts.cut[rows, 0].tolist())
+            yield from zip(rows, summaries, strict=True)
 
-    def _traces(self, articles: list[str], examples: Examples, changes: dict) -> Iterator[Trace]:
-        summaries = self._search(articles, examples, changes)
-        for rows in in_chunks(np.arange(len(articles)), 32):
-            chunk = slice(rows[0], rows[-1] + 1)
-            targets, words = zip(*summaries[chunk], strict=True)
-            batch = examples.batch(rows, self.device, targets)
-            yield from traces(self.network_, batch, words, articles[chunk], examples.texts.cut[rows, 0].tolist())
+
+def _in_order(by_row: Iterable[tuple]) -> list:
+    return [value for _, value in sorted(by_row)]
 
 
 def _as_articles(articles: Any) -> list[str]:
@@ -336,14 +325,12 @@ def _tokenise_pairs(articles: Any, summaries: Any, settings: Settings, kind: str
     return texts
 
 
-def _training_bytes(network: HRED, texts: Tokenised) -> float:
+def _training_bytes(settings: Settings, V: int, texts: Tokenised) -> float:
     """A low estimate: the weights with their moments, average and checkpoint, and a batch's intermediate values."""
-    settings, K, T = network.settings, float(texts.lengths[:, 0].max()), texts.lengths[:, 1].mean()
-    weights = 10 * sum(map(torch.numel, network.state_dict().values()))
-    for_each_word = settings.embedding_size + 8 * settings.encoder_size
-    attention = K * (2 * settings.encoder_size if settings.attention == "additive" else 4)
-    for_each_step = attention + len(network.embeddings) + 8 * settings.decoder_size
-    return 4 * (weights + min(settings.batch_size, len(texts)) * (K * for_each_word + T * for_each_step))
+    H, K, T = settings.encoder_size, float(texts.lengths[:, 0].max()), texts.lengths[:, 1].mean()
+    weights = V * settings.embedding_size + 24 * H**2 + 4 * settings.decoder_size**2
+    for_each_step = V + K * (2 * H if settings.attention == "additive" else 4)
+    return 4 * (10 * weights + min(settings.batch_size, len(texts)) * (8 * H * K + T * for_each_step))
 
 
 def _decoding_for(lengths: np.ndarray) -> Decoding:

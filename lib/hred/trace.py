@@ -1,15 +1,14 @@
 """How a summary came about, word by word; and the sentences of the article that it rests on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
-from lib.hred.attention import coverage_of
 from lib.hred.batches import Batch
 from lib.hred.network import HRED, pointed_at
-from lib.text.words import as_typed, spaced
+from lib.text.words import spaced, written
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,30 +18,33 @@ class Trace:
     Attributes
     ----------
     words, source : the summary's and the article's words, each with the space or line break before it
+    cut : whether the article went on past what was read
     sentence_of : (K,) the sentence of each word of the article
     word_attention : (T, K) beta
     sentence_attention : (T, M) gamma
     attention : (T, K) alpha, the two combined by equation 3
-    coverage : (T, K) the sum of alpha over the earlier steps
     copy_probability : (T,) 1 - p_gen, before the word was chosen
     copied : (T,) the share of the chosen word's probability that came from copying
-    cut : whether the article went on past what was read
     """
 
     words: list[str]
     source: list[str]
+    cut: bool
     sentence_of: np.ndarray
     word_attention: np.ndarray
     sentence_attention: np.ndarray
     attention: np.ndarray
-    coverage: np.ndarray
     copy_probability: np.ndarray
     copied: np.ndarray
-    cut: bool
 
     @property
     def summary(self) -> str:
         return "".join(self.words)
+
+    @property
+    def coverage(self) -> np.ndarray:
+        """(T, K): the sum of alpha over the earlier steps."""
+        return self.attention.cumsum(0) - self.attention
 
     @property
     def jumps(self) -> dict[int, tuple[int, int]]:
@@ -70,28 +72,24 @@ class Trace:
 
 @torch.no_grad()
 def traces(
-    network: HRED, batch: Batch, summaries: Sequence[list[str]], articles: list[str], cut: list[bool]
-) -> list[Trace]:
+    network: HRED, batch: Batch, summaries: list[list[str]], articles: list[str], cut: list[bool]
+) -> Iterator[Trace]:
     """The batch's targets are the summaries that were found. Reading them back repeats the search's own steps."""
     log_p, steps = network(batch)
     copying = (-steps.gate).sigmoid()
     copied = (copying * pointed_at(batch, steps.alpha) / log_p.exp()).nan_to_num().clamp(max=1)
-    coverage, results = coverage_of(steps.alpha), []
-    for row, (words, lengths) in enumerate(zip(summaries, batch.sentence_lengths, strict=True)):
-        T, K, M = len(words), lengths.sum(), np.count_nonzero(lengths)
-        parts = {
-            "sentence_of": batch.sentence_of[row, :K],
-            "word_attention": steps.word_scores[row, :T, :K].softmax(1),
-            "sentence_attention": steps.sentence_scores[row, :T, :M].softmax(1),
-            "attention": steps.alpha[row, :T, :K],
-            "coverage": coverage[row, :T, :K],
-            "copy_probability": copying[row, :T],
-            "copied": copied[row, :T],
-        }
-        arrays = {name: part.numpy(force=True).copy() for name, part in parts.items()}
-        source = as_typed(spaced(articles[row], K).split(), articles[row])
-        results.append(Trace(words, source, cut=cut[row], **arrays))
-    return results
+    for row, lengths in enumerate(batch.sentence_lengths):
+        T, K, M = len(summaries[row]), lengths.sum(), np.count_nonzero(lengths)
+        parts = (
+            batch.sentence_of[row, :K],
+            steps.word_scores[row, :T, :K].softmax(1),
+            steps.sentence_scores[row, :T, :M].softmax(1),
+            steps.alpha[row, :T, :K],
+            copying[row, :T],
+            copied[row, :T],
+        )
+        source = written(spaced(articles[row], K).split(), like=articles[row])
+        yield Trace(summaries[row], source, cut[row], *(part.numpy(force=True).copy() for part in parts))
 
 
 def most_attended(article: list[str], trace: Trace, max_length: int) -> str:

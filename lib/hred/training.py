@@ -17,6 +17,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 from torch.nn.utils import clip_grad_norm_
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from lib.hred.batches import PAD, UNKNOWN, Examples
 from lib.hred.checkpoints import START_AGAIN, claimed, read_checkpoint, write_checkpoint
@@ -36,11 +37,12 @@ class Trainer:
         settings = self.settings = network.settings
         self.average = (copy.deepcopy(network) if settings.averaging else network).to(device)
         self.network, self.train, self.validation, self.device = network.to(device), train, validation, device
-        self.weights, self.averaged_weights = network.trained_weights(), self.average.trained_weights()
-        self.optimizer: torch.optim.Optimizer
+        self.weights = network.trained_weights()
         if settings.optimizer == "adam":  # None lets torch choose
             can_fuse = all(w.is_floating_point() and (w.is_cpu or w.is_cuda) for w in self.weights)
-            self.optimizer = torch.optim.Adam(self.weights, settings.learning_rate, fused=can_fuse or None)
+            self.optimizer: torch.optim.Optimizer = torch.optim.Adam(
+                self.weights, settings.learning_rate, fused=can_fuse or None
+            )
         else:
             self.optimizer = torch.optim.Adagrad(self.weights, settings.learning_rate, initial_accumulator_value=0.1)
         self.monitor = Monitor(network)
@@ -86,10 +88,9 @@ class Trainer:
         clip_grad_norm_(self.weights, self.settings.clip)
         self.optimizer.step()
         if decay := self.settings.averaging:
-            share = max(1 - decay, 10 / (self.updates + 9))  # large at first, so that the start is soon forgotten
-            for average, weights in zip(self.averaged_weights, self.weights, strict=True):
-                average.data.lerp_(weights.data, share)
-        self.monitor.add_surprise(surprise, len(batch.steps))
+            decay = min(decay, 1 - 10 / (self.updates + 9))  # small at first, so that the start is soon forgotten
+            get_ema_multi_avg_fn(decay)(self.average.trained_weights(), self.weights, None)
+        self.monitor.tensors["sums"] += torch.stack([surprise, batch.target.count_nonzero()])
         self.seconds += time.process_time() - started
 
     def record(self, validate: bool = False) -> None:
@@ -163,18 +164,13 @@ class Trainer:
 
 
 @torch.no_grad()
-def surprises(network: HRED, examples: Examples, device: str, by_kind: bool = False) -> np.ndarray:
-    """(rows, 2): each summary's total -log P and its number of words, STOP included. Empty rows have zeros.
-
-    With `by_kind`, (rows, 3, 2): the same for each kind of word.
-    """
-    totals = np.zeros((len(examples.texts), 3, 2) if by_kind else (len(examples.texts), 2))
+def surprises(network: HRED, examples: Examples, device: str) -> np.ndarray:
+    """(rows, 3, 2): for each kind of word in each summary, the total -log P and their number. Empty rows have zeros."""
+    totals = np.zeros((len(examples.texts), 3, 2))
     for rows in track(examples.by_length(examples.usable, 32 if device == "cpu" else 128), "Scoring"):
         batch = examples.batch(rows, device)
-        log_p, is_counted = network(batch)[0], batch.target != PAD
-        if by_kind:
-            log_p, is_counted = log_p[:, None], word_kinds(batch.source, batch.target)
-        totals[rows] = torch.stack([-log_p * is_counted, is_counted], -2).sum(-1).numpy(force=True)
+        log_p, is_of_kind = network(batch)[0][:, None], word_kinds(batch.source, batch.target)
+        totals[rows] = torch.stack([-log_p * is_of_kind, is_of_kind], 2).sum(3).numpy(force=True)
     return totals
 
 
@@ -190,5 +186,5 @@ def word_kinds(source: Tensor, target: Tensor) -> Tensor:
 
 
 def perplexity(surprises: np.ndarray) -> float:
-    surprise, words = surprises.sum(0)
+    surprise, words = surprises.reshape(-1, 2).sum(0)
     return math.exp(surprise / words)

@@ -37,10 +37,9 @@ class SummaryTrial:
         self.protocol = (
             f"Trained on {len(self.train):,} documents, and scored on {counted(len(self.held), 'other')}.{remark}"
         )
-        epochs = Settings(epochs=settings.get("epochs")).epochs or 1
-        updates = int(epochs * len(self.train) / Settings.batch_size)
-        often = {"record_every": np.clip(updates // 200, 1, 10), "validate_every": max(10, updates // 10)}
-        self.model = Summarizer(random_state=seed, **often | settings)
+        self.model = Summarizer(random_state=seed, **settings)
+        updates = int((self.model.settings.epochs or 1) * len(self.train) / Settings.batch_size)
+        self.model.set_params(record_every=np.clip(updates // 200, 1, 10), validate_every=max(10, updates // 10))
         self._pairs = self.train.article, self.train.summary, (self.held.article, self.held.summary)
 
     def fit(self) -> None:
@@ -60,11 +59,8 @@ class SummaryTrial:
         return {name: {kind: _estimate(rows[kind]) for kind in rows} for name, rows in self._rouge.items()}
 
     def described(self) -> pd.DataFrame:
-        rows = [
-            {"": name} | {HEADINGS[kind]: score.level for kind, score in scores.items()}
-            for name, scores in self.scores().items()
-        ]
-        return pd.DataFrame(rows)
+        levels = pd.DataFrame(self.scores()).T.map(lambda score: score.level)
+        return levels.rename(columns=HEADINGS).reset_index(names="")
 
     @property
     def conclusion(self) -> str:

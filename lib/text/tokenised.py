@@ -5,6 +5,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, fields
 from itertools import count
 
 import numpy as np
@@ -18,33 +19,19 @@ PUBLIC_TABLES: dict[str, pd.DataFrame] = {}  # the loader of a public corpus put
 CACHE_FROM = 2000  # rows; fewer take a second or two
 
 
+@dataclass(eq=False)
 class Tokenised:
-    """All texts end to end: each row's article, and then its summary.
+    """All texts end to end: each row's article, and then its summary."""
 
-    Parameters
-    ----------
-    fingerprint : a hash of the texts, their limits and the tokeniser's version
-    spellings : the word of each number, between spaces
-    numbers : each token's word number
-    opens_sentence : whether each token is the first of its sentence
-    lengths : (rows, 2) the tokens in each article and each summary
-    cut : (rows, 2) whether each went on past its limit
-    """
+    fingerprint: str  # a hash of the texts, their limits and the tokeniser's version
+    spellings: np.ndarray  # the word of each number, between spaces
+    numbers: np.ndarray  # each token's word number
+    opens_sentence: np.ndarray  # whether each token is the first of its sentence
+    lengths: np.ndarray  # (rows, 2): the tokens in each article and each summary
+    cut: np.ndarray  # (rows, 2): whether each went on past its limit
 
-    ARRAYS = ("spellings", "numbers", "opens_sentence", "lengths", "cut")
-
-    def __init__(
-        self,
-        fingerprint: str,
-        spellings: np.ndarray,
-        numbers: np.ndarray,
-        opens_sentence: np.ndarray,
-        lengths: np.ndarray,
-        cut: np.ndarray,
-    ) -> None:
-        self.fingerprint, self.words = fingerprint, spellings.item().split()
-        self.numbers, self.opens_sentence, self.lengths, self.cut = numbers, opens_sentence, lengths, cut
-        self.starts = np.append(0, lengths.cumsum())
+    def __post_init__(self) -> None:
+        self.words, self.starts = self.spellings.item().split(), np.append(0, self.lengths.cumsum())
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -62,7 +49,7 @@ def tokenise(articles: Sequence[str], summaries: Sequence[str], limits: tuple[in
         for text in pair:
             digest.update(text.encode("utf-8", "replace") + b"\xff")
     fingerprint = digest.hexdigest()[:16]
-    paths = [cache_folder() / f"public-tokens/{fingerprint}-{name}.npy" for name in Tokenised.ARRAYS]
+    paths = [cache_folder() / f"public-tokens/{fingerprint}-{field.name}.npy" for field in fields(Tokenised)[1:]]
     with suppress(OSError, ValueError, EOFError):  # not cached, or cut short
         return Tokenised(fingerprint, *(np.load(path, mmap_mode="r") for path in paths))
     arrays = _as_arrays(articles, summaries, limits)

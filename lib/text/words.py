@@ -75,31 +75,11 @@ def written(tokens: Iterable[str], like: str = "") -> list[str]:
     return pieces
 
 
-def as_typed(tokens: Iterable[str], text: str) -> list[str]:
-    """The first tokens of `text` as it has them, each after its space."""
-    remaining = _typed(text)
-    pieces: list[str] = []
-    gap, typed = next(remaining, ("", ""))
-    for token in tokens:
-        while typed and typed.lower() != token and token != ".":  # a sentence with no words was left out
-            gap, typed = next(remaining, ("", ""))
-        if typed.lower() == token:
-            pieces.append(gap * bool(pieces) + typed)
-            gap, typed = next(remaining, ("", ""))
-        else:
-            pieces.append(token)  # a full stop that was added
-    return pieces
-
-
-def _typed(text: str) -> Iterator[tuple[str, str]]:
-    return (("" if place else " ", token) for chunk in text.split() for place, token in enumerate(_tokens(chunk)))
-
-
 def _sentences(text: str) -> Iterator[list[str]]:
     if not text.islower():
         text = _unwrapped(text.replace("\r\n", "\n"))
     for line in text.splitlines():
-        for sentence in _split(chain.from_iterable(map(_lower_tokens, line.split()))):
+        for sentence in _split(map(str.lower, chain.from_iterable(map(_tokens, line.split())))):
             if any(map(str.isalnum, "".join(sentence))):
                 yield sentence if STOPS.intersection(sentence[-3:]) else [*sentence, "."]
 
@@ -146,16 +126,12 @@ def _opens(sentence: list[str], place: int, quoted: set[str]) -> bool:
     return opens
 
 
-def _tokens(chunk: str) -> list[str]:
-    if chunk.isascii() and chunk.isalpha() and chunk.lower() != "cannot":
-        return [chunk]
-    plain = _RESPELT.sub(lambda match: _SPELLINGS.get(match[0], ""), chunk)
-    return _TOKEN.findall(_NO_FRACTION.sub(lambda match: unicodedata.normalize("NFKC", match[0]), plain))
-
-
 @lru_cache(maxsize=2**17)
-def _lower_tokens(chunk: str) -> tuple[str, ...]:
-    return tuple(token.lower() for token in _tokens(chunk))
+def _tokens(chunk: str) -> tuple[str, ...]:
+    if chunk.isascii() and chunk.isalpha() and chunk.lower() != "cannot":
+        return (chunk,)
+    plain = _RESPELT.sub(lambda match: _SPELLINGS.get(match[0], ""), chunk)
+    return tuple(_TOKEN.findall(_NO_FRACTION.sub(lambda match: unicodedata.normalize("NFKC", match[0]), plain)))
 
 
 def _as_written(text: str) -> tuple[dict[str, str], dict[tuple[str, str], tuple[str, str]]]:
@@ -164,7 +140,8 @@ def _as_written(text: str) -> tuple[dict[str, str], dict[tuple[str, str], tuple[
     pairs: dict[tuple[str, str], tuple[str, str]] = {}
     for line in text[:50_000].splitlines() if not text.islower() else []:  # lower-cased text is often tokenised too
         before, starts = "", True
-        for gap, token in _typed(line):
+        typed = (("" if place else " ", token) for chunk in line.split() for place, token in enumerate(_tokens(chunk)))
+        for gap, token in typed:
             counts[token] += not (starts and token.istitle())
             if before and not (before in STOPS and token in QUOTES):  # that quote may open or close
                 pairs.setdefault((before, token.lower()), (gap, token))

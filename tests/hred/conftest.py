@@ -37,7 +37,7 @@ def tiny():
         settings = Settings(**{"encoder_size": 5, "decoder_size": 7, "embedding_size": 6} | settings)
         texts = tokenise(ARTICLES, SUMMARIES, (400, 100))
         vocabulary = most_frequent(texts, words)
-        network = HRED.with_random_weights(settings, len(vocabulary))
+        network = HRED(settings, len(vocabulary))
         if learnt := network.decoder.continuation:  # at 0 they would hide any fault
             learnt.b.data, learnt.c.data = torch.tensor([[0.0, 0.1, 0.3, 0.2, 0.4], [0.1, -0.1, -0.2, -0.4, -0.3]])
         return network, Examples(texts, vocabulary, settings.copying)

@@ -35,7 +35,7 @@ def read_sentences(layer: SentenceLSTM, embedded: Tensor, lengths: np.ndarray) -
 def read_documents(layer: DocumentLSTM, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:
     """Equation 2: each sentence's state g (B, M, 2H), and what starts the decoder (B, 4H)."""
     sentences, final = [], []
-    for s, count in zip(vectors, counts, strict=True):
+    for s, count in zip(vectors, counts[:, 0], strict=True):
         g, last_h, last_c = read_both_ways(layer.ahead, layer.behind, s[:count])
         sentences.append(g)
         final.append(torch.cat([last_h, last_c]))

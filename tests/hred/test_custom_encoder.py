@@ -56,7 +56,7 @@ def test_a_copy_is_frozen_or_trained_and_the_embeddings_learn_through_it(three, 
     before, network = copy.deepcopy(module), fit(three, module, encoder=encoder).network_
     assert same(module, before) and module.training and all(w.requires_grad for w in module.parameters())
     assert same(network.custom.module, before) == (encoder == "random")
-    network.encoder(network.embed(torch.tensor([[4, 5]])), np.array([[2]])).words.sum().backward()
+    network.encoder(network.embed(torch.tensor([[4, 5]])), np.array([[2]]))[0].sum().backward()
     assert network.embeddings.grad[4].abs().sum() > 0
 
 
@@ -86,7 +86,7 @@ def test_a_faulty_module_is_named(three, module, cause):
 
 
 def test_a_module_in_the_wrong_place_is_refused():
-    with pytest.raises(ValueError, match="sentence_encoder="):
+    with pytest.raises(ValueError, match="encoder must be one of"):
         lib.Summarizer(BiGRU())
     with pytest.raises(ValueError, match='needs encoder="random" or "trained"'):
         lib.Summarizer("delay", sentence_encoder=BiGRU())

@@ -39,7 +39,7 @@ def test_equations_1_and_2_have_the_values_and_gradients_of_their_plain_forms(ti
     if level == "sentence":
         inputs, sizes, real = noise(4, words.max(), 6), LENGTHS, (is_word, is_sentence)
     else:
-        inputs, sizes, real = noise(4, 6, 10), sentences, (is_sentence, slice(None))
+        inputs, sizes, real = noise(4, 6, 10), sentences[:, None], (is_sentence, slice(None))
     inputs.requires_grad_()
     found = []
     for form in (layer, partial(plain.read_sentences if level == "sentence" else plain.read_documents, layer)):
@@ -56,9 +56,3 @@ def test_the_plain_equation_1_is_torchs_bidirectional_lstm_on_each_sentence(tiny
     words, vectors = plain.read_sentences(layer, embedded, np.array([[3, 4]]))
     torch.testing.assert_close(words[0], torch.cat([first, second]))
     torch.testing.assert_close(vectors[0], torch.stack([first_ends.flatten(), second_ends.flatten()]))
-
-
-def test_the_best_candidates_are_those_of_a_full_sort():
-    P, totals = noise(2, 3, 3 * fast.GROUP).softmax(2), noise(2, 3)
-    best, places = (P.log() + totals[..., None]).flatten(1).topk(5)
-    torch.testing.assert_close(fast.best_candidates(P, totals, 5), (best, places // P.shape[2], places % P.shape[2]))

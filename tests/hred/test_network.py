@@ -81,7 +81,7 @@ def test_padding_changes_nothing(tiny, settings):
 @pytest.mark.parametrize("attention", ["bilinear", "additive"])
 def test_it_equals_the_plain_equations_and_the_usual_port(tiny, attention):
     ours, examples = tiny(encoder="trained", attention=attention)
-    port, usual = (WholeDistributions.with_random_weights(ours.settings, len(examples.vocabulary)) for _ in range(2))
+    port, usual = (WholeDistributions(ours.settings, len(examples.vocabulary)) for _ in range(2))
     port.encoder.sentence.forward = partial(plain.read_sentences, port.encoder.sentence)
     port.encoder.document.forward = partial(plain.read_documents, port.encoder.document)
     assert packed(usual).loss(examples.batch(ALL))[0].item() == pytest.approx(ours.loss(examples.batch(ALL))[0].item())
@@ -146,7 +146,7 @@ def test_the_identity_encoder_is_a_leaky_sum_of_small_inputs(tiny):
 def test_the_esn_is_the_reservoir_of_lib_reservoirs(tiny):
     esn = tiny(encoder="esn", spectral_radius=1.3, input_scaling=2.0, leak_rate=0.4, random_state=2)[0].encoder.document
     vectors = torch.linspace(-1, 1, 80).sin().view(2, 4, 10)
-    found, final = esn(vectors, np.array([4, 3]))
+    found, final = esn(vectors, np.array([[4], [3]]))
     zeros, leak = np.zeros(5), np.full(5, 0.4)
     ahead, behind = (Reservoir(esn.W_in[n].numpy(), zeros, leak, Wiring(esn.W[n].numpy()), 1, zeros) for n in range(2))
     assert esn.W_in.std().item() == pytest.approx(2 / 10**0.5, rel=0.25)

@@ -67,6 +67,6 @@ def test_a_jump_is_where_copying_leaves_its_place(summary, generated, jumps):
         [f" {word}" for word in text.split()] for text in (summary, "The dog bit a man . The cat ran off .")
     )
     even, copied = np.full((len(words), len(source)), 1 / len(source)), 1.0 - np.isin(range(len(words)), generated)
-    trace = Trace(words, source, np.repeat([0, 1], [6, 5]), even, even[:, :2], even, even, copied, copied, False)
+    trace = Trace(words, source, False, np.repeat([0, 1], [6, 5]), even, even[:, :2], even, copied, copied)
     assert trace.jumps == jumps
     assert explorer({"one": trace}).count('class="ue-jump"') == len(jumps)

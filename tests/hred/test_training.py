@@ -41,7 +41,7 @@ def test_every_kind_learns_to_copy_the_cued_name_and_only_trained_moves_its_enco
     articles, summaries = cued
     model = lib.Summarizer(encoder, epochs=3, **SMALL).fit(articles[50:], summaries[50:])
     assert model.summarize(articles[:50]) == summaries[:50]
-    start, end = HRED.with_random_weights(model.settings, 14).state_dict(), model.network_.state_dict()
+    start, end = HRED(model.settings, 14).state_dict(), model.network_.state_dict()
     moved = {name for name in start if not torch.equal(start[name], end[name])}
     assert "embeddings" in moved
     assert {name in moved for name in start if name.startswith("encoder")} == {encoder == "trained"}
@@ -53,12 +53,12 @@ def test_embeddings_learn_through_a_frozen_encoder_unless_they_are_frozen_too(ti
     memory.words.sum().backward()
     assert network.embeddings.grad[4:].abs().sum() > 0
     model = lib.Summarizer(frozen_embeddings=True, **BRIEF).fit(*three)
-    assert torch.equal(model.network_.embeddings, HRED.with_random_weights(model.settings, 14).embeddings)
+    assert torch.equal(model.network_.embeddings, HRED(model.settings, 14).embeddings)
 
 
 def test_the_paper_preset_learns(cued):
     articles, summaries = cued
-    assert HRED.blank(PRESETS["paper"], 14).decoder.feed.weight.shape == (128, 128 + 2 * 256)
+    assert HRED(PRESETS["paper"], 14).decoder.feed.weight.shape == (128, 128 + 2 * 256)
     model = lib.Summarizer("trained", preset="paper", epochs=1, **SMALL | {"learning_rate": 0.15})
     model.fit(articles[50:], summaries[50:])
     # Guessing among the three names, with the other three tokens certain, gives 3 ** (1/4).
@@ -99,6 +99,7 @@ def test_a_killed_run_resumes_to_the_same_weights(three, tmp_path):
     assert process.returncode != 0
     settings["epochs"] = training.read_checkpoint(path)[0]["done"][0] // 2 + 2  # of two updates each
     (tmp_path / "run.0badf00d.part").write_text("half a checkpoint")
+    (tmp_path / "run.0badf00d.part.lock").touch()
     assert same(lib.Summarizer(**settings).fit(*three, checkpoint=path), lib.Summarizer(**settings).fit(*three))
     assert list(tmp_path.glob("run*")) == [path]
 

@@ -49,5 +49,5 @@ def test_a_sentence_that_the_limit_cuts_is_given_whole(best):
 def test_sentences_are_ranked_by_attention_for_each_token_and_taken_to_the_summarys_length(written, max_length, chosen):
     article = ["Ann ran home.", "Bob sat down on it.", "Cy left."]  # of 4, 6 and 3 tokens
     attention = np.tile(np.repeat([0.3 / 4, 0.4 / 6, 0.3 / 3], [4, 6, 3]), (written, 1))
-    trace = Trace(["word"] * written, ["word"] * 13, None, None, None, attention, None, None, None, False)
+    trace = Trace(["word"] * written, ["word"] * 13, False, None, None, None, attention, None, None)
     assert most_attended(article, trace, max_length).splitlines() == [article[number] for number in chosen]

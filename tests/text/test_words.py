@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from lib.support.files import cache_folder
 from lib.text import tokenised
 from lib.text.tokenised import tokenise
-from lib.text.words import as_typed, sentences, spaced, written
+from lib.text.words import sentences, spaced, written
 
 RAW = """Two-goal Mr. O'Neill didn't cost £1.5m\nHe said: "I can't, it's the U.S. cup." We cannot go!"""
 ONE_FORM = """two - goal mr. o'neill did n't cost £ 1.5m .
@@ -48,11 +48,6 @@ def test_tokens_are_written_back_as_they_were(text):
     assert "".join(written(spaced(text).split(), like=f"So {text} {text.split()[0].lower()}")) == text.strip()
 
 
-def test_an_article_is_shown_as_typed():
-    text = 'The River\n***\nIt said "the river." "No - never."'
-    assert "".join(as_typed(spaced(text).split(), text)) == 'The River. It said "the river." "No - never."'
-
-
 def test_wrapped_text_has_the_sentences_that_it_had_before():
     text = "The council heard from Mayor Jones, who said that 3 bridges in Leeds would close. It was late. " * 9
     for width in (20, 31, 72):
@@ -64,8 +59,7 @@ def test_any_text_has_whole_sentences_and_a_limit_only_cuts(text, limit):
     whole = [token for sentence in sentences(text) for token in sentence]
     assert all(sentences(text)) and all(token.split() == [token] for token in whole)
     assert [token for sentence in sentences(text, limit) for token in sentence] == whole[:limit]
-    assert bool(written(whole, text)) == bool(whole)
-    assert [piece.strip().lower() for piece in as_typed(whole, text)] == whole
+    assert len(written(whole, text)) == len(whole)
 
 
 def test_arrays_hold_the_words_the_sentences_and_the_cuts():

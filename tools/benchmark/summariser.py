@@ -57,7 +57,7 @@ def training() -> None:
     """From the usual port to ours, a change at a time; and the matrix products alone."""
 
     def network(attention: str, kind: type[HRED] = HRED) -> HRED:
-        return kind.with_random_weights(replace(STUDY, attention=attention), STUDY.vocabulary_size)
+        return kind(replace(STUDY, attention=attention), STUDY.vocabulary_size)
 
     ladder = {
         "the usual port": trains(packed(network("additive", WholeDistributions)), by_length=False),
@@ -83,9 +83,7 @@ def freezing() -> None:
         "random, embeddings frozen too": replace(STUDY, encoder="random", frozen_embeddings=True),
     }
     for size in (64, 256):
-        networks = (
-            HRED.with_random_weights(replace(s, encoder_size=size), STUDY.vocabulary_size) for s in kinds.values()
-        )
+        networks = (HRED(replace(s, encoder_size=size), STUDY.vocabulary_size) for s in kinds.values())
         seconds = timed(*map(trains, networks), repeats=ROUNDS, rest=0)
         for name, taken in zip(kinds, seconds, strict=True):
             print(f"{size}/64 {name:32}{BATCHES * STUDY.batch_size / taken:6.1f} articles/s {taken / seconds[0]:5.0%}")
@@ -97,9 +95,7 @@ def paper() -> None:
     train = Examples(texts, most_frequent(texts, preset.vocabulary_size), copying=True)
     batches = train.epoch(0, preset.batch_size, 0)[:9]
     for encoder in ENCODERS:
-        trainer = Trainer(
-            HRED.with_random_weights(replace(preset, encoder=encoder), preset.vocabulary_size), train, None, "cpu"
-        )
+        trainer = Trainer(HRED(replace(preset, encoder=encoder), preset.vocabulary_size), train, None, "cpu")
         trainer.update(batches[0])
         trainer.articles, trainer.seconds = 0, 0.0
         for rows in batches[1:]:
@@ -143,7 +139,9 @@ def _fit(rows: int) -> tuple[list[float], float]:
 def _products() -> Callable[[], None]:
     """Each product of a mean batch with its two gradients: no padding, and all time steps in one call."""
     batches = [examples().batch(rows) for one in rounds() for rows in one]
-    counts = [(b.sentence_lengths.sum(), np.count_nonzero(b.sentence_lengths), len(b.steps)) for b in batches]
+    counts = [
+        (b.sentence_lengths.sum(), np.count_nonzero(b.sentence_lengths), int((b.target > 0).sum())) for b in batches
+    ]
     B, (words, sentences, steps) = STUDY.batch_size, np.array(counts).mean(0).astype(int)
     E, H, D, V = STUDY.embedding_size, STUDY.encoder_size, STUDY.decoder_size, STUDY.vocabulary_size
     shapes = [(2, words, E + H, 4 * H), (2, sentences, 3 * H, 4 * H), (1, steps, E + D, 4 * D), (2, steps, D, 2 * H)]

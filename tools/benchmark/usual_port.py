@@ -37,7 +37,7 @@ class PackedDocument(nn.Module):
         self.lstm = _bidirectional(ours)
 
     def forward(self, vectors: Tensor, counts: np.ndarray) -> tuple[Tensor, Tensor]:
-        states, (h, c) = self.lstm(pack_padded_sequence(vectors, torch.from_numpy(counts), True, False))
+        states, (h, c) = self.lstm(pack_padded_sequence(vectors, torch.from_numpy(counts[:, 0]), True, False))
         return pad_packed_sequence(states, batch_first=True)[0], torch.cat([*h, *c], 1)
 
 
