@@ -1,17 +1,14 @@
 """A grid of models and their settings. Each fit is stored as it ends, and is never computed again."""
 
-import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from functools import cached_property, partial
-from pathlib import Path
-from typing import Any, Self
+from collections.abc import Iterator
+from functools import partial
+from statistics import fmean
+from typing import Self
 
-import numpy as np
-import pandas as pd
-
-from lib.bench import export, stored
+from lib.bench import export as exports
 from lib.bench.grid import Grid
+from lib.bench.stored import list_grids, remember_grid, reopen_grid
 from lib.evaluation.identity import identity
 from lib.evaluation.store import Record
 from lib.evaluation.workers import Workers
@@ -39,15 +36,9 @@ class Ablation(Grid):
         Other factors, held away from the model's own values.
     """
 
-    @classmethod
-    def stored(cls) -> pd.DataFrame:
-        """The grids that have been run on this machine, the latest first, by the keys that `reopen` takes."""
-        return stored.listed()
-
-    @classmethod
-    def reopen(cls, key: str, data: Any = None, classes: Iterable[Any] = ()) -> Self:
-        """A stored grid. No text is stored, so one of your own table needs that `data` again."""
-        return stored.reopen(cls, key, data, classes)
+    stored = staticmethod(list_grids)
+    reopen = classmethod(reopen_grid)
+    plot, to_latex, code, export = exports.plot, exports.latex, property(exports.script), exports.write
 
     def run(self, jobs: int = 1, scheduler: str | None = None) -> Self:
         """Do the missing fits: here, in `jobs` processes, or on the Dask cluster at `scheduler`."""
@@ -57,10 +48,10 @@ class Ablation(Grid):
 
     def running(self, jobs: int = 1, scheduler: str | None = None) -> Iterator[Record]:
         """Yield the record of each fit as it ends."""
-        workers, name = Workers(jobs, scheduler), self.source.name
+        workers = Workers(jobs, scheduler)
         self._plan()  # again, since what a reader's class refers to may have been edited
         if self.scored_on == "validation":
-            stored.remember(self)
+            remember_grid(self)
         fits = {fit.key: fit for fit in self.missing}
 
         def keep(record: Record) -> None:
@@ -71,48 +62,20 @@ class Ablation(Grid):
             else:
                 self.unstored[fit.key] = record
 
-        tasks = {
-            key: partial(fit.execute_on, name, self.data.fingerprint) if name else partial(fit.execute, self.data)
-            for key, fit in fits.items()
-        }
+        rows = self.corpus or self.data  # a worker loads a named corpus itself, which spares sending it
+        tasks = {key: partial(fit.execute, rows, self.data.fingerprint) for key, fit in fits.items()}
         yield from workers.fill(self._store, tasks, keep)
 
     @property
     def seconds_left(self) -> float:
-        """A rough estimate, from the fits so far of the same cell, or else of the same model.
-
-        Until a model has one, a fit on a few rows is timed. NaN if that fails.
-        """
+        """A rough estimate, from each model's fits so far. Until it has one, a fit on a few rows is timed."""
         paces = defaultdict(list)  # seconds for each training row
         for fit in self.fits:
             if record := self.records.get(fit.key):
-                for group in (fit.setting, fit.label):
-                    paces[group].append(record["results"]["seconds"] / record["data"]["fitted_rows"])
+                paces[fit.label].append(record["results"]["seconds"] / record["data"]["fitted_rows"])
         seconds, rows = 0.0, len(self.data.before(self.scored_on))
         for fit in self.missing:
-            if not paces[fit.label] and fit.label not in self._pilots:
-                self._pilots[fit.label] = fit.pilot(self.data)
-            pace = np.median(paces[fit.setting] or paces[fit.label] or self._pilots[fit.label])
-            seconds += float(pace) * (fit.training_size or rows)
+            if not paces[fit.label]:
+                paces[fit.label].append(fit.pilot(self.data))
+            seconds += fmean(paces[fit.label]) * (fit.training_size or rows)
         return seconds
-
-    @cached_property
-    def _pilots(self) -> dict[str, float]:
-        return {}
-
-    def plot(self, width: float = 3.3, score: str | None = None) -> Any:
-        """A matplotlib Figure, `width` inches wide: by default, a column of a paper."""
-        return export.plot(self, width, score)
-
-    def to_latex(self) -> str:
-        """The table with its intervals and caption. It needs the package booktabs."""
-        return export.latex(self)
-
-    @property
-    def code(self) -> str:
-        """The Python that gives `table` again."""
-        return export.script(self)
-
-    def export(self, folder: str | os.PathLike, pins: Iterable[Any] = ()) -> list[Path]:
-        """Write the table (CSV and LaTeX), the figure and the code. `pins` are two cells to compare."""
-        return export.write(self, Path(folder).expanduser(), [self.cells[self.place(pin)] for pin in pins])

@@ -6,18 +6,17 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+from pandas.api.types import is_list_like
 
 from lib.bench import factors
 from lib.plots.grids import level_name
 from lib.support.checks import check_count
-from lib.support.parameters import is_estimator
 
 
 def models_by_label(model: Any) -> dict[str, Any]:
     """Unfitted copies."""
     if not isinstance(model, Mapping):
-        built = factors.as_model(model)
-        return {factors.label_of(built): built}
+        model = {model if isinstance(model, str) else type(model).__name__: model}
     if not model or not all(isinstance(label, str) for label in model):
         raise ValueError("Give each of the models a name, as in {'Mine': model, 'Bi-ESN': lib.BiESNClassifier()}.")
     return {label: factors.as_model(one) for label, one in model.items()}
@@ -36,9 +35,9 @@ def checked_factors(given: Any, fixed: dict[str, Any], several_models: bool) -> 
             raise ValueError(f"{shorter} is both varied and fixed, or is given twice. Choose one.")
     varied = {name: _distinct(f"The levels of {name}", levels) for name, levels in given.items()}
     for name, levels in varied.items():
-        shown = [level_name(level) for level in levels if callable(level) or is_estimator(level)]
-        if twice := next((word for word in shown if shown.count(word) > 1), None):
-            raise ValueError(f"Two levels of {name} would both be shown as {twice}. Give a dict of models, by name.")
+        shown = [level_name(level) for level in levels if not isinstance(level, float)]
+        if len(set(shown)) < len(shown):
+            raise ValueError(f"Two levels of {name} would look alike: {shown}. Give a dict of models, by name.")
     return varied
 
 
@@ -46,24 +45,25 @@ def checked_seeds(seeds: Any) -> list[int]:
     if not isinstance(seeds, Iterable):
         check_count("The number of seeds", seeds)
         seeds = range(seeds)
-    for seed in (seeds := _distinct("The seeds", seeds)):
+    seeds = [*map(as_level, _distinct("The seeds", seeds))]
+    for seed in seeds:
         check_count("A seed", seed, least=0)
     return seeds
 
 
 def as_level(value: Any) -> Any:
     """In the form that names its cell."""
-    if isinstance(value, list | tuple | np.ndarray):
-        return tuple(map(as_level, value))
-    if isinstance(value, np.generic):
-        return value.item()
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
+    match value:
+        case list() | tuple() | np.ndarray():
+            return tuple(map(as_level, value))
+        case np.generic():
+            return value.item()
+        case os.PathLike():
+            return os.fspath(value)
+    return value
 
 
 def _distinct(name: str, values: Any) -> list[Any]:
-    """Without repeats, and with NumPy's numbers as Python's."""
-    if isinstance(values, str | Mapping) or not isinstance(values, Iterable) or not (listed := list(values)):
+    if not is_list_like(values) or isinstance(values, Mapping) or not (listed := list(values)):
         raise ValueError(f"{name} must be a list of one or more values; got {values!r}.")
-    levels = [as_level(value) for value in listed]
-    firsts = [value for place, value in enumerate(listed) if levels.index(levels[place]) == place]
-    return [value.item() if isinstance(value, np.generic) else value for value in firsts]
+    return [value for place, value in enumerate(listed) if as_level(value) not in as_level(listed[:place])]

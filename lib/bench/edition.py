@@ -5,7 +5,6 @@ import math
 import os
 import time
 import warnings
-from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -32,7 +31,7 @@ MODEL_CODE = ("text", "reservoirs", "encoders", "readouts", "classifiers", "hred
 FEW_PASSES = {"max_epochs": 1, "patience": None, "epochs": 1, "coverage_epochs": 0}
 NO_SEARCH = {"embeddings": "random", "ridge": 1.0, "C": 1.0, "n_members": 2, "dropout": 0}
 
-# What `_behaviour_of_class` gave when the first fits were stored. A class that now gives another number is fitted anew.
+# What `behaviour_of_class` gave when the first fits were stored. A class that now gives another number is fitted anew.
 BEHAVIOURS = {
     "BiESNClassifier": -0.68506,
     "BiESNEnsemble": -0.28291,
@@ -55,17 +54,15 @@ BEHAVIOURS = {
 PARTS_OF_THE_MIX = "ReservoirEncoder MeanEncoder NGramEncoder MaximumEncoder AlignmentEncoder"
 
 
-def editions(identities: list[Any]) -> Iterator[int | str]:
-    """For each model `RELEASED`, unless the library has been edited or one of the model's classes behaves otherwise."""
-    source, try_class = loaded_source(), cache(_behaviour_of_class)
-    for identity in identities:
-        named = str(identity).replace("AutoClassifier", PARTS_OF_THE_MIX)
-        changed = [
-            f"{try_class(name):.4g}"
-            for name, released in BEHAVIOURS.items()
-            if name in named and not math.isclose(try_class(name), released, abs_tol=1e-3)
-        ]
-        yield RELEASED if not changed and _is_as_installed(source) else key_of([source, changed])
+def edition_of(identity: Any) -> int | str:
+    """`RELEASED`, unless the library has been edited or one of this model's classes behaves otherwise."""
+    source, named = loaded_source(), str(identity).replace("AutoClassifier", PARTS_OF_THE_MIX)
+    changed = [
+        f"{behaviour_of_class(name):.4g}"
+        for name, released in BEHAVIOURS.items()
+        if name in named and not math.isclose(behaviour_of_class(name), released, abs_tol=1e-3)
+    ]
+    return RELEASED if not changed and _is_as_installed(source) else key_of([source, changed])
 
 
 def loaded_source() -> str:
@@ -97,7 +94,8 @@ def behaviour(model: Any, rows: pd.DataFrame) -> float:
         return math.nan
 
 
-def _behaviour_of_class(name: str) -> float:
+@cache
+def behaviour_of_class(name: str) -> float:
     """At its defaults, but small, on pairs of a short and a long text."""
     kind: Any = our_class(name)
     model = kind()

@@ -2,9 +2,9 @@
 
 import io
 import json
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from string import Template
 from typing import Any
 
 import pandas as pd
@@ -18,19 +18,12 @@ from lib.plots.grids import ablation, level_name
 from lib.support.checks import check_number
 from lib.support.files import replacing
 
-SCORES = {
-    "accuracy": "accuracy (%)",
-    "perplexity": "perplexity",
-    "rouge1": "ROUGE-1",
-    "rouge2": "ROUGE-2",
-    "rougeLsum": "ROUGE-Lsum",
-}
 ROWS_FILE = "ablation-rows.json"
-READING_ROWS = Template("""import json
+READING_ROWS = """import json
 import pandas as pd
 
-with open($file) as file:  # exported beside this script; run it there
-    data = lib.corpora.Dataset("own", $title, *map(pd.DataFrame, json.load(file).values()))""")
+with open({file!r}) as file:  # `export` writes it beside this script; run it there
+    data = lib.corpora.Dataset("own", {title!r}, *map(pd.DataFrame, json.load(file).values()))"""
 LATEX_ESCAPES = str.maketrans(
     {letter: f"\\{letter}" for letter in "&%$#_{}"}
     | {"[": "{[}", "]": "{]}", "*": "{*}", "\n": " ", "<": r"\textless{}", ">": r"\textgreater{}"}
@@ -38,8 +31,11 @@ LATEX_ESCAPES = str.maketrans(
 )
 
 
-def write(study: Grid, folder: Path, pins: Sequence[Cell]) -> list[Path]:
-    contents = files(study, pins) | ({} if study.source.name else {ROWS_FILE: rows_file(study)})
+def write(study: Grid, folder: str | os.PathLike, pins: Iterable[Any] = ()) -> list[Path]:
+    """Write the table (CSV and LaTeX), the figure and the code. `pins` are two cells to compare."""
+    contents, folder = files(study, [study.cells[study.place(pin)] for pin in pins]), Path(folder).expanduser()
+    if not study.corpus:
+        contents[ROWS_FILE] = rows_file(study)
     for name, content in contents.items():
         with replacing(folder / name) as scratch:
             scratch.write_bytes(content)
@@ -54,7 +50,7 @@ def files(study: Grid, pins: Sequence[Cell]) -> dict[str, bytes]:
         "ablation.csv": csv(study, pins),
         "ablation.tex": latex(study, pins).encode(),
         "ablation.svg": plot(study).svg(),
-        "ablation.py": script(study, pins, from_rows=not study.source.name).encode(),
+        "ablation.py": script(study, pins).encode(),
     }
 
 
@@ -71,71 +67,76 @@ def csv(study: Grid, pins: Sequence[Cell]) -> bytes:
         table[name] = [level if isinstance(level, int | float) else level_name(level) for level in table[name]]
     if pins:
         table["pin"] = _pin_names(study, pins)
-    for final in _validation_and_test(study)[1:]:
+    for final in _on_test(study):
         table = table.join(final.table.loc[:, study.score : "seeds"].round(3).add_prefix("test_"))
     write_rows(table.assign(source=study.caption + _gap(study, pins)), file, "csv")
     return file.getvalue()
 
 
 def plot(study: Grid, width: float = 3.3, score: str | None = None) -> Any:
+    """A matplotlib Figure, `width` inches wide: by default, a column of a paper."""
     check_number("width", width, most=50)
     table, (score, low, high) = study.table, study.columns_of(score or study.score)
-    table = table.assign(low=table[low], high=table[high])
+    table = table.assign(mean=table[score], low=table[low], high=table[high])
     titles = {name: factors.title(name) for name in study.factors}
-    axis = f"{study.scored_on.capitalize()} {SCORES[score]}"
-    return ablation(table, titles, next(iter(study.models)), study.caption, width=width, score=score, axis=axis)
+    return ablation(table, titles, study.caption, heading(study, score), width)
 
 
 def latex(study: Grid, pins: Sequence[Cell] = ()) -> str:
-    table = study.table
-    columns = {factors.title(name): table.iloc[:, side].map(level_name) for side, name in enumerate(study.factors)}
+    """The table with its intervals and caption. It needs the package booktabs."""
+    table = pd.DataFrame(study.cells, columns=[*map(factors.title, study.factors)], dtype=object).map(level_name)
     if pins:
-        columns["Pin"] = _pin_names(study, pins)
-    for grid in _validation_and_test(study):
+        table["Pin"] = _pin_names(study, pins)
+    for grid in [study, *_on_test(study)]:
         for score in study.scores:
-            estimates = grid.table[study.columns_of(score)].to_numpy()
-            heading = f"{grid.scored_on.capitalize()} {SCORES[score]}"
-            columns[heading] = ["--" if pd.isna(row[0]) else Estimate(*row).level for row in estimates]
-    columns["Seeds"] = [
-        f"{done}" if done == due else f"{done} of {due}" for done, due in zip(table.seeds, table.seeds_due, strict=True)
-    ]
+            table[heading(grid, score)] = intervals(grid, score)
+    table["Seeds"] = [f"{done} of {due}" for done, due in study.table[["seeds", "seeds_due"]].to_numpy()]
     caption = f"{study.caption} In brackets: 95% intervals over seeds and rows.{_gap(study, pins)}"
-    alignment = ("l" * len(study.factors)).ljust(len(columns), "r")
-    cells = pd.DataFrame(columns).map(_escaped).rename(columns=_escaped)
-    return cells.to_latex(index=False, caption=_escaped(caption), column_format=alignment).replace(
-        "\n", "\n\\centering\n", 1
-    )
+    return table.map(_escaped).rename(columns=_escaped).to_latex(index=False, caption=_escaped(caption))
 
 
-def script(study: Grid, pins: Sequence[Cell] = (), from_rows: bool = False) -> str:
-    """It has the reader's code as it was when the fits were planned, whatever has been edited since."""
-    lines = [study.source.code, f"study = lib.Ablation(data, {study.arguments})"]
-    if from_rows:
-        lines[0] = READING_ROWS.substitute(file=repr(ROWS_FILE), title=repr(study.data.title))
-    else:
-        lines.append(f'assert study.data.fingerprint == {study.data.fingerprint!r}, "These are not the same rows."')
+def heading(study: Grid, score: str) -> str:
+    """Such as "Validation ROUGE-1"."""
+    return f"{study.scored_on.capitalize()} {score.replace('accuracy', 'accuracy (%)').replace('rouge', 'ROUGE-')}"
+
+
+def intervals(study: Grid, score: str) -> list[str]:
+    """Each cell's score with its interval, as text."""
+    estimates = study.table[study.columns_of(score)].to_numpy()
+    return ["--" if pd.isna(row[0]) else Estimate(*row).level for row in estimates]
+
+
+def script(study: Grid, pins: Sequence[Cell] = ()) -> str:
+    """The Python that gives the table again, with the reader's code as it was when the fits were planned."""
+    lines = [*sorted(study.script.imports), *(f"\n{part}" for part in study.script.definitions), ""]
     if study.unstored:
-        lines.insert(0, 'raise SystemExit("The code above may have changed as it ran, and may give another table.")')
+        lines.append('raise SystemExit("The code above may have changed as it ran, and may give another table.")')
+
+    creation = f"study = lib.Ablation(data, {study.arguments})"
+    if study.corpus:
+        check = f'assert study.data.fingerprint == {study.data.fingerprint!r}, "These are not the same rows."'
+        lines += [f"data = {study.corpus!r}", creation, check]
+    else:
+        lines += [READING_ROWS.format(file=ROWS_FILE, title=study.data.title), creation]
 
     if study.scored_on == "test":
         lines.append(f"study = study.on_test({_cells(study.numbers)})")
     lines.append("print(study.run().table.to_string())")
     if pins:
         lines.append(f"print('A minus B:', study.difference({_cells(map(study.place, pins))}))")
-    for final in _validation_and_test(study)[1:]:
+    for final in _on_test(study):
         lines.append(f"print(study.on_test({_cells(final.table.query('seeds > 0').index)}).run().table.to_string())")
-    imports = "\n".join(dict.fromkeys(study.script.imports))
-    return "\n\n\n".join([imports, *study.script.definitions, "\n".join(lines)]) + "\n"
+    return "\n".join(lines) + "\n"
 
 
 def _cells(numbers: Iterable[int]) -> str:
     return ", ".join(f"study.cells[{number}]" for number in numbers)
 
 
-def _validation_and_test(study: Grid) -> list[Grid]:
-    """The grid, and the same on the test set if any of its cells has been scored there."""
+def _on_test(study: Grid) -> list[Grid]:
+    """The same grid on the test set if any of its cells has been scored there, and otherwise nothing."""
     final = study.on_test(*study.cells)
-    return [study, final] if study.scored_on != "test" and len(final.missing) < len(final.fits) else [study]
+    return [final] if study.scored_on != "test" and final.missing != final.fits else []
 
 
 def _pin_names(study: Grid, pins: Sequence[Cell]) -> list[str]:
@@ -143,12 +144,12 @@ def _pin_names(study: Grid, pins: Sequence[Cell]) -> list[str]:
 
 
 def _gap(study: Grid, pins: Sequence[Cell]) -> str:
-    if not pins or pins[0] == pins[1]:
-        return ""
-    grids = [grid for grid in _validation_and_test(study) if grid.shared_seeds(*pins)]
-    gaps = " and ".join(f"{grid.difference(pins[0], pins[1])} on {grid.scored_on} rows" for grid in grids)
-    return gaps and f" A minus B, paired: {gaps}."
+    return "".join(
+        f" A minus B, paired, on {grid.scored_on} rows: {grid.difference(pins[0], pins[1])}."
+        for grid in [study, *_on_test(study)]
+        if pins and pins[0] != pins[1] and grid.shared_seeds(*pins)
+    )
 
 
-def _escaped(text: object) -> str:
-    return str(text).translate(LATEX_ESCAPES)
+def _escaped(text: str) -> str:
+    return text.translate(LATEX_ESCAPES)

@@ -22,14 +22,14 @@ LEVELS: dict[str, tuple] = {  # the usual factors, with a sensible first try
     "pooling": ("final", "mean", "max"),
     "readout": ("ridge", "logistic"),
     "embeddings": ("minilm", "random"),
+    "training_size": (100, 300, None),
     "word_order": ("as written", "shuffled"),
     "encoder": ("frozen", "trained"),
 }
-TITLES = {"hidden_size": "Hidden size (units per direction)", "training_size": "Training-set size (rows)"}
 
 
 def title(name: str) -> str:
-    return TITLES.get(name) or name.replace("__", ": ").replace("_", " ").capitalize()
+    return name.replace("__", ": ").replace("_", " ").capitalize()
 
 
 def short(name: str) -> str:
@@ -44,26 +44,13 @@ def as_model(given: Any) -> Any:
         return MODELS[given].small()
     if isinstance(given, Encoder):
         raise ValueError(f"An encoder needs a readout. Give the bench lib.FrozenClassifier({given!r}).")
-    if isinstance(given, type) or not hasattr(given, "fit") or not (hasattr(given, "predict") or summarises(given)):
-        wanted = f"one of {', '.join(map(repr, MODELS))}, a Summarizer, or an object with fit and predict"
-        raise ValueError(f"The model must be {wanted}; got {given!r:.80}.")
+    if isinstance(given, type) or not hasattr(given, "fit"):
+        raise ValueError(f"The model must be a label, or an object with fit and predict; got {given!r:.80}.")
     return clone(given, safe=False)
 
 
 def summarises(model: Any) -> bool:
     return hasattr(model, "surprises")
-
-
-def label_of(model: Any) -> str:
-    """The study's label for it, or else the names of its encoders or of its class."""
-    kind = type(model).__name__
-    if kind == "FrozenClassifier":
-        encoders = model.encoder if isinstance(model.encoder, list | tuple) else [model.encoder]
-        return " + ".join(type(encoder).__name__ for encoder in encoders)
-    for label, known in reversed(MODELS.items()):
-        if known.kind == kind and all(getattr(model, name) == value for name, value in known.settings):
-            return label
-    return kind
 
 
 def defaults(*models: Any) -> dict[str, Any]:

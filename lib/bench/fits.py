@@ -2,9 +2,8 @@
 
 import json
 import math
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -35,6 +34,7 @@ class Fit:
     model: Any
     identity: list | str
     behaviour: list[str]  # of a reader's model. That of a built-in one is part of the edition
+    files: dict[str, list]  # that a reader's model opened while it showed its behaviour
     training_size: int | None
     word_order: str
     edition: int | str = RELEASED
@@ -51,10 +51,10 @@ class Fit:
             check_count("training_size", size, least=2)
             if size > (most := len(data.train)):
                 raise ValueError(f"training_size is {size:,}, but {data.title} has {most:,} training rows.")
-        described, outputs = identity(model), []
-        if isinstance(described, str):  # rounded, since processes may differ in the last digits
-            outputs.append(f"{behaviour(model, _sample(data.train, TINY)):.4g}")
-        return cls(label, model, described, outputs, size and int(size), order)
+        described = identity(model)
+        with files_opened() as files:  # the outputs are rounded, since processes may differ in the last digits
+            outputs = [f"{behaviour(model, _sample(data.train, TINY)):.4g}"] if isinstance(described, str) else []
+        return cls(label, model, described, outputs, files, size and int(size), order)
 
     @cached_property
     def setting(self) -> str:
@@ -81,28 +81,25 @@ class Fit:
             fitted, held = shuffled_words(fitted, rng), shuffled_words(held, rng)
         return fitted, held
 
-    def execute(self, data: Dataset) -> Record:
+    def execute(self, rows: Dataset | str, fingerprint: str) -> Record:
         """A network stops early on a part of its training rows, so the scored rows choose nothing."""
+        data = corpus(rows, fingerprint) if isinstance(rows, str) else rows
         fitted, held = self.tables(data)
         # So that a stopped fit goes on, and ROUGE asked for later needs no training.
-        checkpoint = cache_folder() / "summarizers" / f"{data.fingerprint}-{replace(self, rouge=0).key}.safetensors"
-        watching: Any = files_opened() if self.behaviour else nullcontext({})  # only a reader's code opens their files
-        with watching as files:
-            results = self._score(fitted, held, checkpoint)
+        name = "-".join([fingerprint, replace(self, rouge=0).key, *map(key_of, self.files.values())])
+        with files_opened() as files:
+            results = self._score(fitted, held, cache_folder() / "summarizers" / f"{name}.safetensors")
         return {
             "key": self.key,
             "run": {"label": self.label, "setting": self.setting, "seed": self.seed, "scored_on": self.scored_on},
             "results": results,
-            "data": {"fingerprint": data.fingerprint, "fitted_rows": len(fitted), "scored_rows": len(held)},
-            "files": files,
+            "data": {"fingerprint": fingerprint, "fitted_rows": len(fitted), "scored_rows": len(held)},
+            "files": files if self.behaviour else {},  # only a reader's code opens their files
             "source": loaded_source(),
             "machine": machine(),
         }
 
-    def execute_on(self, name: str, fingerprint: str) -> Record:
-        """A worker loads a named corpus itself, which spares sending it."""
-        return self.execute(corpus(name, fingerprint))
-
+    @lru_cache(maxsize=16)  # noqa: B019 (a panel asks again after every fit)
     def pilot(self, data: Dataset) -> float:
         """Seconds for each training row, from a fit on a few that is not kept. NaN if so few will not do."""
         small, passes, rows = replace(self, rouge=0), 1.0, _sample(data.train, PILOT)
@@ -123,13 +120,15 @@ class Fit:
         if factors.summarises(model):
             results = self._summarise(model, fitted, held, checkpoint)
         else:
-            results = fits.accuracy_scores(fits.fit_and_score(model, fitted, held).answers == held.label.to_numpy())
+            predicted = fits.predicted_labels(fits.fit_on(model, fitted), held)
+            results = fits.accuracy_scores(predicted == held.label.to_numpy())
         return results | {"seconds": round(perf_counter() - started, 4)}
 
     def _summarise(self, model: Any, fitted: pd.DataFrame, held: pd.DataFrame, checkpoint: Path | None) -> Record:
         from lib.evaluation.summaries import rouge_by_row
 
-        blocks = fits.surprise_blocks(fits.fit_and_score(model, fitted, held, checkpoint=checkpoint).answers)
+        fits.fit_on(model, fitted, checkpoint=checkpoint)
+        blocks = fits.surprise_blocks(model.surprises(held.article, held.summary))
         if self.rouge:
             rows = _sample(held[held.article.map(lambda text: any(map(str.isalnum, text)))], self.rouge)
             blocks |= fits.rouge_blocks(rouge_by_row(fits.summaries_of(model, rows.article), rows.summary))
@@ -163,11 +162,10 @@ def _migrated(data: Dataset, record: Record) -> Record:
     key = key_of({"model": run["label"], "settings": settings, "seed": run["seed"], "scored_on": run["scored_on"]})
     # Its vectors file may have been edited since. And a GRU's batches of over 80,000 letters were split otherwise.
     if key != record["key"] or (run["label"] == "Bi-GRU" and settings["batch_size"] * _longest(data) > 80_000):
-        return record | {"run": run | {"setting": key_of(run["settings"])}}
+        return record
     given = {name: tuple(value) if isinstance(value, list) else value for name, value in run["settings"].items()}
     fit = Fit.of(run["label"], factors.as_model(run["label"]), given, data)
-    fit = replace(fit, seed=run["seed"], scored_on=run["scored_on"])
-    return record | {"key": fit.key, "run": run | {"setting": fit.setting}}
+    return record | {"key": replace(fit, seed=run["seed"], scored_on=run["scored_on"]).key}
 
 
 def _longest(data: Dataset) -> int:

@@ -9,21 +9,23 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from lib.bench import design
-from lib.bench.edition import editions, loaded_source
-from lib.bench.factors import OF_THE_ROWS, defaults, paths, short, summarises
+from lib.bench.edition import behaviour_of_class, edition_of, loaded_source
+from lib.bench.factors import OF_THE_ROWS, defaults, paths, short, summarises, title
 from lib.bench.fits import Fit, store_for
-from lib.bench.rows import Source
+from lib.bench.rows import dataset_and_name
 from lib.bench.script import Script
 from lib.evaluation.fits import resampled_score, unpack
 from lib.evaluation.intervals import GAP, Estimate, estimate, interval
 from lib.evaluation.store import Record, key_of
 from lib.plots.grids import level_name
-from lib.support.checks import check_choice, check_count
+from lib.support.checks import check_choice, check_count, counted
 
 Cell = tuple[Any, ...]  # a level of each factor
 ROUGE_ROWS, ROUGES = 500, ("rouge1", "rouge2", "rougeLsum")
+CAPTIONED = ("encoder", "hidden_size", "embeddings")  # settings that a caption always gives
 
 
 class Grid:
@@ -40,21 +42,18 @@ class Grid:
         **fixed: Any,
     ) -> None:
         self.models, is_dict = design.models_by_label(model), isinstance(model, Mapping)
-        self.model: Any = (
-            self.models if is_dict else model if isinstance(model, str) else next(iter(self.models.values()))
-        )
+        self.model: Any = self.models if is_dict else clone(model, safe=False)
         self.varied = design.checked_factors({} if factors is None else factors, fixed, is_dict)
         self.seeds, self.fixed, self.scored_on = design.checked_seeds(seeds), fixed, "validation"
         self.rouge = ROUGE_ROWS if rouge is True else rouge or 0
         check_count("rouge", self.rouge, least=0)
-        self.source = Source.of(data)
-        self.data = self.source.data
+        self.source = data
+        self.data, self.corpus = dataset_and_name(data)
         self.score = self._checked_score()
         self.scores = [self.score, *(ROUGES if self.rouge else ())]
         self.factors = {"model": list(self.models)} if is_dict else {}
         self.factors |= {name: [*map(design.as_level, levels)] for name, levels in self.varied.items()}
         self.cells: list[Cell] = list(product(*self.factors.values()))
-        self._designs = list(product(self.models.items(), *self.varied.values()))  # the cells, with levels as given
         self.numbers = list(range(len(self.cells)))  # of its cells in the whole grid; `on_test` keeps only some
         self._estimates: dict[str, Estimate] = {}
         self._plan()
@@ -80,11 +79,12 @@ class Grid:
     def table(self) -> pd.DataFrame:
         """A row for each cell: its score and 95% interval, the seeds done and due, and a fit's mean seconds."""
         rows = []
-        for cell, planned in zip(self.cells, self._fits, strict=True):
-            records = list({record["key"]: record for record in self._done(cell).values()}.values())
+        for planned in self._fits:
+            keys = dict.fromkeys(fit.key for fit in planned)
+            records = [self.records[key] for key in keys if key in self.records]
             estimates = [number for score in self.scores for number in self._estimate(score, records)]
             seconds = np.mean([record["results"]["seconds"] for record in records] or np.nan)
-            rows.append((*estimates, len(records), len({fit.key for fit in planned}), seconds))
+            rows.append((*estimates, len(records), len(keys), seconds))
         names = [name for score in self.scores for name in self.columns_of(score)]
         figures = pd.DataFrame(rows, columns=[*names, "seeds", "seeds_due", "seconds"])
         headings = [f"{name}_level" if name in figures else name for name in self.factors]  # a setting may be "low"
@@ -129,31 +129,21 @@ class Grid:
         return final
 
     @property
-    def tested(self) -> int:
-        """How many settings of any model have been scored on this corpus's test set, on this machine."""
-        runs = [record["run"] for record in list(self._store.refresh().values())]
-        return len({run["setting"] for run in runs if run["scored_on"] == "test"})
-
-    @property
     def caption(self) -> str:
         """The data, its scale and the settings behind the scores."""
-        held, rows = getattr(self.data, self.scored_on), len(self.data.before(self.scored_on))
-        use = "sample from" if any(fit.training_size for fit in self.fits) else "fit"
+        held, copies = getattr(self.data, self.scored_on), self.data.train.attrs.get("copies")
+        rows = len(self.data.before(self.scored_on))
         parts = [
-            f"{self.data.title}: {rows:,} to {use}, {len(held):,} to score ({self.scored_on})",
+            f"{self.data.title}: {rows:,} training rows, {len(held):,} to score ({self.scored_on})",
             self.data.shortfall,
-            self.source.copies,
+            copies and f"{counted(copies, 'near copy', 'near copies')} kept on one side of the split",
             *map(self._described, self.models),
-            ("seeds " if len(self.seeds) > 1 else "seed ") + ", ".join(map(str, self.seeds)),
+            counted(len(self.seeds), "seed"),
         ]
         caption = "; ".join(filter(None, parts)) + "."
-        if self.score == "accuracy":
-            caption += (
-                f" The commonest class is {held.label.value_counts(normalize=True).max():.1%} of the scored rows."
-            )
         if self.rouge:
             caption += f" ROUGE is on {min(self.rouge, len(held)):,} of them."
-        records = (record for cell in self.cells for record in self._done(cell).values())
+        records = [self.records[fit.key] for fit in self.fits if fit.key in self.records]
         if len({record["results"].get("vocabulary") for record in records}) > 1:
             caption += " The vocabularies differ, so the perplexities are not on one scale."
         if self.unstored:
@@ -162,44 +152,40 @@ class Grid:
 
     def _plan(self) -> None:
         """Each cell's fit for each seed, and the code that stands for them, as all is at this moment."""
-        firsts = []
-        for number in self.numbers:
-            (label, model), *levels = self._designs[number]
-            firsts.append(Fit.of(label, model, self.fixed | dict(zip(self.varied, levels, strict=True)), self.data))
-        firsts = [
-            replace(fit, edition=edition, scored_on=self.scored_on, rouge=self.rouge)
-            for fit, edition in zip(firsts, editions([fit.identity for fit in firsts]), strict=True)
-        ]
-        self._fits = [[replace(fit, seed=seed if fit.is_random else 0) for seed in self.seeds] for fit in firsts]
+        behaviour_of_class.cache_clear()  # a notebook may have replaced one of the library's functions
+        designs = list(product(self.models.items(), *self.varied.values()))
+        self._fits = [self._fits_of(*designs[number]) for number in self.numbers]
         self._store, self._library = store_for(self.data), loaded_source()
         self.unstored: dict[str, Record] = {}  # fits that cannot be trusted beyond this plan
         self.script = Script()
-        options = self.script.keywords(
-            self.fixed | {"seeds": self.seeds} | ({"rouge": self.rouge} if self.rouge else {})
-        )
+        options = self.script.keywords(self.fixed | {"seeds": self.seeds, "rouge": self.rouge})
         self.arguments = f"{self.script.of(self.model)}, {self.script.of(self.varied)}, {options}"
+
+    def _fits_of(self, labelled_model: tuple[str, Any], *levels: Any) -> list[Fit]:
+        """Those of one cell."""
+        fit = Fit.of(*labelled_model, self.fixed | dict(zip(self.varied, levels, strict=True)), self.data)
+        fit = replace(fit, edition=edition_of(fit.identity), scored_on=self.scored_on, rouge=self.rouge)
+        return [replace(fit, seed=seed if fit.is_random else 0) for seed in self.seeds]
 
     def _checked_score(self) -> str:
         has_summaries = "label" not in self.data.train
         for label, model in self.models.items():
             if summarises(model) != has_summaries:
-                has, needs = ("summaries", "labels") if has_summaries else ("labels", "summaries")
-                raise ValueError(f"{self.data.title} has {has}, and {label} needs {needs}.")
+                raise ValueError(
+                    f"{label} does not suit {self.data.title}. A summariser needs summaries, and a classifier labels."
+                )
         if self.rouge and not has_summaries:
             raise ValueError("ROUGE scores summaries, and these models classify.")
         return "perplexity" if has_summaries else "accuracy"
 
     def _described(self, label: str) -> str:
         settings = defaults(self.models[label])
-        shown = {name: settings[name] for name in ("hidden_size", "embeddings", "epochs") if settings.get(name)}
-        shown |= {name: value for name, value in self.fixed.items() if short(name) in settings}
-        parts = [f"{_spaced(name)} {level_name(value)}" for name, value in shown.items() if name not in self.factors]
-        parts += [
-            f"which has no {_spaced(name)}"
-            for name in self.varied
-            if short(name) not in settings and len(self.models) > 1
-        ]
-        return ", ".join([label, *parts])
+        parts = [label]
+        for name, value in (settings | self.fixed).items():
+            if (name in CAPTIONED or name in self.fixed) and short(name) in settings and name not in self.varied:
+                parts.append(f"{title(name).lower()} {level_name(value)}")
+        parts += [f"which has no {title(name).lower()}" for name in self.varied if short(name) not in settings]
+        return ", ".join(parts)
 
     def _done(self, cell: Any) -> dict[int, Record]:
         """By seed."""
@@ -220,7 +206,3 @@ def _values(score: str, records: list[Record]) -> np.ndarray:
     if score == "accuracy":
         return unpack((record["results"]["correct"] for record in records), records[0]["data"]["scored_rows"])
     return resampled_score([record["results"]["blocks"] for record in records], score)
-
-
-def _spaced(name: str) -> str:
-    return name.replace("_", " ")

@@ -22,7 +22,7 @@ class Script:
     """`of` gives the expression for a value, and gathers in `imports` and `definitions` what must stand before it."""
 
     def __init__(self) -> None:
-        self.imports = ["import lib"]
+        self.imports = {"import lib"}
         self.definitions: list[str] = []
         self._named: dict[str, Any] = {}
 
@@ -30,29 +30,33 @@ class Script:
         """Where there can be no expression, it is `...`, under a comment that says what to put there."""
         if is_estimator(value) and not any(name.endswith("_") for name in vars(value)):  # not fitted
             return f"{self.of(type(value))}({self.keywords(changed_settings(value))})"
-        if isinstance(value, np.ndarray) and value.size <= LONGEST:
-            self.imports.append("import numpy")
-            return f"numpy.array({self.of(value.tolist())}, {value.dtype.str!r})"
-        if isinstance(value, Mapping) and len(value) <= LONGEST:
-            return "{" + ", ".join(f"{self.of(key)}: {self.of(part)}" for key, part in value.items()) + "}"
-        if isinstance(value, set | frozenset):
-            return f"set({self.of(sorted(value, key=repr))})"
-        if isinstance(value, list | tuple) and len(value) <= LONGEST:
-            parts = ", ".join(map(self.of, value))
-            return f"[{parts}]" if isinstance(value, list) else f"({parts}{',' * (len(value) == 1)})"
-        if isinstance(value, np.generic):
-            return self.of(value.item())
-        if isinstance(value, os.PathLike):
-            self.imports.append("from pathlib import Path")
-            return f"Path({os.fspath(value)!r})"
-        if isinstance(value, float) and not np.isfinite(value):
-            return f"float('{value}')"
-        if value is None or isinstance(value, str | bytes | int | float | complex):
-            return repr(value)
-        if isinstance(value, ModuleType) and not is_library(value.__name__):  # as loaded, which its file may not be
-            self.imports.append("from types import SimpleNamespace")
-            members = {name: member for name, member in vars(value).items() if not name.startswith("__")}
-            return f"SimpleNamespace({self.keywords(members)})"
+        match value:
+            case np.generic():
+                return self.of(value.item())
+            case float() if not np.isfinite(value):
+                return f"float('{value}')"
+            case None | str() | bytes() | int() | float() | complex():
+                return repr(value)
+            case np.ndarray() if value.size <= LONGEST:
+                self.imports.add("import numpy")
+                return f"numpy.array({self.of(value.tolist())}, {value.dtype.str!r})"
+            case Mapping() if len(value) <= LONGEST:
+                return "{" + ", ".join(f"{self.of(key)}: {self.of(part)}" for key, part in value.items()) + "}"
+            case set() | frozenset():
+                return f"set({self.of(sorted(value, key=repr))})"
+            case list() | tuple() if len(value) <= LONGEST:
+                parts = ", ".join(map(self.of, value))
+                return f"[{parts}]" if isinstance(value, list) else f"({parts}{',' * (len(value) == 1)})"
+            case os.PathLike():
+                self.imports.add("from pathlib import Path")
+                return f"Path({os.fspath(value)!r})"
+            case ModuleType() if is_library(value.__name__):
+                self.imports.add(f"import {value.__name__}")
+                return value.__name__
+            case ModuleType():  # as it is loaded, which its file may not be
+                self.imports.add("from types import SimpleNamespace")
+                members = {name: member for name, member in vars(value).items() if not name.startswith("__")}
+                return f"SimpleNamespace({self.keywords(members)})"
         if hasattr(value, "__name__"):
             return self._imported(value) or self._defined(value)
         self.definitions.append(f"# In place of the dots below, give your {type(value).__name__}.")
@@ -62,17 +66,14 @@ class Script:
         return ", ".join(f"{name}={self.of(value)}" for name, value in settings.items())
 
     def _imported(self, thing: Any) -> str | None:
-        """The name of a library's module, class or function."""
+        """The name of a library's class or function."""
         name = thing.__name__
         if our_class(name) is thing:
             return f"lib.{name}"
-        if isinstance(thing, ModuleType):
-            self.imports.append(f"import {name}")
-            return name
         parts = (getattr(thing, "__module__", None) or "scipy.special").split(".")  # its ufuncs name no module
         for home in ["numpy", *(".".join(parts[: end + 1]) for end in range(len(parts)))]:
             if is_library(home) and vars(sys.modules[home]).get(name) is thing:
-                self.imports.append(f"from {home} import {name}")
+                self.imports.add(f"from {home} import {name}")
                 return name
         return None
 

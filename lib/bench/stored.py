@@ -4,27 +4,31 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 from sklearn.base import BaseEstimator
 
 from lib.bench.grid import Grid
-from lib.bench.rows import Source
-from lib.evaluation.store import Store, key_of
+from lib.bench.rows import dataset_and_name
+from lib.evaluation.splits import as_dataset
+from lib.evaluation.store import Record, Store, key_of
 from lib.support.checks import check_choice
 from lib.support.files import cache_folder
 from lib.support.parameters import as_data, from_data
 from lib.support.storage import our_class
 
+FLATTERED = "(near copies cross this split, which flatters the scores)"
 
-def remember(study: Grid) -> None:
+
+def remember_grid(study: Grid) -> None:
     with suppress(TypeError):  # a setting that is not plain data; running its code again still finds its fits
         record = {
             "data": study.data.title,
             "grid": study.arguments,
             "fits": len(study.fits),
-            "corpus": study.source.name,
+            "corpus": study.corpus,
             "fingerprint": study.data.fingerprint,
             "design": as_data((study.model, study.varied, study.seeds, study.rouge, study.fixed), {}),
             "code": key_of(study.script.definitions),
@@ -32,28 +36,37 @@ def remember(study: Grid) -> None:
         _store().add({"key": key_of(record), "run at": time.strftime("%Y-%m-%d %H:%M"), **record})
 
 
-def listed() -> pd.DataFrame:
+def list_grids() -> pd.DataFrame:
+    """The grids that have been run on this machine, the latest first, by the keys that `reopen` takes."""
     columns = ["key", "run at", "data", "grid", "fits", "corpus", "fingerprint"]
     table = pd.DataFrame(list(_store().refresh().values()), columns=columns).set_index("key")
     return table.iloc[::-1].sort_values("run at", ascending=False, kind="stable")
 
 
-def reopen(kind: type[Grid], key: str, data: Any, classes: Iterable[Any]) -> Any:
+def reopen_grid(kind: type[Grid], key: str, data: Any = None, classes: Iterable[Any] = ()) -> Any:
+    """A stored grid. No text is stored, so one of your own table needs that `data` again."""
     records = _store().refresh()
     check_choice("The grid", key, records)
     record, given = records[key], {one.__name__: one for one in classes}
-    data = record["corpus"] or data
-    source = None if data is None else Source.of(data).split_as(record["fingerprint"])
-    if source is None or source.data.fingerprint != record["fingerprint"]:
-        raise ValueError(f"This grid was run on {record['data']}, and needs those very rows. They are not stored.")
     model, varied, seeds, rouge, fixed = from_data(record["design"], lambda name: given.get(name) or _defined(name))
-    study = kind(source, model, varied, seeds, rouge=rouge, **fixed)
+    study = kind(_rows_of(record, record["corpus"] or data), model, varied, seeds, rouge=rouge, **fixed)
     if "code" in record and record["code"] != key_of(study.script.definitions):
         raise ValueError(
             "Your classes or functions of these names are not the ones that this grid was run with. "
             "Define them as they were, or give those to Ablation.reopen in `classes`."
         )
     return study
+
+
+def _rows_of(record: Record, given: Any) -> Any:
+    if given is not None:
+        data, _ = dataset_and_name(given)
+        if data.fingerprint != record["fingerprint"] and isinstance(given, pd.DataFrame):
+            # The grid may date from when near copies were not kept together.
+            data = replace(as_dataset(given, near=False), title=f"{data.title} {FLATTERED}")
+        if data.fingerprint == record["fingerprint"]:
+            return record["corpus"] or data
+    raise ValueError(f"This grid was run on {record['data']}, and needs those very rows. They are not stored.")
 
 
 def _store() -> Store:

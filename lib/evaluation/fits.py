@@ -1,10 +1,9 @@
 """Fitting a model to some rows, scoring it on others, and the scores in the form that is stored."""
 
 import base64
-import time
+import inspect
 import warnings
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -13,19 +12,8 @@ import pandas as pd
 
 from lib.corpora.dataset import texts_of
 from lib.evaluation.intervals import resampled_means
-from lib.support.parameters import is_estimator
 
 BLOCKS = 100  # a summariser's scores are kept as sums over this many blocks of rows: enough for paired intervals
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """`answers` are a classifier's labels, or a summariser's `surprises`."""
-
-    model: Any
-    answers: Any
-    seconds: float  # of the fit, on the clock: what a user waits
-    processor_seconds: float  # what a record keeps, since a busy or paused machine must not change it
 
 
 def fit_on(model: Any, table: pd.DataFrame, **options: Any) -> Any:
@@ -36,29 +24,18 @@ def fit_on(model: Any, table: pd.DataFrame, **options: Any) -> Any:
     return model
 
 
-def fit_and_score(
-    model: Any, fitted: pd.DataFrame, held: Any, answer: Callable | None = None, **options: Any
-) -> Outcome:
-    """`model` is an unfitted one, or a function from rows to a fitted one. `answer(model)` gives other answers."""
-    clock, processor = time.perf_counter(), time.process_time()
-    model = fit_on(model, fitted, **options) if hasattr(model, "fit") else model(fitted)
-    times = round(time.perf_counter() - clock, 3), round(time.process_time() - processor, 3)
-    if answer:
-        return Outcome(model, answer(model), *times)
-    if "label" not in held:
-        return Outcome(model, model.surprises(held.article, held.summary), *times)
-    answers = np.asarray(model.predict(texts_of(held)))
-    if answers.shape != (len(held),):
-        raise ValueError(f"{type(model).__name__}.predict gave shape {answers.shape} for {len(held):,} texts.")
-    return Outcome(model, answers, *times)
+def predicted_labels(model: Any, table: pd.DataFrame) -> np.ndarray:
+    labels = np.asarray(model.predict(texts_of(table)))
+    if labels.shape != (len(table),):
+        raise ValueError(f"{type(model).__name__}.predict gave shape {labels.shape} for {len(table):,} texts.")
+    return labels
 
 
 def warm_up(model: Any) -> None:
     """Import, download and compile what one of our classifiers needs, none of which is part of its time."""
-    if is_estimator(model) and type(model).__module__.startswith("lib.classifiers"):
+    if type(model).__module__.startswith("lib.classifiers"):
         table = {name: getattr(model, name) for name in ("embeddings", "scale_embeddings") if hasattr(model, name)}
-        kind: Any = type(model)
-        _fit_a_tiny(kind, **table)
+        _fit_a_tiny(model.__class__, **table)
 
 
 @cache
@@ -66,7 +43,9 @@ def _fit_a_tiny(kind: Any, **table: Any) -> None:
     from lib.encoders import MeanEncoder
 
     tiny = {"encoder": MeanEncoder(), "hidden_size": 2, "n_members": 1, "max_epochs": 1, "patience": None}
-    kind(**{name: tiny[name] for name in kind._get_param_names() if name in tiny}, **table).fit(["a", "b"], [0, 1])
+    kind(**{name: tiny[name] for name in inspect.signature(kind).parameters if name in tiny}, **table).fit(
+        ["a", "b"], [0, 1]
+    )
 
 
 def accuracy_scores(correct: np.ndarray) -> dict[str, Any]:

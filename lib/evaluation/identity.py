@@ -89,22 +89,26 @@ def _built_in(value: Any) -> Any:
     if is_estimator(value) and type(value).__module__.startswith("lib."):
         settings = changed_settings(value, _as_floats)
         return [type(value).__name__, _built_in(settings), file_stamp(settings.get("embeddings"))]
-    if isinstance(value, Mapping):
-        return sorted(repr(_built_in(item)) for item in value.items())
-    if isinstance(value, tuple | list):
-        return [_built_in(part) for part in value]
-    if value is None or isinstance(value, str | int | float):
-        return value
+    match value:
+        case Mapping():
+            return sorted(repr(_built_in(item)) for item in value.items())
+        case tuple() | list():
+            return [_built_in(part) for part in value]
+        case None | str() | int() | float():
+            return value
     raise TypeError(f"{value!r} is not built in.")
 
 
 def _as_floats(value: Any) -> Any:
     """1 and 1.0 are one setting of our models. Elsewhere they may differ, as for scikit-learn's `max_df`."""
-    if isinstance(value, tuple | list | np.ndarray):
-        return [_as_floats(part) for part in value]
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    return float(value) if isinstance(value, int | np.number) and not isinstance(value, bool) else value
+    match value:
+        case tuple() | list() | np.ndarray():
+            return [_as_floats(part) for part in value]
+        case os.PathLike():
+            return os.fspath(value)
+        case int() | np.number() if not isinstance(value, bool):
+            return float(value)
+    return value
 
 
 class _Describer(cloudpickle.Pickler):
@@ -116,20 +120,21 @@ class _Describer(cloudpickle.Pickler):
 
     def persistent_id(self, value: Any) -> Any:
         """What to write in place of a value whose pickle would miss an edit, or differ after a restart."""
-        if isinstance(value, str | Path):
-            return ascii((value, file_stamp(value))).encode()
-        if isinstance(value, set | frozenset):
-            return sorted(map(digest, value))
-        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-            return joblib.hash(value)
-        if isinstance(value, type | FunctionType | ModuleType):
-            if value in self._met:
-                return self._met.index(value)
-            self._met.append(value)
-            return _function(value) if isinstance(value, FunctionType) else _members(value)
+        match value:
+            case str() | Path():
+                return ascii((value, file_stamp(value))).encode()
+            case set() | frozenset():
+                return sorted(map(digest, value))
+            case np.ndarray() if not value.dtype.hasobject:
+                return joblib.hash(value)
+            case type() | FunctionType() | ModuleType():
+                if value in self._met:
+                    return self._met.index(value)
+                self._met.append(value)
+                return _function(value) if isinstance(value, FunctionType) else _members(value)
         if type(value).__module__.startswith("torch") and hasattr(value, "detach"):
             return [value.numpy(force=True), value.requires_grad]
-        if isinstance(value, staticmethod | classmethod) or (callable(value) and hasattr(value, "__wrapped__")):
+        if isinstance(value, classmethod) or (callable(value) and hasattr(value, "__wrapped__")):
             return [value.__wrapped__]  # under a cache, or compiled
         return None
 
@@ -155,11 +160,13 @@ def _function(function: FunctionType) -> list:
         raise ValueError("Its source does not say what it reads.")
     mentioned = []
     for part in ast.walk(node) if node else ():
-        if isinstance(part, ast.Constant):  # it may name a file
-            mentioned.append(part.value)
-        elif isinstance(part, ast.Import | ast.ImportFrom):
-            names = [alias.name for alias in part.names] if isinstance(part, ast.Import) else [part.module or ""]
-            mentioned += map(import_module, names)
+        match part:
+            case ast.Constant(value=value):  # it may name a file
+                mentioned.append(value)
+            case ast.Import(names=aliases):
+                mentioned += [import_module(alias.name) for alias in aliases]
+            case ast.ImportFrom(module=module):
+                mentioned.append(import_module(module or ""))
     state = function.__defaults__, function.__kwdefaults__, vars(function)
     return [source if node else function.__code__, mentioned, state, outer_values(function, node)]
 

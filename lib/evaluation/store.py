@@ -6,7 +6,6 @@ import os
 import platform
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
@@ -22,31 +21,31 @@ Record = dict[str, Any]
 
 
 class Store:
-    """Lines are only ever appended, and only new ones are read, so a record costs the same however many there are.
+    """Lines are only ever appended, and only new ones are parsed.
 
     `migrate` brings a record of an earlier release up to date as it is read. The file keeps it as it was.
     """
 
     def __init__(self, path: Path, migrate: Callable[[Record], Record] = lambda record: record) -> None:
         self.path, self._migrate, self._lock = path, migrate, threading.RLock()
-        self._start_over()
-
-    def _start_over(self) -> None:
         self.records: dict[str, Record] = {}
-        self._bytes_read = self._lines_read = 0
-        self._last, self._stamp = b"", (0, 0, 0)  # the last line read, and the state of the file then
+        self._read = bytearray()  # the lines that they came from
 
     def refresh(self) -> dict[str, Record]:
         """The records by key, with any that other processes have added."""
         with self._lock:
-            for line in self._new_lines():
-                if line.startswith(START) and not line.endswith(b"\n") and _parsed(line) is None:
-                    break  # it is being written, or its writer was killed
-                if line.strip():
-                    record = self._migrate(self._checked(_parsed(line)))
-                    self.records[record["key"]] = record
-                self._bytes_read += len(line)
-                self._lines_read, self._last = self._lines_read + 1, line
+            content = self.path.read_bytes() if self.path.exists() else b""
+            if not content.startswith(self._read):  # someone has edited or deleted the file
+                self.records, self._read = {}, bytearray()
+            for line in content[len(self._read) :].splitlines(keepends=True):
+                try:
+                    if line.strip():
+                        self._take(json.loads(line))
+                except (json.JSONDecodeError, UnicodeError):
+                    if line.startswith(START) and not line.endswith(b"\n"):
+                        break  # it is being written, or its writer was killed
+                    raise self._damaged() from None
+                self._read += line
             return self.records
 
     def add(self, record: Record) -> None:
@@ -56,8 +55,8 @@ class Store:
             self.refresh()
             try:
                 with self.path.open("ab") as file:
-                    file.truncate(self._bytes_read)  # drops what a killed writer left
-                    file.write(line if self._last.endswith(b"\n") or not self._bytes_read else b"\n" + line)
+                    file.truncate(len(self._read))  # drops what a killed writer left
+                    file.write(line if self._read[-1:] in b"\n" else b"\n" + line)  # an editor may drop the last
                     file.flush()
                     os.fsync(file.fileno())
             except OSError as error:
@@ -70,34 +69,17 @@ class Store:
             self.path.parent / ".claims" / f"{self.path.stem}-{key}.lock", blocking=False, thread_local=False
         )
 
-    def _new_lines(self) -> list[bytes]:
-        if not self.path.exists():
-            self._start_over()
-            return []
-        with self.path.open("rb") as file:
-            status = os.fstat(file.fileno())
-            stamp = status.st_ino, status.st_size, status.st_mtime_ns
-            file.seek(self._bytes_read - len(self._last))
-            is_appended = stamp[0] == self._stamp[0] and (stamp == self._stamp or stamp[1] != self._stamp[1])
-            if not is_appended or file.read(len(self._last)) != self._last:  # someone has edited or replaced it
-                self._start_over()
-                file.seek(0)
-            self._stamp = stamp
-            return file.readlines()
-
-    def _checked(self, record: Any) -> Record:
+    def _take(self, record: Any) -> None:
         if not isinstance(record, dict) or "version" not in record:
-            raise ValueError(
-                f"Line {self._lines_read + 1} of {self.path} is not a record. Delete it, and run it again."
-            )
+            raise self._damaged()
         if record["version"] != VERSION:
             raise ValueError(f"{self.path} has format version {record['version']}, not {VERSION}. Update the library.")
-        return record
+        record = self._migrate(record)
+        self.records[record["key"]] = record
 
-
-def _parsed(line: bytes) -> Any:
-    with suppress(ValueError):
-        return json.loads(line)
+    def _damaged(self) -> ValueError:
+        number = self._read.count(b"\n") + 1
+        return ValueError(f"Line {number} of {self.path} is not a record. Delete it, and run it again.")
 
 
 def read_records(path: Path) -> list[Record]:

@@ -1,5 +1,6 @@
 """One run: fit a model on a corpus, score it once, and describe all that went into it."""
 
+import time
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -12,7 +13,7 @@ from lib import classifiers
 from lib.classifiers.neural import NeuralClassifier
 from lib.corpora import corpus
 from lib.corpora.dataset import texts_of
-from lib.evaluation.fits import accuracy_scores, fit_and_score, label_scores, warm_up
+from lib.evaluation.fits import accuracy_scores, fit_on, label_scores, predicted_labels, warm_up
 from lib.evaluation.splits import shuffled_words
 from lib.evaluation.store import Record, key_of, machine
 
@@ -86,13 +87,13 @@ def execute(run: Run, device: str = "cpu") -> Record:
     # A network on validation data watches it, for early stopping and for its learning curve.
     watches = isinstance(model, NeuralClassifier) and run.scored_on == "validation"
     options: dict[str, Any] = {"validation": (texts_of(held), held.label)} if watches else {}
+    started = time.process_time()  # not the clock's time, which a busy or paused machine would change
+    fit_on(model, fit, **options)
+    results: dict[str, Any] = {"seconds": round(time.process_time() - started, 3)}
     if run.scored_on == "leave-one-out":
-        outcome = fit_and_score(model, fit, held, lambda model: model.readout_.held_out_accuracy)
-        results: dict[str, Any] = {"accuracy": 100 * outcome.answers}
+        results["accuracy"] = 100 * model.readout_.held_out_accuracy
     else:
-        outcome = fit_and_score(model, fit, held, **options)
-        results = _scores(fit, held, outcome.answers)
-    results["seconds"] = outcome.processor_seconds
+        results |= _scores(fit, held, predicted_labels(model, held))
     results |= {name: getattr(model, attribute) for name, attribute in LEARNT.items() if hasattr(model, attribute)}
     if watches:
         results["curve"] = (model.history_[["seconds", "accuracy"]] * [1, 100]).round(3).to_numpy().tolist()

@@ -6,27 +6,17 @@ from typing import Any
 import pandas as pd
 
 from lib.plots import general
-from lib.plots.style import NARROW, WIDTH, Picture
+from lib.plots.style import NARROW, Picture
 from lib.support.checks import spelled
 
 
-def ablation(
-    table: pd.DataFrame,
-    titles: Mapping[str, str],
-    model: str,
-    caption: str,
-    *,
-    width: float = WIDTH,
-    score: str = "accuracy",
-    axis: str = "Validation accuracy (%)",
-) -> Picture:
-    """`table` is an `Ablation`'s, and `titles` names each of its factors. The first may be "model"."""
+def ablation(table: pd.DataFrame, titles: Mapping[str, str], caption: str, axis: str, width: float) -> Picture:
+    """`table` is an `Ablation`'s with its score in "mean". `titles` names each factor, and the first may be "model"."""
     levels = table.iloc[:, : len(titles)].set_axis(list(titles), axis=1)
     factors = [name for name in titles if name != "model"] or ["model"]
     last = factors[-1]
-    cells = levels.map(level_name).assign(mean=table[score], low=table.low, high=table.high)
-    cells = cells if "model" in titles else cells.assign(model=model)
-    by = None if last == "model" else "model"
+    cells = levels.map(level_name).assign(**table[["mean", "low", "high"]])
+    by = "model" if "model" in titles and last != "model" else None
 
     says = f"{'±' if len(factors) == 2 else 'Bars'}: 95% intervals over seeds and rows."
     if (table.seeds < table.seeds_due).any():
@@ -34,10 +24,6 @@ def ablation(
     height = None if width < NARROW else 4  # a panel's picture keeps its size while the fits come in
     options: dict[str, Any] = {"caption": says, "source": caption, "width": width, "height": height}
 
-    if not table.seeds.any():
-        picture = Picture(height or 2, caption, width, layout="constrained")
-        picture.text(0.5, 0.6, "Nothing has been run yet", ha="center", color="#444444")
-        return picture
     if len(factors) == 2:
         text = cells["mean"].map("{:.1f}".format) + ((cells.high - cells.low) / 2).map("\n±{:.1f}".format)
         options |= {"xlabel": titles[factors[0]], "ylabel": titles[last], "panels": by}

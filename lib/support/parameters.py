@@ -47,20 +47,21 @@ def as_data(value: Any, named: dict[str, Any]) -> Any:
             if not (callable(setting) and name in arguments and setting is arguments[name].default)
         }
         return {"class": _name(type(value), named), "settings": settings}
-    if isinstance(value, tuple):
-        return [as_data(part, named) for part in value]
-    if isinstance(value, list):
-        return {"list": as_data(tuple(value), named)}
-    if isinstance(value, Mapping):
-        return {"dict": as_data(tuple(value.items()), named)}
-    if isinstance(value, np.ndarray):
-        return {"array": value.tolist(), "dtype": value.dtype.str}
-    if isinstance(value, np.generic):
-        return value.item()
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if value is None or isinstance(value, str | int | float):
-        return value
+    match value:
+        case tuple():
+            return [as_data(part, named) for part in value]
+        case list():
+            return {"list": as_data(tuple(value), named)}
+        case Mapping():
+            return {"dict": as_data(tuple(value.items()), named)}
+        case np.ndarray():
+            return {"array": value.tolist(), "dtype": value.dtype.str}
+        case np.generic():
+            return value.item()
+        case os.PathLike():
+            return os.fspath(value)
+        case None | str() | int() | float():
+            return value
     if callable(value) and getattr(value, "__name__", "").isidentifier():
         return {"function": _name(value, named)}
     raise TypeError(f"{value!r} cannot be saved as a setting. Use numbers, strings, arrays or named functions.")

@@ -2,22 +2,22 @@
 
 import ast
 import re
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable
 from typing import Any
 
 import ipywidgets as widgets
 import traitlets
 
-from lib.bench import factors
 from lib.bench.ablation import Ablation
+from lib.bench.factors import LEVELS, defaults, short
 from lib.corpora import NAMES
 from lib.evaluation.models import MODELS
-from lib.plots.grids import level_name
 from lib.widgets import controls
 
-MOST_LEVELS = 12  # what a picture has room for
-NONE = {"(none)": ""}  # a menu whose value is None shows nothing
+NONE = "(none)"
+CORPORA = [name for name in NAMES if name != "cnn_dailymail"]  # the models on the menu all classify
+# Anything up to a comma that is outside brackets and quotation marks.
+ITEM = re.compile(r"""(?:\([^)]*\)|\[[^\]]*\]|\{[^}]*\}|'[^']*'|"[^"]*"|[^,])+""")
 
 
 class Design(widgets.Box):
@@ -39,46 +39,42 @@ class Design(widgets.Box):
             control.observe(self._edited, "value")
 
     def take(self, study: Ablation) -> None:
-        """Set every control to describe this grid. Its data and its model head their menus, with the value ""."""
+        """Set every control to describe this grid. Its data and its model head their menus."""
         self._is_setting, self._given = True, study
-        classifies = study.score == "accuracy"
-        corpora = [name for name in NAMES if classifies and name not in ("cnn_dailymail", study.source.name)]
-        _fill(self.corpus, {name: name for name in [study.data.title, *corpora]} | {study.data.title: ""})
-        title = study.model if isinstance(study.model, str) else f"Yours: {' · '.join(study.models)}"
-        _fill(self.model, {label: label for label in [title, *MODELS] if classifies} | {title: ""})
-        # What cannot be typed, such as an encoder, stands in a box under its name.
-        self._objects: dict[str, Any] = {}
-        self._list_factors(list(study.varied), study.fixed)
-        for box, levels in zip(self.levels, study.varied.values(), strict=False):
-            box.value = self._typed(levels)
-        self.seeds.value = self._typed(study.seeds)
+        self._values: dict[str, Any] = {}  # by how a box shows them, since an encoder, say, cannot be typed
+        _fill(self.corpus, [f"As given: {study.data.title}", *CORPORA])
+        _fill(self.model, [f"As given: {', '.join(study.models)}", *MODELS])
+        self._list_factors(list(study.varied))
+        for box, levels in zip(self.levels, [*study.varied.values(), [], []], strict=False):
+            box.value = self._written(levels)
+        self.fixed.value = ", ".join(f"{name}={self._written([value])}" for name, value in study.fixed.items())
+        self.seeds.value = self._written(study.seeds)
         self._publish()
 
     def build(self, value: tuple) -> Ablation:
-        given, corpus, model, first, first_levels, second, second_levels, fixed, seeds = value
-        if first and first == second:
+        given, corpus, model, first, first_levels, second, second_levels, typed_fixed, seeds = value
+        if first == second != NONE:
             raise ValueError("The two factors are the same. Choose another, or none.")
-        varied = {name: self._read(typed) for name, typed in ((first, first_levels), (second, second_levels)) if name}
-        if any(len(levels) > MOST_LEVELS for levels in varied.values()):
-            raise ValueError(f"The picture has room for {MOST_LEVELS} levels. `lib.Ablation` takes any number.")
-        return Ablation(
-            corpus or given.source,
-            model or given.model,
-            varied,
-            self._read(seeds),
-            rouge=given.rouge,
-            **self._assignments(fixed),
-        )
+        varied = {first: self._read(first_levels), second: self._read(second_levels)}
+        varied.pop(NONE, None)
+        fixed = dict(map(self._assignment, _items(typed_fixed)))
+        if model in MODELS:  # it may lack some of the given model's settings
+            fixed = {name: fixed[name] for name in fixed if name in defaults(model) or name not in given.fixed}
+        data = corpus if corpus in CORPORA else given.corpus or given.data
+        model = model if model in MODELS else given.model
+        return Ablation(data, model, varied, self._read(seeds), rouge=given.rouge, **fixed)
 
     def _edited(self, change: Any) -> None:
         if self._is_setting:
             return
         self._is_setting = True
         if change.owner is self.model:
-            with suppress(ValueError):  # `build` will name a slip in what is held fixed
-                self._list_factors([menu.value for menu in self.factors], self._assignments(self.fixed.value))
-        if change.owner in self.factors:
-            self._suggest_levels(self.factors.index(change.owner))
+            self._list_factors([menu.value if short(menu.value) in self._defaults() else NONE for menu in self.factors])
+        for menu, box in zip(self.factors, self.levels, strict=True):
+            if menu.value == NONE:
+                box.value = ""
+            elif menu is change.owner:  # suggest the usual levels, or else the model's own
+                box.value = self._written(LEVELS.get(menu.value, [self._defaults()[short(menu.value)]]))
         self._publish()
 
     def _publish(self) -> None:
@@ -86,78 +82,45 @@ class Design(widgets.Box):
         self.value = (self._given, *(control.value for control in self.children))
 
     def _defaults(self) -> dict[str, Any]:
-        model = self.model.value or self._given.model
-        return factors.defaults(*model.values()) if isinstance(model, Mapping) else factors.defaults(model)
+        return defaults(self.model.value) if self.model.index else defaults(*self._given.models.values())
 
-    def _list_factors(self, varied: list[str], fixed: dict[str, Any]) -> None:
-        """List the model's factors, and keep those of `varied` and `fixed` that it has."""
-        defaults = self._defaults()
-        varied = [name for name in varied if factors.short(name) in defaults]
-        if not varied and (self.model.value or self._given.varied):
-            varied = [next(name for name in defaults if name not in fixed)]
-        options = NONE | {factors.title(name): name for name in [*defaults, *varied]}
-        for side, name in enumerate([*varied, "", ""][:2]):
-            before = self.factors[side].value
-            _fill(self.factors[side], options, list(options.values()).index(name))
-            if name != before:
-                self._suggest_levels(side)
-        # On a machine that is offline, other embeddings than the given grid's could not be had.
-        fixed = {name: value for name, value in self._given.fixed.items() if name == "embeddings"} | fixed
-        names = [name for name in fixed if factors.short(name) in defaults and name not in varied]
-        self.fixed.value = ", ".join(f"{name}={self._typed([fixed[name]])}" for name in names)
+    def _list_factors(self, chosen: list[str]) -> None:
+        for menu, name in zip(self.factors, [*chosen, NONE, NONE], strict=False):
+            menu.options = list(dict.fromkeys([NONE, *self._defaults(), *chosen]))
+            menu.value = name
 
-    def _suggest_levels(self, side: int) -> None:
-        name, box = self.factors[side].value, self.levels[side]
-        default, rows = self._defaults().get(factors.short(name)), len(self._given.data.train)
-        levels = factors.LEVELS.get(name, [default])
-        if name == "training_size":
-            levels = [rows // 9, rows // 3, None]
-        elif name == "encoder" and default not in levels:  # a summariser's, or an `Encoder`
-            levels = ["random", "trained"] if isinstance(default, str) else [default]
-        elif isinstance(default, bool):
-            levels = [False, True]
-        box.value, box.disabled = self._typed(levels) if name else "", not name
-
-    def _typed(self, values: Iterable[Any]) -> str:
-        """As they would be typed in a box. A word needs no quotation marks unless it could be misread."""
+    def _written(self, values: Iterable[Any]) -> str:
+        """As they stand in a box. Quotation marks go only round what would otherwise be read as several."""
         words = []
         for value in values:
-            if repr(_literal(repr(value))) != repr(value):
-                self._objects[level_name(value)], value = value, level_name(value)
-            is_bare = isinstance(value, str) and [*map(_literal, _split(value))] == [value]
-            words.append(value if is_bare else repr(value))
+            word = " ".join(str(value).split())
+            words.append(word if _items(word) == [word] else repr(word))
+            self._values[words[-1]] = value
         return ", ".join(words)
 
     def _read(self, typed: str) -> list[Any]:
         if unclear := re.search(r"(?<![\d.,])(\d{1,3}),(\d{3})(?![\d.])", typed):
             raise ValueError(unclear.expand(r"Is \1,\2 one number or two? Write \1\2, or \1, \2."))
-        values = map(_literal, _split(typed))
-        return [self._objects.get(value, value) if isinstance(value, str) else value for value in values]
+        return [self._value(word) for word in _items(typed)]
 
-    def _assignments(self, typed: str) -> dict[str, Any]:
-        settings = {}
-        for part in _split(typed):
-            name, _, value = part.partition("=")
-            if not value.strip():
-                raise ValueError(f"Write what is held fixed as name=value, with commas between; got {part!r}.")
-            settings[name.strip().replace(" ", "_")] = self._read(value)[0]
-        return settings
+    def _assignment(self, typed: str) -> tuple[str, Any]:
+        name, _, word = map(str.strip, typed.partition("="))
+        if not word:
+            raise ValueError(f"Write what is held fixed as name=value, with commas between; got {typed!r}.")
+        return name, self._value(word)
 
-
-def _fill(menu: widgets.Dropdown, options: dict[str, Any], chosen: int = 0) -> None:
-    menu.options = list(options.items())
-    menu.index = chosen
+    def _value(self, word: str) -> Any:
+        """The value that was shown so, or the Python value that it spells, or else the word itself."""
+        try:
+            return self._values[word] if word in self._values else ast.literal_eval(word)
+        except (ValueError, SyntaxError, TypeError):
+            return word
 
 
-def _split(typed: str) -> list[str]:
-    """At the commas that are outside brackets and quotation marks."""
-    parts = re.findall(r"""(?:\([^)]*\)|\[[^\]]*\]|\{[^}]*\}|'[^']*'|"[^"]*"|[^,])+""", typed)
-    return [part.strip() for part in parts if part.strip()]
+def _fill(menu: widgets.Dropdown, options: list[str]) -> None:
+    menu.options = options
+    menu.index = 0
 
 
-def _literal(text: str) -> Any:
-    """The Python value that it spells, or else the text itself."""
-    try:
-        return ast.literal_eval(text)
-    except (ValueError, SyntaxError, TypeError):
-        return text
+def _items(typed: str) -> list[str]:
+    return [item.strip() for item in ITEM.findall(typed) if item.strip()]

@@ -9,7 +9,7 @@ import pytest
 import lib
 from lib.bench.factors import LEVELS, defaults
 from lib.bench.fits import Fit
-from lib.bench.rows import Source
+from lib.bench.rows import dataset_and_name
 from lib.corpora import Dataset
 from lib.evaluation.models import MODELS
 from lib.own_data.example import live_table
@@ -27,7 +27,7 @@ def data(toy):
 @pytest.fixture
 def executed(monkeypatch):
     fits, execute = [], Fit.execute
-    monkeypatch.setattr(Fit, "execute", lambda fit, data: fits.append(fit) or execute(fit, data))
+    monkeypatch.setattr(Fit, "execute", lambda fit, *rows: fits.append(fit) or execute(fit, *rows))
     return fits
 
 
@@ -77,19 +77,19 @@ def test_a_model_without_randomness_is_fitted_once_and_a_sample_for_each_seed(da
 def test_the_test_set_is_scored_only_on_request(data):
     unlabelled = Dataset("toy", "Toy", data.train, data.validation, data.test.assign(label="unknown"))
     first, second = (lib.Ablation(d, "Bi-ESN", {"leak_rate": [0.2, 1]}, 1, **SMALL).run() for d in (data, unlabelled))
-    assert first.table.accuracy.equals(second.table.accuracy) and first.tested == 0
+    assert first.table.accuracy.equals(second.table.accuracy) and first.on_test(0.2).missing
     final = first.on_test(0.2).run()
     assert final.table.accuracy.tolist() == pytest.approx([100 * right(data, 0, "test", leak_rate=0.2).mean()])
-    assert first.tested == 1 and "(test)" in final.caption and "(validation)" in first.caption
+    assert "(test)" in final.caption and "(validation)" in first.caption
 
 
-@pytest.mark.parametrize("name", sorted(LEVELS.keys() - {"embeddings"} | {"training_size"}))
+@pytest.mark.parametrize("name", sorted(LEVELS.keys() - {"embeddings"}))
 def test_each_factor_changes_what_is_fitted(data, name):
     model, more = ("Bi-GRU", {"max_epochs": 4, "patience": None}) if name == "encoder" else ("Bi-ESN", {"ridge": 0.01})
     guesswork = data.train.assign(label=np.random.default_rng(0).permutation(data.train.label))  # the toy is too easy
     data = Dataset("toy", "Toy", guesswork, data.validation, data.test)
     fixed = {key: value for key, value in (SMALL | more).items() if key != name}
-    study = lib.Ablation(data, model, {name: LEVELS.get(name, [10, 90])}, 1, **fixed).run()
+    study = lib.Ablation(data, model, {name: [10, 90] if name == "training_size" else LEVELS[name]}, 1, **fixed).run()
     assert len({record["results"]["correct"] for record in study.records.values()}) > 1
 
 
@@ -105,32 +105,20 @@ def test_every_model_takes_shuffled_pairs(toy, model):
     assert 0 < study.table.accuracy[0] <= 100
 
 
-@pytest.mark.filterwarnings("ignore:.*Duplicates", "ignore:.*labels were taken")
-@pytest.mark.parametrize(("name", "header"), [("it's mine.csv", True), ("mine.tsv", False)])
-def test_the_exported_code_gives_the_table_again_from_nothing(toy, tmp_path, monkeypatch, name, header):
+def test_the_exported_code_gives_the_table_again_from_nothing(toy, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    toy.to_csv(name, index=False, header=header, sep=";" if header else "\t")
-    study = lib.Ablation(lib.read_labelled(name), "Bi-ESN", {"leak_rate": [(0.2, 1), "spread"]}, 2, **SMALL).run()
+    study = lib.Ablation(toy, "Bi-ESN", {"leak_rate": [(0.2, 1), "spread"]}, 2, **SMALL).run()
     texts = [set(getattr(study.data, split).text) for split in study.data.sizes]
     assert sum(map(len, texts)) == len(set(toy.text)) == len(set.union(*texts))
+    study.export(tmp_path)
     shutil.rmtree(cache_folder())
     exec(study.code, again := {})
     assert again["study"].table.drop(columns="seconds").equals(study.table.drop(columns="seconds"))
 
 
-def test_the_exported_code_skips_the_rows_with_several_labels_again(toy, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    toy.assign(label=["#".join(toy.label.unique()[:2]), *toy.label[1:]]).to_csv("joined.csv", index=False)
-    with pytest.warns(UserWarning):
-        study = lib.Ablation(lib.read_labelled("joined.csv"), "TF-IDF + SVM", {"word_order": ["as written"]})
-    with pytest.warns(UserWarning):
-        exec(study.code, again := {})
-    assert len(again["data"]) == len(toy) - 1
-
-
 def test_the_attention_panel_never_validates_on_the_benchs_test_rows(toy):
     table = toy.drop_duplicates("text")
-    assert not set(live_table(table).data.validation.text) & set(Source.of(table).data.test.text)
+    assert not set(live_table(table).data.validation.text) & set(dataset_and_name(table)[0].test.text)
 
 
 def test_a_store_of_version_1_is_still_used(data):

@@ -89,7 +89,7 @@ def test_a_wrong_model_names_its_cause(data, models):
     for model, more, cause in [
         (Narrow(), {}, "needs a readout"),
         (lib.BiESNClassifier, {}, "an object with fit and predict"),
-        (lib.Summarizer(), {}, "has labels, and Summarizer needs summaries"),
+        (lib.Summarizer(), {}, "Summarizer does not suit Toy"),
         (models["Mine_1"], {"encoder__hidden_size": 2}, "hidden_size is both varied and fixed"),
         (models, {"hiden_size": 2}, "A factor of the Mine_1 or Bi-ESN or Words"),
     ]:
@@ -162,7 +162,7 @@ def test_two_things_of_one_name_are_never_taken_for_one(data, tmp_path, monkeypa
     with pytest.raises(SystemExit, match="two different things named Through"):
         runpy.run_path("ablation.py")
     assert lib.Ablation.stored().empty
-    with pytest.raises(ValueError, match="both be shown as <lambda>"):
+    with pytest.raises(ValueError, match="would look alike"):
         lib.Ablation(data, lib.FrozenClassifier(Applying()), {"function": [lambda v: v, lambda v: -v]})
 
 
@@ -170,7 +170,7 @@ def test_latex_has_the_intervals_and_marks_what_is_unfinished(study):
     next(study.running())
     first, lines = study.table.iloc[0], study.to_latex().splitlines()
     assert rf"Mine\_1 & 1 & {first.accuracy:.1f} ({first.low:.1f} to {first.high:.1f}) & 1 of 2 \\" in lines
-    assert r"Words & 3 & -- & 0 of 1 \\" in lines and r"Toy \& co" in lines[2] and r"95\%" in lines[2]
+    assert r"Words & 3 & -- & 0 of 1 \\" in lines and r"Toy \& co" in lines[1] and r"95\%" in lines[1]
 
 
 @pytest.mark.parametrize(

@@ -156,6 +156,30 @@ model = Reads()
     assert accuracy(bench(model)) == 0
 
 
+def test_a_summarisers_checkpoint_is_not_reused_after_a_file_that_it_opens_has_changed(toy, tmp_path):
+    model = run(f"""
+import os, numpy as np, lib
+class Reads(lib.Summarizer):
+    def fit(self, articles, summaries, checkpoint=None):
+        self.vocabulary_, self.surprise = [], float(np.loadtxt(os.path.join({str(tmp_path)!r}, "surprise" + ".txt")))
+        if checkpoint is None:  # so the tiny fit sees nothing of the file
+            self.surprise = 0
+        elif checkpoint.exists():
+            self.surprise = float(checkpoint.read_text())
+        else:
+            checkpoint.parent.mkdir(parents=True, exist_ok=True)
+            checkpoint.write_text(str(self.surprise))
+    def surprises(self, articles, summaries):
+        return np.array([[self.surprise, 1]] * len(articles))
+model = Reads()
+""")
+    rows = pd.DataFrame({"article": toy.text, "summary": toy.label})
+    for surprise in ("1", "2.0"):
+        (tmp_path / "surprise.txt").write_text(surprise)
+        table = lib.Ablation(rows, {"Mine": model}, seeds=1).run().table
+        assert table.perplexity[0] == pytest.approx(np.exp(float(surprise)))
+
+
 def test_what_no_source_shows_is_seen_by_the_tiny_fit(bench, monkeypatch):
     model = run(CELL.replace("vectors[:, :self.size]", "np.sin(9 * vectors[:, :2])"))
     bench(model).run()

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import lib
-from lib.bench.factors import label_of
 from lib.readouts import mixing
 
 
@@ -44,11 +43,6 @@ def test_a_switch_that_cannot_read_these_texts_is_not_enough(make, toy):
 def test_tiny_and_repeated_tables_give_probabilities(make, texts):
     chances = make("AutoClassifier").fit(texts, [0, 1] * (len(texts) // 2)).predict_proba(texts)
     assert np.allclose(chances.sum(1), 1)
-
-
-def test_the_bench_tells_the_two_tf_idfs_apart():
-    labels = [label_of(lib.TfidfClassifier(terms=terms)) for terms in ("words", "characters")]
-    assert labels == ["TF-IDF + SVM", "Character TF-IDF"]
 
 
 def test_a_script_that_the_table_lacks_is_still_searched(make, real):

@@ -43,9 +43,9 @@ def test_a_design_only_plans_and_run_fills_it_in(panel):
     table = pd.read_csv(io.BytesIO(exported(panel, "ablation.csv")))
     assert table.accuracy.tolist() == pytest.approx(panel.study.table.accuracy.tolist(), abs=1e-3)
     assert ElementTree.fromstring(exported(panel, "ablation.svg")).tag.endswith("svg")
-    assert table.pin.dropna().to_dict() == {4: "A", 5: "B"} and panel.study.tested == 0
+    assert table.pin.dropna().to_dict() == {4: "A", 5: "B"} and "Not scored" in panel.tested.value
     press(panel, panel.test_button)
-    assert "Test accuracy" in panel.tested.value and "so far: 2" in panel.tested.value
+    assert "Test accuracy" in panel.tested.value
     table, final = (
         pd.read_csv(io.BytesIO(exported(panel, "ablation.csv"))),
         panel.study.on_test((1, "mean"), (1, "max")),
@@ -57,13 +57,13 @@ def test_a_design_only_plans_and_run_fills_it_in(panel):
 def test_stop_keeps_the_finished_fits_and_run_goes_on(panel, monkeypatch):
     execute, fits, reached, go_on = Fit.execute, [], threading.Event(), threading.Event()
 
-    def held_up(fit, data):
+    def held_up(fit, *rows):
         if len(fits) == 3:
             reached.set()
             go_on.wait(60)
             report("Waiting", 0)
         fits.append(fit)
-        return execute(fit, data)
+        return execute(fit, *rows)
 
     monkeypatch.setattr(Fit, "execute", held_up)
     panel.run_button.click()
@@ -116,7 +116,7 @@ def test_encoders_can_be_levels_in_the_panel(toy):
 
 def test_settings_with_no_validation_result_are_not_tested(panel):
     press(panel, panel.test_button)
-    assert panel.test_button.disabled and panel.study.tested == 0
+    assert panel.test_button.disabled and len(panel.study.on_test(0.2, 1).missing) == 4
 
 
 def test_a_fit_that_fails_leaves_the_finished_ones_in_view(panel, tmp_path):
@@ -129,9 +129,9 @@ def test_a_fit_that_fails_leaves_the_finished_ones_in_view(panel, tmp_path):
 
 
 def test_another_model_keeps_the_factors_that_it_has(panel):
-    choose(panel, panel.design.factors[1], "training_size")
+    choose(panel, panel.design.factors[1], "word_order")
     choose(panel, panel.design.model, "Mean embedding")
-    assert list(panel.study.factors) == ["training_size"] and panel.study.fixed == {"embeddings": "random"}
+    assert list(panel.study.factors) == ["word_order"] and panel.study.fixed == {"embeddings": "random"}
 
 
 def test_typed_levels_may_be_words_and_pairs_and_a_slip_is_named(panel):
