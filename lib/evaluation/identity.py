@@ -158,7 +158,7 @@ def _function(function: FunctionType) -> list:
     source = ast.unparse(node) if node else " ".join(function.__code__.co_names)
     if UNTRACEABLE.search(source):
         raise ValueError("Its source does not say what it reads.")
-    mentioned = []
+    mentioned: list[Any] = []
     for part in ast.walk(node) if node else ():
         match part:
             case ast.Constant(value=value):  # it may name a file
