@@ -51,8 +51,7 @@ def unfold(runs: pd.DataFrame, column: str) -> pd.DataFrame:
     runs = runs.dropna(subset=column).reset_index(drop=True)
     names = ["seconds", "accuracy"] if column == "curve" else None
     entries = pd.concat({row: pd.DataFrame(nested, columns=names) for row, nested in runs[column].items()})
-    entries = entries.droplevel(1)
-    return runs.drop(columns=entries.columns, errors="ignore").join(entries).reset_index(drop=True)
+    return runs.drop(columns=entries.columns, errors="ignore").join(entries.droplevel(1)).reset_index(drop=True)
 
 
 def load_paper(name: str) -> pd.DataFrame:

@@ -26,8 +26,16 @@ def summarise(runs: pd.DataFrame, by: str | list[str] = "label", score: str = "a
     def row(group: pd.DataFrame) -> pd.Series:
         mean, low, high = estimate(resampled(group, score))
         by_seed = group.reindex(columns=[score, "seconds"])  # a run of ROUGE has no seconds
-        figures = {score: mean, "deviation": by_seed[score].std(ddof=0), "low": low, "high": high}
-        return pd.Series(figures | {"seconds": by_seed.seconds.mean(), "seeds": len(group)})
+        return pd.Series(
+            {
+                score: mean,
+                "deviation": by_seed[score].std(ddof=0),
+                "low": low,
+                "high": high,
+                "seconds": by_seed.seconds.mean(),
+                "seeds": len(group),
+            }
+        )
 
     return _with_score(runs, score).groupby(by, sort=False)[runs.columns].apply(row).astype({"seeds": int})
 

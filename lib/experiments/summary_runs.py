@@ -12,11 +12,10 @@ import pandas as pd
 from filelock import FileLock
 
 from lib.corpora import corpus
-from lib.evaluation.fits import fit_on, in_blocks, rouge_blocks, summaries_of, surprise_blocks
+from lib.evaluation.fits import fit_on, rouge_blocks, summaries_of, surprise_blocks
 from lib.evaluation.store import Record, key_of, machine
 from lib.evaluation.summaries import lead, ngram_shares, origins, rouge_by_row
 from lib.hred import Summarizer, probing
-from lib.hred.attention import PACE
 from lib.hred.training import WORD_KINDS, perplexity
 from lib.support.files import cache_folder, replacing
 from lib.support.storage import load_model
@@ -93,11 +92,12 @@ def execute_summary_run(run: SummaryRun, device: str = "cpu") -> Record:
     data = corpus(run.corpus)
     held = _sample(getattr(data, run.scored_on), run.rows)
     if not run.settings:
-        results = _rouge([lead(article) for article in held.article], held)
+        results = _rouge(list(map(lead, held.article)), held)
     elif isinstance(run, ProbeRun):
         results = _probed(run, run.model(device), _sample(data.validation, PROBED), held)
     elif run.decoding is None:
-        results = _perplexity(run.model(device), held)
+        model = run.model(device)
+        results = _perplexity(model, held) | _training(model)
     else:
         results = _rouge(summaries_of(run.model(device), held.article, **run.decoding), held)
     rows = {"fitted_rows": len(data.train), "scored_rows": len(held)}
@@ -127,15 +127,19 @@ def _perplexity(model: Summarizer, held: pd.DataFrame) -> dict[str, Any]:
     surprises = by_kind.sum(axis=1)
     return {
         "perplexity": perplexity(surprises),
-        **{f"{outlet}_perplexity": perplexity(surprises[rows]) for outlet, rows in _outlets(held.article).items()},
         "blocks": surprise_blocks(surprises),
         "blocks_by_kind": {kind: surprise_blocks(by_kind[:, place]) for place, kind in enumerate(WORD_KINDS)},
-        **_continuation_weights(model),
+    }
+
+
+def _training(model: Summarizer) -> dict[str, Any]:
+    history = {name: _rounded(column) for name, column in model.history_.items()}
+    return {
         "trained_parameters": model.trained_parameters_,
-        "articles": int(model.history_.articles.iloc[-1]),
+        "articles": history["articles"][-1],
         "seconds": round(model.history_.seconds.iloc[-1], 1),
         "all_settings": model.settings.stored(),
-        "history": {name: _rounded(column) for name, column in model.history_.items()},
+        "history": history,
         "histograms": _spread_out(model.histograms_).to_dict("records"),
     }
 
@@ -146,46 +150,25 @@ def _probed(run: ProbeRun, model: Summarizer, fitted: pd.DataFrame, held: pd.Dat
     if run.removed is None:
         return probing.probe(model, states, probing.word_states(model, held.article)) | seen
     with probing.without(model, states, **run.removed) as lost:
-        results = _perplexity(model, held)
-    scores = {name: results[name] for name in ("perplexity", "blocks", "blocks_by_kind")}
-    return scores | seen | {"lost": round(lost, 2)}
+        return _perplexity(model, held) | seen | {"lost": round(lost, 2)}
 
 
 def _rouge(summaries: list[str], held: pd.DataFrame) -> dict[str, Any]:
     """Both sides are scored as tokens, as See et al.'s are."""
-    predictions = [words.spaced(summary) for summary in summaries]
-    scores = rouge_by_row(predictions, [words.spaced(summary) for summary in held.summary])
-    outlets = {name: scores[rows].mean() for name, rows in _outlets(held.article).items()}
-    shares = ngram_shares(summaries[:2000], held.article[:2000]).round(2)
-    counts = origins(summaries, held.article)
-    totals = counts.sum()
+    predictions = list(map(words.spaced, summaries))
+    scores = rouge_by_row(predictions, list(map(words.spaced, held.summary)))
+    by_outlet = scores.groupby(np.where(from_cnn(held.article), "cnn", "daily_mail")).mean()
+    totals = origins(summaries, held.article).sum()
     return {
-        **scores.mean().to_dict(),
-        **{f"{name}_{kind}": value for name, means in outlets.items() for kind, value in means.items()},
+        **scores.mean(),
+        **{f"{outlet}_{kind}": mean for (outlet, kind), mean in by_outlet.stack().items()},
         "blocks": rouge_blocks(scores),
-        "tokens": float(np.mean([len(prediction.split()) for prediction in predictions])),
-        **{name: shares[name].tolist() for name in ("copied", "repeated")},
+        "tokens": np.mean([len(prediction.split()) for prediction in predictions]),
+        **ngram_shares(summaries[:2000], held.article[:2000])[["copied", "repeated"]].round(2).to_dict("list"),
         "novel": ngram_shares(summaries, held.article).novel.round(2).tolist(),
         "from_lead": 100 * totals.from_lead / max(1, totals.trigrams),
-        **{name: 100 * totals[name] / max(1, totals.sentences) for name in ("whole", "spliced")},
-        "origin_blocks": {name: in_blocks(counts[name]) for name in counts},
+        **100 * totals[["whole", "spliced"]] / max(1, totals.sentences),
     }
-
-
-def _continuation_weights(model: Summarizer) -> dict[str, list[float]]:
-    """What a match of 0 to 4 words adds to the attention score (b) and to the gate (c)."""
-    continuation = model.network_.decoder.continuation
-    weights = continuation.state_dict() if continuation else {}
-    return {
-        f"continuation_{name}": [round(PACE * value, 3) for value in values.tolist()]
-        for name, values in weights.items()
-    }
-
-
-def _outlets(articles: pd.Series) -> dict[str, np.ndarray]:
-    """A mask of the articles of each outlet that has any."""
-    cnn = from_cnn(articles)
-    return {name: rows for name, rows in (("cnn", cnn), ("daily_mail", ~cnn)) if rows.any()}
 
 
 def _rounded(values: pd.Series) -> list[float | None]:

@@ -2,7 +2,7 @@
 
 from lib.plots import html
 from lib.plots.chart import source_of
-from lib.plots.general import heat_map, lines, matrices, points, scatter
+from lib.plots.general import heat_map, lines, matrices, points
 from lib.plots.states import corpus_map, state_map
 from lib.plots.style import Picture
 
@@ -14,7 +14,6 @@ __all__ = [
     "lines",
     "matrices",
     "points",
-    "scatter",
     "source_of",
     "state_map",
 ]

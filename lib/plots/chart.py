@@ -1,15 +1,18 @@
 """The frame that every general plot is drawn in: its panels, axis names, legend, colour bar and caption."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
+from itertools import cycle
 from typing import Any
 
 import pandas as pd
 from matplotlib.cm import ScalarMappable
 from matplotlib.ticker import LogLocator
 
-from lib.plots.style import WIDTH, Picture, name_axes, printable
+from lib.plots.style import GREY, PALETTE, WIDTH, Picture, colour, name_axes, printable
 from lib.support.checks import spelled
 
+MARKERS = "os^DvP"
 NAMES = {"accuracy": "Accuracy (%)", "articles": "Articles seen in training"}  # where the column's name is too bare
 
 
@@ -70,6 +73,15 @@ class Chart(Picture):
         half = 11 if self.is_narrow else 30
         return printable(text if len(text) <= 2 * half else f"{text[: half - 1]}…{text[-half:]}")
 
+    def styles(self, names: Iterable[Any]) -> dict[Any, dict[str, Any]]:
+        """A colour, a marker and a label for each name. The study's models keep their colours; others take the rest."""
+        hues = {name: colour(name) for name in names}
+        spare = cycle([*(hue for hue in PALETTE if hue not in hues.values()), GREY])
+        return {
+            name: {"color": next(spare) if hue == GREY else hue, "marker": marker, "label": _as_typed(self.shown(name))}
+            for (name, hue), marker in zip(hues.items(), cycle(MARKERS))
+        }
+
     def letters_across(self, pixels: float) -> float:
         """About how many letters fit into this width."""
         return 110 * pixels / self.dpi / self.lettering
@@ -89,9 +101,14 @@ class Chart(Picture):
         bar.ax.tick_params(labelsize=self.lettering)
 
 
-def axis_name(column: str, label: str, is_log: bool = False) -> str:
+def axis_name(column: str, label: str = "", is_log: bool = False) -> str:
     name = label or NAMES.get(column) or column[:1].upper() + column[1:].replace("_", " ")
     return f"{name} (log scale)".replace(") (", ", ") if is_log else name
+
+
+def _as_typed(label: str) -> str:
+    """A legend reads $…$ as a formula, and hides what starts with _."""
+    return re.sub("^_", "\N{ZERO WIDTH SPACE}_", label).replace("$", r"\$")
 
 
 def source_of(runs: pd.DataFrame) -> str:

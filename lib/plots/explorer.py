@@ -5,6 +5,7 @@ Each word carries its attention, and one inline handler paints it: no kernel and
 
 from collections.abc import Mapping
 from html import escape as quoted
+from itertools import compress
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from lib.plots.style import colour
 
 _COMBINED, _WORD, _SENTENCE = "86,180,233", "213,94,0", "0,158,115"
 _GENERATED = "font-style:italic;border-bottom:2px dotted currentColor"
-_JUMP = "color:#D55E00;font-weight:bold;user-select:none"
+_JUMP = '<span style="color:#D55E00;font-weight:bold;user-select:none">↷</span>'
+_READ = 'class="ue-read" style="border-bottom:3px solid transparent"'
+_SHARE = '<span class="ue-share" style="flex:none;width:3em;padding-right:4px;text-align:right"></span>'
 # A weight travels as one base-36 digit of its square root, which keeps faint ones visible.
 _POINT = f"""
 const word = event.target.closest('[data-combined]');
@@ -51,7 +54,7 @@ def explorer(traces: Mapping[str, Trace]) -> Html:
     )
     key = (
         f'Copied, <span style="{_GENERATED}">generated</span>, '
-        f'<span style="{_JUMP}">↷</span> a jump to another place. Attention: '
+        f"{_JUMP} a jump to another place. Attention: "
         f'<span style="border-bottom:3px solid rgb({_WORD})">word β</span>, '
         f'<span style="background:rgba({_SENTENCE},0.6)">sentence γ</span>, '
         f'<span style="background:rgba({_COMBINED},0.8)">combined α</span>. Shades go by the square root.'
@@ -69,36 +72,27 @@ def explorer(traces: Mapping[str, Trace]) -> Html:
 
 def _summary(name: str, trace: Trace) -> str:
     words, jumps = [], trace.jumps
-    for t, word in enumerate(trace.words):
-        peak = trace.attention[t].argmax()
-        data = {
-            "combined": _digits(trace.attention[t]),
-            "word": _digits(trace.word_attention[t]),
-            "sentence": " ".join(f"{100 * share:.0f}" for share in trace.sentence_attention[t]),
-            "peak": str(peak),
-            "status": f"{name}, “{word.strip()}”: {trace.copied[t]:.0%} of its probability is from copying; "
-            f"the largest α is {trace.attention[t, peak]:.2f}, on “{trace.source[peak].strip()}”.",
-        }
-        attributes = " ".join(f'data-{key}="{quoted(value)}"' for key, value in data.items())
-        style = "cursor:default;" + (_GENERATED if trace.copied[t] < 0.5 else "")
-        mark = _jump(trace, *jumps[t]) if t in jumps else ""
-        words.append(_span(word, f'class="ue-said" tabindex="0" style="{style}" {attributes}', mark))
+    for t, (word, attention, copied) in enumerate(zip(trace.words, trace.attention, trace.copied, strict=True)):
+        peak = attention.argmax()
+        shares = " ".join(f"{100 * share:.0f}" for share in trace.sentence_attention[t])
+        status = quoted(
+            f"{name}, “{word.strip()}”: {copied:.0%} of its probability is from copying; "
+            f"the largest α is {attention[peak]:.2f}, on “{trace.source[peak].strip()}”."
+        )
+        attributes = (
+            f'class="ue-said" tabindex="0" style="cursor:default;{_GENERATED if copied < 0.5 else ""}" '
+            f'data-combined="{_digits(attention)}" data-word="{_digits(trace.word_attention[t])}" '
+            f'data-sentence="{shares}" data-peak="{peak}" data-status="{status}"'
+        )
+        words.append(_span(word, attributes, _JUMP if t in jumps else ""))
     return "".join(words)
-
-
-def _jump(trace: Trace, last: int, new: int) -> str:
-    before, after = trace.sentence_of[[last, new]] + 1
-    where = f"within sentence {after}" if before == after else f"from sentence {before} to sentence {after}"
-    return f'<span class="ue-jump" style="{_JUMP}" title="The copying jumps {where}.">↷</span>'
 
 
 def _article(trace: Trace) -> str:
     lines = []
-    for places in np.split(np.arange(len(trace.source)), np.flatnonzero(np.diff(trace.sentence_of)) + 1):
-        attributes = 'class="ue-read" style="border-bottom:3px solid transparent"'
-        words = "".join(_span(trace.source[k], attributes) for k in places)
-        share = '<span class="ue-share" style="flex:none;width:3em;padding-right:4px;text-align:right"></span>'
-        lines.append(f'<div style="display:flex;gap:6px;margin:2px 0">{share}<div>{words}</div></div>')
+    for sentence in np.unique(trace.sentence_of):
+        words = "".join(_span(word, _READ) for word in compress(trace.source, trace.sentence_of == sentence))
+        lines.append(f'<div style="display:flex;gap:6px;margin:2px 0">{_SHARE}<div>{words}</div></div>')
     return "".join(lines)
 
 

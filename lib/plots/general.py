@@ -10,13 +10,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.colors import CenteredNorm, Normalize
 
 from lib.plots.chart import Chart, axis_name
-from lib.plots.style import GREY, PALETTE, Picture, colour, legend_label, printable
+from lib.plots.style import GREY, Picture, colour, printable
 
-MARKERS, DASHES = "os^DvP", ("--", ":", "-.")
+DASHES = "--", ":", "-."
 FEW = 12  # values along a line, which then get large markers and ticks of their own
 TURNED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 BESIDE: dict[str, Any] = {
@@ -39,19 +38,16 @@ def lines(
 ) -> Picture:
     """`y` against the number `x`, with a line for each value of `by`. Each `reference` is a named, level line."""
     table = _tidy(table, x, by, panels)
-    chart, styles = Chart(_groups(table, panels), x, y, 2.4, **options), _styles(table, by)
-    stops = np.unique(table[x]).astype(float)
+    chart = Chart(_groups(table, panels), x, y, 2.4, **options)
+    styles, stops = chart.styles(_groups(table, by)), np.unique(table[x]).astype(float)
     for ax, rows in chart.panels:
         for name, line in _groups(rows.dropna(subset=y), by).items():
-            line = line.sort_values(x)
-            hue, marker = styles[name]
-            size = 5 if len(line) <= FEW else 2.5
-            label = legend_label(chart.shown(name))
+            line, hue = line.sort_values(x), styles[name]["color"]
             is_taken = any(other.get_color() == hue for other in ax.lines)  # by the same model at another size
-            ax.plot(line[x], line[y], marker + (":" if is_taken else "-"), color=hue, markersize=size, label=label)
+            ax.plot(line[x], line[y], ":" if is_taken else "-", ms=5 if len(line) <= FEW else 2.5, **styles[name])
             ax.vlines(line[x], line.low, line.high, color=hue, alpha=0.6)
         for (name, level), dashes in zip(pd.Series(reference).items(), cycle(DASHES)):
-            ax.axhline(level, color=colour(name), linestyle=dashes, label=legend_label(name))
+            ax.axhline(level, color=colour(name), linestyle=dashes, label=name)
         ax.update_datalim(rows[[x, x]].to_numpy(float), updatey=False)  # also where there is no value yet
         ax.autoscale_view()
         ax.grid(alpha=0.3)
@@ -75,17 +71,17 @@ def points(
 ) -> Picture:
     """A row for each value of `y`, with a dot at `x`, or one for each value of `by`. `zero` draws a line at 0."""
     table = _tidy(table, y, by, panels)
-    names, styles = list(_groups(table, y)), _styles(table, by)
-    chart = Chart(_groups(table, panels), x, "", 0.4 + len(names) * (0.08 + 0.14 * len(styles)), **options)
+    names, kinds = list(_groups(table, y)), list(_groups(table, by))
+    chart = Chart(_groups(table, panels), x, "", 0.4 + len(names) * (0.08 + 0.14 * len(kinds)), **options)
+    styles = chart.styles(kinds)
     for ax, rows in chart.panels:
-        for name, dots in _groups(rows.dropna(subset=x), by).items():
+        for kind, dots in _groups(rows.dropna(subset=x), by).items():
             # The dots of one row stand a little apart, so that their intervals do not hide each other.
-            apart = 0.7 * ((list(styles).index(name) + 0.5) / len(styles) - 0.5)
+            apart = 0.7 * ((kinds.index(kind) + 0.5) / len(kinds) - 0.5)
             places = [names.index(label) + apart for label in dots[y]]
-            hue, marker = styles[name]
-            hues = [hue if by else colour(label) for label in dots[y]]
-            ax.hlines(places, dots.low, dots.high, colors=hues)
-            ax.scatter(dots[x], places, s=24, c=hues, marker=marker, label=legend_label(chart.shown(name)), zorder=3)
+            style = styles[kind] if by else {"color": list(map(colour, dots[y]))}
+            ax.hlines(places, dots.low, dots.high, style["color"])
+            ax.scatter(dots[x], places, s=24, zorder=3, **style)
             for value, end, place in zip(dots[x], np.fmax(dots.high, dots[x]), places, strict=True):
                 ax.annotate(f"{value:z.1f}", (end, place), size=chart.lettering, **BESIDE)
         for place in range(1, len(names)) if len(styles) > 1 else []:
@@ -120,15 +116,15 @@ def heat_map(
     table = _tidy(table, x, y, panels)
     across, down = list(_groups(table, x)), list(_groups(table, y))
     chart = Chart(_groups(table, panels), x, y, max(2.1, 0.9 + 0.25 * len(down)), **options)
-    norm, shades = (CenteredNorm(), colormaps["RdBu"]) if centred else (Normalize(), colormaps["viridis"])
+    norm, shades = (CenteredNorm(), "RdBu") if centred else (Normalize(), "viridis")
     norm.autoscale(np.ma.masked_invalid(table[[value, "low", "high"]].to_numpy(float)))
     for ax, rows in chart.panels:
         grid = rows.pivot(index=y, columns=x, values=value).reindex(index=down, columns=across)
-        image = ax.imshow(grid.astype(float), shades, norm, aspect="auto", interpolation="nearest")
+        image = ax.imshow(grid.astype(float), shades, norm, aspect="auto")
         room = chart.letters_across(ax.bbox.width) / len(across)
         for cell in rows.dropna(subset=value).to_dict("records") if room > 3.5 else []:  # else the colour must do
             shown = cell[text or value]
-            is_dark = np.dot(shades(norm(cell[value])), (0.3, 0.6, 0.1, 0)) < 0.5
+            is_dark = np.dot(image.to_rgba(cell[value]), (0.3, 0.6, 0.1, 0)) < 0.5
             ax.text(
                 across.index(cell[x]),
                 down.index(cell[y]),
@@ -146,30 +142,11 @@ def heat_map(
     return chart
 
 
-def scatter(
-    table: pd.DataFrame, x: str, y: str, by: str | None = None, *, panels: str | None = None, **options: Any
-) -> Picture:
-    """A small mark for each row, with a colour and a shape for each value of `by`."""
-    import seaborn  # slow to import, and only needed here
-
-    chart, styles = Chart(_groups(table, panels), x, y, 3.4, **options), _styles(table, by)
-    for ax, rows in chart.panels:
-        for name, dots in _groups(rows, by).items():
-            hue, marker = styles[name]
-            label = legend_label(chart.shown(name))
-            seaborn.scatterplot(dots, x=x, y=y, color=hue, marker=marker, s=20, label=label, legend=False, ax=ax)
-    chart.add_legend()
-    return chart
-
-
 def matrices(tables: Mapping[str, pd.DataFrame], scale: str, limits: tuple[float, float], **options: Any) -> Picture:
     """Not of a tidy table, but of whole matrices by title, as images. Rows and columns may be named by tokens."""
     chart = Chart(tables, "", "", 2.4, share="", **options)
     for ax, table in chart.panels:
-        # Columns that are narrower than a pixel are blended, or some would be left out.
-        blending = "nearest" if table.shape[1] < ax.bbox.width else None
-        shades = "RdBu_r" if limits[0] < 0 else "Blues"
-        image = ax.imshow(table, shades, Normalize(*limits), aspect="auto", interpolation=blending)
+        image = ax.imshow(table, "RdBu_r" if limits[0] < 0 else "Blues", Normalize(*limits), aspect="auto")
         for axis, tokens, style in ((ax.xaxis, table.columns, TURNED), (ax.yaxis, table.index, {})):
             if not isinstance(tokens, pd.RangeIndex):
                 axis.set_ticks(range(len(tokens)), [printable(t, 16) for t in tokens], parse_math=False, **style)
@@ -189,10 +166,3 @@ def _tidy(table: pd.DataFrame, *keys: str | None) -> pd.DataFrame:
 def _groups(table: pd.DataFrame, column: str | None) -> dict[Any, pd.DataFrame]:
     """The rows for each value of the column, in the table's order."""
     return dict(iter(table.groupby(column, sort=False, observed=True))) if column else {"": table}
-
-
-def _styles(table: pd.DataFrame, by: str | None) -> dict[Any, tuple[str, str]]:
-    """A colour and a marker for each value of `by`. The study's models keep their colours; others take those left."""
-    hues = {name: colour(name) for name in _groups(table, by)}
-    spare, markers = cycle([*(hue for hue in PALETTE if hue not in hues.values()), GREY]), cycle(MARKERS)
-    return {name: (next(spare) if hue == GREY else hue, next(markers)) for name, hue in hues.items()}

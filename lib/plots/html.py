@@ -1,15 +1,18 @@
 """Small pieces of HTML. Every plain string that comes in is escaped, and colours suit light and dark themes."""
 
 import base64
+import sys
 from collections.abc import Iterable, Sequence
 from html import escape as _escape
 from xml.etree import ElementTree
 
 import pandas as pd
 
+from lib.plots.style import shortened
 from lib.support.files import shipped_study
 
 _WRAP = "overflow-wrap:anywhere;white-space:pre-wrap;line-height:1.5"
+_CELL = "text-align:left;vertical-align:top;padding:1px 14px 1px 0;line-height:1.4"
 PICTURE = "jp-needs-light-background"  # JupyterLab's own class for an image that was drawn for a white page
 # In the dark theme, pictures swap light for dark and keep their hues. Any one output styles the whole notebook.
 _DARK = f"<style>[data-jp-theme-light=false] img.{PICTURE}{{filter:invert(.93) hue-rotate(180deg)}}</style>"
@@ -28,10 +31,7 @@ class Html(str):
 
 def escape(value: object) -> str:
     """A dollar sign or backslash gets an element of its own, so that nothing reads it as the start of a formula."""
-    if isinstance(value, Html):
-        return value
-    text = _escape(str(value))
-    return text.replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
+    return _escape(str(value)).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
 
 
 def join(*parts: Html) -> Html:
@@ -42,6 +42,11 @@ def note(text: str, strong: str = "", alert: bool = False) -> Html:
     border = ";border-left:4px solid #D55E00;padding-left:8px" if alert else ""
     lead = f"<b>{escape(strong)}</b> " if strong else ""
     return Html(f'<div style="{_WRAP};margin:3px 0{border}">{lead}{escape(text)}</div>')
+
+
+def alerts(*texts: str) -> Html:
+    """A note that stands out for each text that is not empty."""
+    return join(*(note(text, alert=True) for text in texts if text))
 
 
 def code(text: str) -> Html:
@@ -66,21 +71,16 @@ def download(name: str, content: bytes) -> Html:
     return Html(f'<a download="{_escape(name)}" href="{address}" style="{style}">Download {escape(name)}</a>')
 
 
-def table(rows: pd.DataFrame, title: str = "", longest: int | None = None) -> Html:
+def table(rows: pd.DataFrame, title: str = "", longest: int = sys.maxsize) -> Html:
     """Cells of more than `longest` characters are cut."""
-    if longest:
-        rows = rows.map(lambda cell: cell if len(str(cell)) <= longest else f"{str(cell)[: longest - 1]}…")
-
-    def cell(value: object, tag: str) -> str:
-        wrap = _WRAP if len(str(value)) > 30 else ""
-        style = f"text-align:left;vertical-align:top;padding:1px 14px 1px 0;line-height:1.4;{wrap}"
-        return f'<{tag} style="{style}">{escape(value)}</{tag}>'
 
     def line(values: Iterable[object], tag: str) -> str:
-        return f"<tr>{''.join(cell(value, tag) for value in values)}</tr>"
+        texts = (shortened(str(value), longest) for value in values)
+        cells = (f'<{tag} style="{_CELL};{_WRAP if len(text) > 30 else ""}">{escape(text)}</{tag}>' for text in texts)
+        return f"<tr>{''.join(cells)}</tr>"
 
     body = line(rows.columns, "th") + "".join(line(row, "td") for row in rows.itertuples(index=False))
-    return join(note("", title) if title else Html(), Html(f'<table style="table-layout:auto;margin:0">{body}</table>'))
+    return Html(f'{note("", title)}<table style="table-layout:auto;margin:0">{body}</table>')
 
 
 def scrolled(part: Html) -> Html:

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lib.plots.general import matrices, scatter
-from lib.plots.style import Picture
+from lib.plots.chart import Chart
+from lib.plots.general import matrices
+from lib.plots.style import PALETTE, Picture
 
-MOST_TOKENS, MOST_UNITS, MOST_CLASSES = 40, 256, 7
+MOST_TOKENS, MOST_UNITS = 40, 256
 
 
 def state_map(tokens: Sequence[str], states: np.ndarray, caption: str) -> Picture:
@@ -25,12 +26,18 @@ def state_map(tokens: Sequence[str], states: np.ndarray, caption: str) -> Pictur
 
 def corpus_map(features: np.ndarray, labels: Any, caption: str) -> Picture:
     """A dot for each text, along the two directions in which the texts' features differ most."""
+    import seaborn  # slow to import, and only needed here
+
     centred = np.pad(features - features.mean(0), ((0, 0), (0, 1)))  # so that a single feature has two directions too
     places, spreads, _ = np.linalg.svd(centred, full_matrices=False)
     shares = spreads**2 / (np.sum(spreads**2) or 1)
     x, y = f"First direction ({shares[0]:.0%} of the variance)", f"Second direction ({shares[1]:.0%})"
-    texts = pd.DataFrame(places[:, :2] * spreads[:2], columns=[x, y]).assign(label=list(map(str, labels)))
-    commonest = texts.label.value_counts().index
-    if len(commonest) > MOST_CLASSES:
-        caption += f" Only the {MOST_CLASSES} commonest classes are shown."
-    return scatter(texts[texts.label.isin(commonest[:MOST_CLASSES])], x, y, "label", caption=caption)
+    texts = pd.DataFrame(places[:, :2] * spreads[:2], list(map(str, labels)), [x, y])
+    commonest = texts.index.value_counts().index
+    if len(commonest) > len(PALETTE):
+        caption += f" Only the {len(PALETTE)} commonest classes are shown."
+    chart = Chart({"": texts}, x, y, 3.4, caption=caption)
+    for name, style in chart.styles(commonest[: len(PALETTE)]).items():
+        seaborn.scatterplot(texts.loc[[name]], x=x, y=y, s=20, legend=False, ax=chart.gca(), **style)
+    chart.add_legend()
+    return chart

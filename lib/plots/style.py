@@ -1,10 +1,10 @@
 """One look for every figure: its size, its colours, and a caption that says where the data came from."""
 
 import io
+import sys
 import textwrap
 import threading
 import zlib
-from functools import cache
 from typing import Any, cast
 
 import numpy as np
@@ -13,7 +13,6 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.legend import Legend
 from PIL import Image
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -39,6 +38,7 @@ COLOURS = {
 }
 WIDTH, DPI = 9, 125  # inches; shown at 100 pixels an inch
 NARROW = 5  # inches, under which a picture is lettered for a paper's column
+_GLYPHS = font_manager.get_font(font_manager.findfont("DejaVu Sans")).get_charmap()
 _drawing = threading.Lock()  # matplotlib shares caches between figures
 
 
@@ -56,27 +56,18 @@ class Picture(Figure):
         self.lettering = 7 if self.is_narrow else 9  # in points
         super().__init__((width, height), 2 * DPI if self.is_narrow else DPI, facecolor="white", **options)
         FigureCanvasAgg(self)
-        self._label = self.supxlabel("", x=0.008, ha="left", size=self.lettering - 1, color="#444444", parse_math=False)
-        self._paragraphs = [printable(line) for line in caption.splitlines() if line]
-        self._wrap_caption()
-
-    def set_size_inches(self, *size: Any, **options: Any) -> None:
-        super().set_size_inches(*size, **options)
-        self._wrap_caption()
-
-    def _wrap_caption(self) -> None:
-        letters = max(10, int(130 * self.get_figwidth() / (self.lettering - 1)))
-        lines = [line for paragraph in self._paragraphs for line in textwrap.wrap(paragraph, letters)]
+        self.caption = " ".join(caption.split())
+        letters = int(130 * width / (self.lettering - 1))
+        lines = [printable(line) for paragraph in caption.splitlines() for line in textwrap.wrap(paragraph, letters)]
+        self.supxlabel("\n".join(lines), x=0.008, ha="left", size=self.lettering - 1, color="#444444", parse_math=False)
         self.caption_height = len(lines) * self.lettering / 66  # in inches
-        self._label.set_text("\n".join(lines))
 
     @property
     def description(self) -> str:
-        """For a reader who cannot see it: what each plot shows, and then the caption."""
-        plots = [_described(ax) for ax in self.axes if ax.axison and ax.get_label() != "<colorbar>"]
-        names = [text.get_text() for legend in self.findobj(Legend) for text in legend.get_texts()]
-        legend = [f"Legend: {', '.join(names)}."] if names else []
-        return " ".join([*plots, *legend, *self._paragraphs])
+        """For a reader who cannot see it: its titles, axes and legend, and then the caption."""
+        names = [name for ax in self.axes for name in (ax.get_title("left"), ax.get_xlabel(), ax.get_ylabel())]
+        names += [name for ax in self.axes for name in ax.get_legend_handles_labels()[1]]
+        return f"Plot: {'; '.join(dict.fromkeys(filter(None, names)))}. {self.caption}"
 
     def __repr__(self) -> str:
         return self.description
@@ -140,13 +131,6 @@ class MovingPicture(Picture):
         return buffer.getvalue()
 
 
-def _described(ax: Axes) -> str:
-    named = {"Across": ax.get_xlabel(), "Up": ax.get_ylabel()}
-    axes = [f"{way}: {name}." for way, name in named.items() if name]
-    title = ax.get_title("left")
-    return " ".join([f"Plot: {title}." if title else "Plot.", *axes])
-
-
 def name_axes(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
     size = cast(Picture, ax.figure).lettering
     ax.set_title(title, loc="left", fontsize=size + 1, fontweight="bold", y=1, parse_math=False)
@@ -154,18 +138,10 @@ def name_axes(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
     ax.set_ylabel(y, fontsize=size, parse_math=False)
 
 
-def legend_label(name: object) -> str:
-    """A name that a legend shows as it is: matplotlib reads $…$ as a formula, and hides what starts with _."""
-    text = printable(str(name)).replace("$", r"\$")
-    return f"\N{ZERO WIDTH SPACE}{text}" if text.startswith("_") else text
-
-
-def printable(text: str, most: int | None = None) -> str:
+def printable(text: str, most: int = sys.maxsize) -> str:
     """The text with a box for each character that the font lacks, cut to `most` characters."""
-    text = text if most is None or len(text) <= most else text[: most - 1] + "…"
-    return "".join(letter if ord(letter) in _glyphs() else "□" for letter in text)
+    return "".join(letter if ord(letter) in _GLYPHS else "□" for letter in shortened(text, most))
 
 
-@cache
-def _glyphs() -> frozenset[int]:
-    return frozenset(font_manager.get_font(font_manager.findfont("DejaVu Sans")).get_charmap())
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"

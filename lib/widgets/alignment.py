@@ -34,7 +34,7 @@ class AlignmentPanel(Panel):
         texts = list(queries.values())
         premise, hypothesis = map(self.table.tokenize, texts)
         if not all(0 < len(tokens) <= MOST_TOKENS for tokens in (premise, hypothesis)):
-            return Picture(HEIGHT, ""), html.note(f"Type 1 to {MOST_TOKENS} tokens in each box.", alert=True), ""
+            return Picture(HEIGHT, ""), html.alerts(f"Type 1 to {MOST_TOKENS} tokens in each box."), ""
         vectors = self.table.embed(texts)
         weights, best_cosines = result.align(vectors[1], vectors[0])
         table = pd.DataFrame(np.c_[weights, 1 - best_cosines], hypothesis, [*premise, "(how new)"])

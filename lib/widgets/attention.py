@@ -61,7 +61,7 @@ class AttentionPanel(Panel):
     def _explained(self, models: Models, boxes: dict[str, str]) -> html.Html:
         texts, model = list(boxes.values()), next(iter(models.values()))
         if not all(0 < len(text.strip()) <= MOST_LETTERS for text in texts):
-            return html.note(f"Type a text of up to {MOST_LETTERS:,} letters in each box.", alert=True)
+            return html.alerts(f"Type a text of up to {MOST_LETTERS:,} letters in each box.")
         row = np.array([texts], object)
         parts = []
         for name, each in models.items():
@@ -69,7 +69,7 @@ class AttentionPanel(Panel):
             likeliest = chances.nlargest(MOST_CLASSES)
             parts.append(html.shaded(f"Answer: {name}", likeliest.index, likeliest))
         if not model.is_familiar(row)[0]:
-            parts.append(html.note("This is unlike the training texts, so the model only guesses.", alert=True))
+            parts.append(html.alerts("This is unlike the training texts, so the model only guesses."))
         attention = model.attention(row)[0] if self.is_paired else model.attention(row)
         for box, heads, (_, removed) in zip(boxes, attention, word_effects(model, texts).groupby("side"), strict=True):
             parts.append(html.note("", box))

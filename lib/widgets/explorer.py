@@ -13,6 +13,7 @@ from lib.widgets import controls
 from lib.widgets.panel import Panel, Values
 
 PASTED = "Your own: paste it below"
+NOT_ENGLISH = "Expect nonsense. The models know only English news, and many of these words are new."
 FOREIGN = 0.4  # a share of unknown words; English news has about a tenth
 
 
@@ -47,14 +48,12 @@ class ExplorerPanel(Panel):
     def show(self, result: dict[str, Trace], settings: Values, **queries: Any) -> tuple[Picture | None, str, str]:
         if not result:
             return None, html.note("Paste an article, then press Summarise. The picture is of the last one."), ""
-        trace, warnings = next(iter(result.values())), []
-        if trace.cut:
-            warnings.append(f"The article is cut: only its first {len(trace.source):,} tokens were read.")
+        trace = next(iter(result.values()))
         words = [word.strip().lower() for word in trace.source if any(map(str.isalpha, word))]
-        if sum(word not in self._known for word in words) > FOREIGN * len(words):
-            warnings.append("Expect nonsense. The models know only English news, and many of these words are new.")
+        is_foreign = sum(word not in self._known for word in words) > FOREIGN * len(words)
+        cut = f"The article is cut: only its first {len(trace.source):,} tokens were read." if trace.cut else ""
         maps = {name: pd.DataFrame(trace.attention**0.5) for name, trace in result.items()}
         picture = plots.matrices(
             maps, "√α", (0, 0.5), xlabel="Token read", ylabel="Token written", source=self.source, columns=5, height=2.2
         )
-        return picture, html.join(*(html.note(warning, alert=True) for warning in warnings)), explorer(result)
+        return picture, html.alerts(cut, NOT_ENGLISH if is_foreign else ""), explorer(result)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import ipywidgets as widgets
@@ -52,8 +52,7 @@ class Panel(widgets.VBox):
     children: tuple[Any, ...]
 
     def __init__(self, settings: dict[str, Any], queries: dict[str, Any], notices: tuple[str, ...] = ()) -> None:
-        self.settings, self.queries, self._controls = settings, queries, settings | queries
-        self.form = controls.wrapped(*settings.values())
+        self.settings, self.queries, every_control = settings, queries, settings | queries
         self.status = widgets.HTML(layout={"flex": "1"})
         self.progress = widgets.FloatProgress(max=1, layout={"width": "120px", "visibility": "hidden"})
         self.stop_button = controls.button("Stop", self.stop, disabled=True)
@@ -61,24 +60,22 @@ class Panel(widgets.VBox):
         self.summary, self.details = widgets.HTML(), widgets.HTML()
         self.saved_copy = SavedCopy()
         self._status_row = widgets.HBox([self.status, self.progress, self.stop_button])
-        self._notices = html.join(*(html.note(notice, alert=True) for notice in notices))
+        self._notices = html.alerts(*notices)
         top = widgets.HTML(self._notices + self.saved_copy.hider)
-        rows = [top, self.form, self._status_row, self.picture, self.summary, *queries.values(), self.details]
+        form = controls.wrapped(*settings.values())
+        rows = [top, form, self._status_row, self.picture, self.summary, *queries.values(), self.details]
         super().__init__(rows, layout={"max_width": "900px"})
 
         self._compute = lru_cache(self.CACHED)(self.compute)
         self._lock, self._worker = threading.RLock(), Worker(self._serve)
         self._is_restoring = self._has_been_private = False
         self._description, self._answered = "", _values(queries)
-        self._examples = {name: box.value for name, box in self._controls.items() if not controls.is_choice(box)}
+        self._examples = {name: box.value for name, box in every_control.items() if not controls.is_choice(box)}
         # The first picture is made here and now: a notebook run without a browser then has one, and no thread.
         self._serve(self._begin(Request(_values(settings), self._answered)))
 
-        for name, control in settings.items():
-            control.observe(lambda _, name=name: self._setting_changed(name), "value")
-        for control in queries.values():
-            control.observe(self._query_changed, "value")
-        for control in self._controls.values():
+        for name, control in every_control.items():
+            control.observe(partial(self._control_changed, name), "value")
             if self.FOLLOWS and isinstance(control, widgets.SelectionSlider):
                 control.continuous_update = True
         kernel.register(self)
@@ -168,16 +165,13 @@ class Panel(widgets.VBox):
             _close_parts(self)
         super().close()
 
-    def _setting_changed(self, name: str) -> None:
+    def _control_changed(self, name: str, _: Any) -> None:
         with self._lock:
-            if not self._is_restoring:
+            if name in self.queries:  # work that is under way goes on, and is then shown with the new queries
+                request = self._latest if self.is_busy else Request(self._latest.settings, {})
+                self._worker.submit(self._begin(replace(request, queries=_values(self.queries))))
+            elif not self._is_restoring:
                 self.changed(name)
-
-    def _query_changed(self, _: Any) -> None:
-        """Work that is under way goes on, and is then shown with the new queries."""
-        with self._lock:
-            request = self._latest if self.is_busy else Request(self._latest.settings, {})
-            self._worker.submit(self._begin(replace(request, queries=_values(self.queries))))
 
     def _begin(self, request: Request) -> Request:
         self._latest, self.is_busy, self._reported_at = request, True, time.monotonic()
@@ -242,7 +236,7 @@ class Panel(widgets.VBox):
         if not moved:
             return self._finish(html.note("Stopped."))
         if moved.keys() & self._examples.keys():
-            return self._finish(html.note("Stopped. The result below is for the earlier settings.", alert=True))
+            return self._finish(html.alerts("Stopped. The result below is for the earlier settings."))
         self._is_restoring = True
         for name, value in moved.items():
             self.settings[name].value = value

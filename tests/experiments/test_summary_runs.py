@@ -45,7 +45,9 @@ def test_each_kind_of_run_records_what_the_shipped_records_hold(name, place, tmp
     (record,) = Recorder(tmp_path, name).each([run_from(**values)])
     planned = run_from(**spell_out(read_plans()[name])[place])
     shipped = next(one for one in read_records(results_folder() / f"{name}.jsonl") if one["key"] == planned.key)
-    assert all(record[part].keys() == shipped[part].keys() for part in ("run", "results", "data"))
+    assert all(record[part].keys() == shipped[part].keys() for part in ("run", "data"))
+    unread = {"cnn_perplexity", "daily_mail_perplexity", "origin_blocks", "continuation_b", "continuation_c"}
+    assert record["results"].keys() == shipped["results"].keys() - unread
 
 
 def test_a_run_carries_on_from_a_shorter_one(tmp_path):
@@ -58,16 +60,14 @@ def test_a_run_carries_on_from_a_shorter_one(tmp_path):
 def test_lead_3_needs_no_model(tmp_path):
     (record,) = Recorder(tmp_path, "x").each([SummaryRun("lead-3", decoding={})])
     # Lead-3 has 7 words, which hold all 3 of the summary's.
-    assert record["results"]["rouge1"] == pytest.approx(100 * 2 * 3 / (7 + 3))
+    for score in ("rouge1", "cnn_rouge1", "daily_mail_rouge1"):
+        assert record["results"][score] == pytest.approx(100 * 2 * 3 / (7 + 3))
 
 
 def test_a_record_describes_the_model_that_is_kept(tmp_path, news):
     run = SummaryRun("x", TINY, scored_on="test")
     results, model = Recorder(tmp_path, "x").each([run])[0]["results"], lib.load_model(run.folder)
     assert results["perplexity"] == pytest.approx(model.perplexity(news.test.article, news.test.summary))
-    assert results["cnn_perplexity"] == pytest.approx(
-        model.perplexity(news.test.article[1::2], news.test.summary[1::2])
-    )
     surprise, words = map(sum, results["blocks"].values())
     assert words == 8 * 5 and math.exp(surprise / words) == pytest.approx(results["perplexity"], rel=0.01)
 

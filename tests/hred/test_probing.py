@@ -69,4 +69,4 @@ def test_a_jump_is_where_copying_leaves_its_place(summary, generated, jumps):
     even, copied = np.full((len(words), len(source)), 1 / len(source)), 1.0 - np.isin(range(len(words)), generated)
     trace = Trace(words, source, False, np.repeat([0, 1], [6, 5]), even, even[:, :2], even, copied, copied)
     assert trace.jumps == jumps
-    assert explorer({"one": trace}).count('class="ue-jump"') == len(jumps)
+    assert explorer({"one": trace}).count("↷") == len(jumps) + 1  # and one in the key

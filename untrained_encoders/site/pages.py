@@ -52,10 +52,9 @@ def build(folder: Path) -> list[Path]:
     docs = [*sorted(study.glob("docs/*.md")), study / "data" / "README.md"]
     for name in ("notebooks", "docs", "data", "pictures"):
         (folder / name).mkdir(parents=True, exist_ok=True)
-    for name in ("index.html", "site.js"):
+    for name in ("index.html", "site.css", "site.js"):
         shutil.copyfile(HERE / name, folder / name)
-    colours = HtmlFormatter().get_style_defs(".highlight")
-    (folder / "site.css").write_text(colours + (HERE / "site.css").read_text("utf-8"), "utf-8")
+    (folder / "code.css").write_text(HtmlFormatter().get_style_defs(".highlight"))
     stand_ins = {call: cache(partial(make, folder)) for call, make in recorded.STAND_INS.items()}
     pages = []
     for path in track([*notebooks, *docs], "Writing pages"):

@@ -12,6 +12,7 @@ from lib.experiments import load_results
 from lib.experiments.live_summaries import example_articles, shipped_models
 from lib.hred.settings import ENCODERS
 from lib.plots import Picture, html
+from lib.plots.chart import axis_name
 from lib.plots.explorer import explorer
 from lib.plots.style import GREY, MovingPicture, name_axes
 from lib.progress import track
@@ -38,7 +39,7 @@ def classifier(site: Path) -> str:
         ax.set_xticks(range(len(stops)), map(spelled, stops))
         ax.set(xlim=(-0.4, len(stops) - 0.6), ylim=(0, 100))
         ax.grid(axis="y", alpha=0.3)
-        name_axes(ax, "", _title(name), "" if lines else "Validation accuracy (%)")
+        name_axes(ax, "", axis_name(name), "" if lines else "Validation accuracy (%)")
         lines[name] = moving_line(picture, ax, ".-", GREY), moving_line(picture, ax, "o", markersize=9)
     picture.subplots_adjust(left=0.07, right=0.99, top=0.95, bottom=0.25, wspace=0.08)
 
@@ -85,7 +86,7 @@ def _flip_book(site: Path, name: str, stops: Mapping[str, Sequence[float]], fram
         (site / "pictures" / f"{name}-{number}.png").write_bytes(picture.png())
         texts.append(text)
     sliders = "".join(
-        f'<label><span>{_title(setting)}</span><input type="range" max="{len(values) - 1}" '
+        f'<label><span>{axis_name(setting)}</span><input type="range" max="{len(values) - 1}" '
         f'value="{values.index(OPENING[setting])}" data-stops="{" ".join(map(spelled, values))}">'
         "<output></output></label>"
         for setting, values in stops.items()
@@ -95,7 +96,3 @@ def _flip_book(site: Path, name: str, stops: Mapping[str, Sequence[float]], fram
         f'<div class="flip-book" data-name="{name}" data-texts="{escape(json.dumps(texts))}">{label}{sliders}'
         f'<img width="900" alt="{escape(picture.description)}"><div aria-live="polite"></div></div>'
     )
-
-
-def _title(setting: str) -> str:
-    return setting.replace("_", " ").capitalize()

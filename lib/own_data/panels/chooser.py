@@ -119,5 +119,4 @@ class FileChooser(widgets.Box):
 
 def described(report: Any, first_rows: pd.DataFrame) -> html.Html:
     """How a file was read, with any warnings."""
-    warnings = (html.note(warning, alert=True) for warning in report["warnings"])
-    return html.join(html.note(str(report)), *warnings, html.table(first_rows, longest=120))
+    return html.join(html.note(str(report)), html.alerts(*report["warnings"]), html.table(first_rows, longest=120))

@@ -66,7 +66,7 @@ class ModelTester(Panel):
             link = html.download(name, Path(folder, name).read_bytes())
         warning = caution(model, unfamiliar_rows(model, texts)) if "prediction" in answers else ""
         first_rows = with_columns(texts[:5], answers[:5]).fillna("")
-        return html.join(described(rows.report, first_rows), html.note(warning, alert=bool(warning)), link)
+        return html.join(described(rows.report, first_rows), html.alerts(warning), link)
 
 
 def _answer_text(model: Any, settings: Values, is_paired: bool) -> html.Html:
