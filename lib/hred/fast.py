@@ -14,7 +14,7 @@ from torch import Tensor
 from lib.support.devices import to_device
 
 BLOCK = 2**22  # scores in one array on a CPU; larger arrays are fetched from the system anew at every update
-LENGTH_CLASSES = (1, 13, 19, 27, 38, 54, 100)  # the fewest words in each class of sentences that are read together
+LENGTH_CLASSES = (1, 13, 21, 31, 46, 100)  # the fewest words in each class of sentences that are read together
 Layer = Callable[[Tensor], Tensor]  # from a group of sequences to a state for each of their items
 
 
