@@ -36,7 +36,7 @@ class Encoder(BaseEstimator):
     def _pool_into(self, out: np.ndarray, texts: EmbeddedTexts, weights: Weights, pooling: str, device: str) -> None:
         """Write each text's pooled states to its row of `out`."""
         out[:] = 0  # what an empty text keeps
-        for row in track(np.flatnonzero(texts.lengths), "Encoding"):
+        for row in track(np.flatnonzero(texts.lengths).tolist(), "Encoding"):
             out[row] = pool_states(checked_states(self, texts, row, weights, out.shape[1]), pooling)
 
     def _width(self, dimension: int) -> int:
