@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import optuna
-from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
+from optuna.distributions import CategoricalDistribution, FloatDistribution
 
 from lib.evaluation.store import Record
 from lib.experiments.recorder import Recorder
@@ -38,7 +38,7 @@ def search(recorder: Recorder, first: Run, space: Space, trials: int) -> None:
 def _propose(number: int, done: list[Record], space: Space) -> dict[str, Any]:
     sampler = optuna.samplers.TPESampler(seed=number, n_startup_trials=RANDOM_TRIALS)
     study = optuna.create_study(direction="maximize", sampler=sampler)
-    distributions = _flatten({name: _distribution(bounds) for name, bounds in space.items()}, space)
+    distributions = _flatten({name: _distribution(**bounds) for name, bounds in space.items()}, space)
     for record in done:
         tried, accuracy = _flatten(record["run"]["settings"], space), record["results"]["accuracy"]
         study.add_trial(optuna.trial.create_trial(params=tried, distributions=distributions, value=accuracy))
@@ -47,11 +47,9 @@ def _propose(number: int, done: list[Record], space: Space) -> dict[str, Any]:
     return {name: asked[name] if name in asked else [asked[f"{name}/0"], asked[f"{name}/1"]] for name in space}
 
 
-def _distribution(bounds: dict[str, Any]) -> BaseDistribution | list[BaseDistribution]:
-    if "choices" in bounds:
-        return CategoricalDistribution(bounds["choices"])
-    distribution = FloatDistribution(bounds["low"], bounds["high"], log=bounds.get("log", True))
-    return [distribution, distribution] if bounds.get("each_direction") else distribution
+def _distribution(choices: Any = None, log: bool = True, each_direction: bool = False, **ends: float) -> Any:
+    distribution = CategoricalDistribution(choices) if choices else FloatDistribution(**ends, log=log)
+    return [distribution, distribution] if each_direction else distribution
 
 
 def _flatten(values: dict[str, Any], space: Space) -> dict[str, Any]:

@@ -7,7 +7,6 @@ import pandas as pd
 
 from lib import plots
 from lib.classifiers import BiESNAttentionClassifier
-from lib.corpora.dataset import texts_of
 from lib.evaluation.explanation import word_effects
 from lib.experiments.live import Live
 from lib.plots import Picture, html
@@ -38,13 +37,13 @@ class AttentionPanel(Panel):
         train, validation = self.live.data.train, self.live.data.validation
         settings["batch_size"] = int(np.clip(len(train) // 25, 8, 64))  # a small file needs more updates an epoch
 
-        def fitted(read: Any) -> BiESNAttentionClassifier:
+        def fitted(columns: str | list[str]) -> BiESNAttentionClassifier:
             model = BiESNAttentionClassifier(embeddings=self.live.embeddings, **QUICK, **settings)
-            return model.fit(read(train), train.label, validation=(read(validation), validation.label))
+            return model.fit(train[columns], train.label, validation=(validation[columns], validation.label))
 
         if self.is_paired:
-            return {"Both texts": fitted(texts_of), "Hypothesis alone": fitted(lambda table: table.hypothesis)}
-        return {"Bi-ESN-Att": fitted(texts_of)}
+            return {"Both texts": fitted(["premise", "hypothesis"]), "Hypothesis alone": fitted("hypothesis")}
+        return {"Bi-ESN-Att": fitted("text")}
 
     def show(self, result: Models, settings: Values, **queries: Any) -> tuple[Picture | None, str, str]:
         histories = {name: model.history_.set_index("epoch").accuracy for name, model in result.items()}

@@ -26,8 +26,12 @@ class DynamicsPanel(Panel):
 
     def compute(self, **settings: Any) -> Any:
         reservoir = ReservoirSettings(**settings).draw(self.table.dimension)
-        plain, with_leak = dynamics.eigenvalues(reservoir), dynamics.eigenvalues(reservoir, effective=True)
-        return reservoir, plain, with_leak, dynamics.memory_curve(reservoir)
+        return (
+            reservoir,
+            dynamics.eigenvalues(reservoir),
+            dynamics.eigenvalues(reservoir, effective=True),
+            dynamics.memory_curve(reservoir),
+        )
 
     def show(self, result: Any, settings: Values, **queries: Any) -> tuple[Picture, str, str]:
         reservoir, plain, with_leak, recalls = result

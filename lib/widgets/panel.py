@@ -49,6 +49,7 @@ class Panel(widgets.VBox):
     REDRAW = 2  # seconds between previews
     SAVES_DETAILS = False  # whether the notebook keeps the HTML below the queries too; it must not quote a corpus
     shown: Any = traitlets.Any()  # the settings behind the picture; None until there is one
+    action: str  # in `compute` and `show`: what `start` was given, and "" for the first picture
     children: tuple[Any, ...]
 
     def __init__(self, settings: dict[str, Any], queries: dict[str, Any], notices: tuple[str, ...] = ()) -> None:
@@ -116,11 +117,6 @@ class Panel(widgets.VBox):
                 self._worker.submit(self._begin(Request(_values(self.settings), _values(self.queries), action)))
 
     @property
-    def action(self) -> str:
-        """In `compute` and `show`: what `start` was given. It is "" for the first picture."""
-        return self._serving.action
-
-    @property
     def is_behind(self) -> bool:
         """Whether the picture is of other settings than the controls show."""
         return _values(self.settings) != self.shown
@@ -181,7 +177,7 @@ class Panel(widgets.VBox):
         # A quick job is not announced: the browser's repaint would flicker, and compete with it for the cores.
         announcement = threading.Timer(PATIENCE, self._announce, ["Computing"])
         announcement.start()
-        self._serving = request
+        self._serving, self.action = request, request.action
         self._started_at = self._drawn_at = time.monotonic()
         try:
             self._compute_and_show(request)

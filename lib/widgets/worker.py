@@ -2,21 +2,19 @@
 
 import threading
 from collections.abc import Callable
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
-class Worker(Generic[T]):
+class Worker:
     """One job at a time, off the main thread. Only the latest request matters, and an idle worker has no thread."""
 
-    def __init__(self, job: Callable[[T], None]) -> None:
+    def __init__(self, job: Callable[[Any], None]) -> None:
         self._job = job
         self._lock = threading.Lock()
-        self._waiting: list[T] = []
+        self._waiting: list[Any] = []
         self._thread: threading.Thread | None = None
 
-    def submit(self, request: T) -> None:
+    def submit(self, request: Any) -> None:
         """Replace whatever is waiting."""
         with self._lock:
             self._waiting = [request]
