@@ -8,8 +8,8 @@ from pathlib import Path
 def prefer_our_lib() -> None:
     """Call before `import lib`. Worker processes follow, because they are given this process's `sys.path`."""
     home = Path(__file__).resolve().parents[1]
-    found = PathFinder.find_spec("lib")
-    if not (found and found.origin and Path(found.origin).resolve() == home / "lib" / "__init__.py"):
+    spec = PathFinder.find_spec("lib")
+    if not (spec and spec.origin and Path(spec.origin).resolve() == home / "lib" / "__init__.py"):
         sys.path.insert(0, str(home))
 
 

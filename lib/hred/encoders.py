@@ -72,8 +72,8 @@ def _h_and_c(lstm: nn.LSTM, inputs: Tensor) -> Tensor:
     h_before = pad(h, (0, 0, 0, 0, 1, -1))
     i, f, g, _ = (linear(inputs, W_x, b_x) + linear(h_before, W_h, b_h)).chunk(4, 2)
     cells = [torch.zeros_like(h[0])]
-    for kept, added in zip(f.sigmoid(), i.sigmoid() * g.tanh(), strict=True):
-        cells.append(added.addcmul(kept, cells[-1]))
+    for forget, added in zip(f.sigmoid(), i.sigmoid() * g.tanh(), strict=True):
+        cells.append(added.addcmul(forget, cells[-1]))
     return torch.stack([h, torch.stack(cells[1:])], 2)
 
 
@@ -139,10 +139,10 @@ class DelayLine(nn.Module):
         self.W_in = _frozen(0.5 * settings.input_scaling * np.vstack([np.eye(min(H, E), E), mixtures]))
 
     def forward(self, embedded: Tensor, lengths: np.ndarray) -> tuple[Tensor, Tensor]:
-        heard = embedded @ self.W_in.T
-        drives = pad(heard, (0, -self.clock_size, 1, -1)).transpose(0, 1)  # a word late, so that step k gives x(k-1)
+        drive = embedded @ self.W_in.T
+        drives = pad(drive, (0, -self.clock_size, 1, -1)).transpose(0, 1)  # a word late, so that step k gives x(k-1)
         before = _reservoir_states(drives, lambda x: x.roll(1, 1), self.radius, self.leak_rate).transpose(0, 1)
-        words = torch.cat([heard, before, to_device(self.clock(lengths), embedded.device)], 2)
+        words = torch.cat([drive, before, to_device(self.clock(lengths), embedded.device)], 2)
         return words, sentence_vectors(words, lengths)
 
     def clock(self, lengths: np.ndarray) -> np.ndarray:

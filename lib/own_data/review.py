@@ -60,8 +60,10 @@ class Review:
         """If unfamiliar texts and those below a `threshold` get no answer: the `coverage`, and the rest's accuracy."""
         rows = []
         for threshold in THRESHOLDS:
-            if (kept := (self.answers.familiar & (self.answers.probability >= threshold)).to_numpy()).any():
-                rows.append((threshold, int(kept.sum()), 100 * kept.mean(), *interval(self._right[kept])))
+            if (is_answered := (self.answers.familiar & (self.answers.probability >= threshold)).to_numpy()).any():
+                rows.append(
+                    (threshold, int(is_answered.sum()), 100 * is_answered.mean(), *interval(self._right[is_answered]))
+                )
         return pd.DataFrame(rows, columns=["threshold", "rows", "coverage", "accuracy", "low", "high"])
 
     def described(self) -> dict[str, pd.DataFrame]:
