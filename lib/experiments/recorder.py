@@ -1,7 +1,7 @@
 """Carrying out an experiment: each run is done once, on one thread, and recorded as it ends."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -40,17 +40,16 @@ class Recorder:
     def each(self, runs: Sequence[Run | SummaryRun]) -> list[Record]:
         """The record of each run. Only those that the file lacks are carried out."""
         done = {record["key"] for name in {run.corpus for run in runs} for record in self.records(name)}
-        tasks = {
-            run.key: partial(_carry_out, run, self.device, corpus(run.corpus).fingerprint)
-            for run in runs
-            if run.key not in done
-        }
+        tasks = {run.key: self._task(run) for run in runs if run.key not in done}
         if len(tasks) > 1:
             print(f"{self.path.stem}: {len(tasks)} runs to do", file=sys.stderr)
         for record in self.workers.fill(self.store, tasks):
             figures = (f"{name} {score:.1f}" for name, score in record["results"].items() if name in REPORTED)
             print("{corpus}, {label}, seed {seed}:".format(**record["run"]), ", ".join(figures), file=sys.stderr)
         return [self.store.records[run.key] for run in runs]
+
+    def _task(self, run: Run | SummaryRun) -> Callable[[], Record]:
+        return partial(_carry_out, run, self.device, corpus(run.corpus).fingerprint)
 
 
 def _carry_out(run: Run | SummaryRun, device: str, fingerprint: str) -> Record:
