@@ -1,6 +1,7 @@
 """Values as Python source, with the imports and the reader's own definitions that they need."""
 
 import ast
+import builtins
 import inspect
 import os
 import sys
@@ -68,6 +69,8 @@ class Script:
     def _imported(self, thing: Any) -> str | None:
         """The name of a library's class or function."""
         name = thing.__name__
+        if inspect.unwrap(thing) is getattr(builtins, name, None):  # IPython wraps `open`
+            return name
         if our_class(name) is thing:
             return f"lib.{name}"
         parts = (getattr(thing, "__module__", None) or "scipy.special").split(".")  # its ufuncs name no module

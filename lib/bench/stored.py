@@ -64,6 +64,7 @@ def _rows_of(record: Record, given: Any) -> Any:
         if data.fingerprint != record["fingerprint"] and isinstance(given, pd.DataFrame):
             # The grid may date from when near copies were not kept together.
             data = replace(as_dataset(given, near=False), title=f"{data.title} {FLATTERED}")
+            data.train.attrs.clear()  # so that no caption says that they were
         if data.fingerprint == record["fingerprint"]:
             return record["corpus"] or data
     raise ValueError(f"This grid was run on {record['data']}, and needs those very rows. They are not stored.")

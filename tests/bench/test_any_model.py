@@ -206,3 +206,14 @@ def test_the_stored_grids_of_this_release_still_open(data):
     study = lib.Ablation.reopen(lib.Ablation.stored().index[0], data)
     model = lib.FrozenClassifier(lib.ReservoirEncoder(3, leak_rate=0.2), embeddings="random")
     assert not study.missing and study.table.accuracy[0] == pytest.approx(accuracy(model, data))
+
+
+def test_a_store_that_notes_code_and_opened_files_still_opens(data):
+    """The fixture is never regenerated. One of its three fits opened a file that has since gone."""
+    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "ablation-3", cache_folder() / "ablations")
+    (key,) = lib.Ablation.stored().query("fits == 2").index
+    study = lib.Ablation.reopen(key, data, classes=[Narrow])
+    assert sorted(record["run"]["label"] for record in study.records.values()) == ["Mine", "Words"]
+    assert study.table.accuracy[0] == pytest.approx(accuracy(lib.TfidfClassifier(), data))
+    with pytest.raises(ValueError, match="not the ones"):
+        lib.Ablation.reopen(key, data, classes=[type("Narrow", (Narrow,), {})])

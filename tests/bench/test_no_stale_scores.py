@@ -306,6 +306,6 @@ def test_the_stored_fits_of_every_built_in_model_are_found(toy):
     second, first = lib.Ablation.stored().index
     study = lib.Ablation.reopen(first, table)
     assert [fit.label for fit in study.missing + lib.Ablation.reopen(second, summaries).missing] == []
-    assert len(study.fits) == 22 and "near copies cross this split" in study.caption
+    assert len(study.fits) == 22 and "near copies cross this split" in study.caption and "kept" not in study.caption
     today = lib.Ablation(table, {"Words": "TF-IDF + SVM"})
     assert f"{today.data.train.attrs['copies']} near copies kept on one side" in today.caption
