@@ -24,6 +24,10 @@ def ablation(table: pd.DataFrame, titles: Mapping[str, str], caption: str, axis:
     height = None if width < NARROW else 4  # a panel's picture keeps its size while the fits come in
     options: dict[str, Any] = {"caption": says, "source": caption, "width": width, "height": height}
 
+    if not table.seeds.any():
+        picture = Picture(height or 2, caption, width, layout="constrained")
+        picture.text(0.5, 0.6, "Nothing has been run yet", ha="center", color="#444444")
+        return picture
     if len(factors) == 2:
         text = cells["mean"].map("{:.1f}".format) + ((cells.high - cells.low) / 2).map("\n±{:.1f}".format)
         options |= {"xlabel": titles[factors[0]], "ylabel": titles[last], "panels": by}
