@@ -18,7 +18,7 @@ from lib.readouts.linear import UNCALIBRATED, calibrate, rows_to_try_on
 from lib.support.checks import check_choice, check_memory, check_number
 from lib.support.storage import Arrays
 from lib.text.copies import representatives
-from lib.text.terms import split_words, term_hash
+from lib.text.terms import fewest_texts_with_a_run, split_words, term_hash
 
 
 def _plain(text: str) -> str:
@@ -67,6 +67,8 @@ class TfidfClassifier(Classifier):
         if not any(text.strip() for texts in columns for text in texts):
             raise ValueError("Every text is empty.")
         self.terms_ = TfidfVectorizer(analyzer=ANALYZERS[self.terms], sublinear_tf=True, max_features=MOST_TERMS)
+        if self.terms == "characters":
+            self.terms_.min_df = fewest_texts_with_a_run(len(codes))
         counted = self.terms_.fit_transform(track([text for texts in columns for text in texts], "Counting"))
         X = self._side_by_side(counted)
         what = f"An SVM of {X.shape[1]:,} terms and {len(self.classes_):,} classes"

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from lib.encoders.base import Inputs, Weights, WholeEncoder
 from lib.support.checks import check_choice, check_count
-from lib.text.terms import Counts, count_characters, count_words, idf, tf_idf
+from lib.text.terms import Counts, count_characters, count_words, fewest_texts_with_a_run, idf, tf_idf
 
 COUNTERS = {"words": count_words, "characters": count_characters}
 
@@ -38,6 +38,8 @@ class NGramEncoder(WholeEncoder):
         texts_with = np.bincount(counts.indices)
         # Ties go by hash. In the order of their first appearance, the rare terms would spell the texts.
         commonest = np.lexsort((terms, -texts_with))[: self.most_terms]
+        if self.terms == "characters":
+            commonest = commonest[texts_with[commonest] >= fewest_texts_with_a_run(counts.shape[0])]
         texts_with = np.append(texts_with[commonest], 1)  # the last is for any other term
         return {"terms": terms[commonest], "idf": idf(counts.shape[0], texts_with)}
 

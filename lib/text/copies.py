@@ -16,6 +16,7 @@ from lib.text.terms import count_words, idf, tf_idf
 
 SHORT_COSINE, LONG_COSINE = 0.8, 0.55  # long texts share less by chance, and a rewording changes more of them
 LONG = 20  # words
+FEW_COPIES = 20  # a larger group that is most of the table is one template filled in, and leaves nothing to test on
 DRAWS, ALIKE = 20, 3  # two texts are compared if they take the same ticket in this many of the draws
 
 
@@ -35,7 +36,9 @@ def copy_groups(columns: Sequence[Sequence[str]]) -> np.ndarray:
         is_near = (vectors[first] * vectors[second]).sum(1) > bar
         first, second = first[is_near], second[is_near]
     links = sparse.coo_array((np.ones(len(first)), (first, second)), (len(distinct), len(distinct)))
-    group_of = dict(zip(distinct, connected_components(links, directed=False)[1].tolist(), strict=True))
+    _, groups = connected_components(links, directed=False)
+    is_template = np.bincount(groups)[groups] > max(FEW_COPIES, len(distinct) / 2)
+    group_of = dict(zip(distinct, np.where(is_template, -1 - np.arange(len(groups)), groups), strict=True))
     return pd.factorize(np.array([group_of[row] for row in rows]))[0]
 
 
@@ -43,7 +46,8 @@ def _term_vectors(texts: Sequence[str]) -> tuple[sparse.csr_array, np.ndarray]:
     """A row of length 1 for each text, and whether the text is long."""
     vectors, _ = count_words([text if text.strip() else "∅" for text in texts])  # empty texts are alike too
     is_long = vectors.sum(1) >= 2 * LONG  # each word counts once by itself, and once in a pair
-    tf_idf(vectors, idf(len(texts), np.bincount(vectors.indices)))
+    # A term that every text has, as in a footer, weighs next to nothing.
+    tf_idf(vectors, idf(len(texts), np.bincount(vectors.indices)) - 0.999)
     return vectors, is_long
 
 

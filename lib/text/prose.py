@@ -27,10 +27,11 @@ GAP_IN_A_SENTENCE = r"(?<=[\w,])\n\n+(?=\p{Ll}+\b)"  # as at the end of a page
 DOUBLE_SPACED = rf"(?s)\A(?!.*\S\n\S)(?=.*?\p{{Lu}})(?>.*?{GAP_IN_A_SENTENCE}){{3}}"
 HEADLINE = r"\A.*\w\n(?=(?:The|An?|It|In|On) )"  # however full its line is
 
-HTML = r"(?i)^\s*<(?:!doctype html|html|p>)|</(?:p|div|li|td|h\d|a|b|i|em|strong|span)>|<br */?>"
+HTML = r"(?i)^\s*<(?:!doctype html|html|p>)|</(?:p|div|li|td|h\d|a|b|i|em|strong|span)>|<br */?>(?! \p{Ll})"
 # A heading, a code fence, a link or bold words, in a text that does not open with a tag.
-MARKDOWN = r"(?ms)\A(?!\s*<).*?(?:^#{1,6} \w|^```|\]\([^\s()]*[./#][^\s()]*\)|\*\*\w[^*\n]*\*\*)"
+MARKDOWN = r"(?ms)\A(?!\s*<).*?(?:^#{1,6} \w|^```|\]\([^\s()]*[./#][^\s()]*\)|\B\*\*\w[^*\n]*\*\*\B)"
 FRONT_MATTER_OR_CODE = r"(?ms)\A---\n\w+:.*?\n---\n|^```.*?^```"
+STRUCK_OUT, EXPONENT = r"(?is)<(del|s|strike)\b.*?</\1>", r"(?i)(?<=\d)<sup>(?=\W?\d)"
 UNREAD_MARKUP = {"RTF": r"^\{\\rtf", "LaTeX": r"\\documentclass|\\begin\{document\}", "XML": r"^<\?xml(?s:(?!.*<html))"}
 
 
@@ -39,12 +40,13 @@ def without_markup(text: str, suffix: str = "") -> str:
     for name, sign in UNREAD_MARKUP.items():
         if regex.search(sign, text):
             raise ValueError(f"The text is {name}. Save it as plain text, HTML or Markdown.")
-    if suffix == ".md" or regex.search(MARKDOWN, text):
-        return turbohtml.parse(str(mistune.html(regex.sub(FRONT_MATTER_OR_CODE, "", text)))).to_text()
-    if suffix in (".html", ".htm") or regex.search(HTML, text):
-        page = turbohtml.parse(text)
-        return (page.main_content() or page).to_text()  # a short page has no main part
-    return text
+    is_markdown = suffix == ".md" or regex.search(MARKDOWN, text)
+    if is_markdown:
+        text = str(mistune.html(regex.sub(FRONT_MATTER_OR_CODE, "", text)))
+    elif suffix not in (".html", ".htm") and not regex.search(HTML, text):
+        return text
+    page = turbohtml.parse(regex.sub(EXPONENT, "^", regex.sub(STRUCK_OUT, "", text)))
+    return (page if is_markdown else page.main_content() or page).to_text()  # a short page has no main part
 
 
 def whole_sentences(text: str, vocabulary: Collection[str] = ()) -> list[str]:

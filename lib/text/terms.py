@@ -62,6 +62,11 @@ def count_characters(texts: Sequence[str]) -> Counts:
     return _table(rows, numbers, (len(texts), len(words))) @ in_words, terms
 
 
+def fewest_texts_with_a_run(texts: int) -> int:
+    """Runs of characters overlap, so those of a single text would spell its names and numbers out of a saved model."""
+    return 2 if texts >= 20 else 1  # fewer texts may share too few
+
+
 def idf(texts: int, texts_with: np.ndarray) -> np.ndarray:
     """The inverse document frequency of terms, from the number of texts that have each."""
     return (1 + np.log((texts + 1) / (texts_with + 1))).astype(np.float32)

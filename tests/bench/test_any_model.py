@@ -181,7 +181,7 @@ def test_latex_has_the_intervals_and_marks_what_is_unfinished(study):
 def test_nothing_overlaps_or_is_cut_at_a_columns_width(data, models, factors):
     picture = lib.Ablation(data, models, factors, 1, embeddings="random").run().plot()
     picture.canvas.draw()
-    caption, page = picture._label.get_window_extent(), picture.bbox.padded(1)
+    caption, page = picture.texts[0].get_window_extent(), picture.bbox.padded(1)
     assert picture.get_figwidth() == 3.3 and page.contains(*caption.max)
     for ax in picture.axes:
         box, ticks = ax.get_tightbbox(), ax.get_xticklabels()

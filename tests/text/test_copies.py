@@ -48,8 +48,19 @@ def test_the_order_of_the_rows_does_not_change_the_groups():
 def test_thousands_of_copies_of_one_text_are_one_group_from_few_comparisons():
     template = " ".join(f"w{number}" for number in range(400))
     texts = [f"{template} order {number}" for number in range(1000)]
-    assert set(copy_groups([texts])) == {0}
+    assert set(copy_groups([texts + reworded(1500, 10, 0, 1)])[:1000]) == {0}
     assert len(copies._likely_copies(copies._term_vectors(texts)[0])[0]) <= copies.DRAWS * len(texts)
+
+
+def test_a_shared_footer_makes_no_copies():
+    footer = " ".join(f"f{number}" for number in range(200))
+    texts = [f"{text} {footer}" for text in reworded(100, 10, 0, 1)]
+    assert copy_groups([[*texts, texts[0].upper()]]).tolist() == [*range(100), 0]
+
+
+def test_a_table_of_one_template_keeps_only_its_repeats_together():
+    texts = [" ".join(f"slot{slot}is{number >> slot & 1}" for slot in range(8)) + " end" * 20 for number in range(256)]
+    assert copy_groups([texts + texts[:1]]).tolist() == [*range(256), 0]
 
 
 def test_one_row_stands_for_each_group():

@@ -109,6 +109,19 @@ def test_markup_is_converted(text, suffix):
     assert whole_sentences(without_markup(text, suffix)) == ["Tom & Jo won.", "They left."]
 
 
+@pytest.mark.parametrize("text", ["It is 2**8 times 3**2 in all.", "Use <br> to break a line."])
+def test_a_sum_or_the_name_of_a_tag_is_not_markup(text):
+    assert without_markup(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "suffix"),
+    [("It is ~~not~~ 10<sup>6</sup> m.", ".md"), ("<p>It is <del>not</del> <S>just</S> 10<sup>6</sup> m.</p>", "")],
+)
+def test_struck_words_go_and_an_exponent_stays_one(text, suffix):
+    assert whole_sentences(without_markup(text, suffix)) == ["It is 10^6 m."]
+
+
 def test_plain_text_is_not_taken_for_markup():
     text = "If a < b and c > d, write to <jo@example.org>.\n#1 is 2 ** 3, or f[i](x).\n* One\n    <unk>"
     assert without_markup(text) == text
