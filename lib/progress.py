@@ -1,16 +1,14 @@
 """Progress and cancellation for long loops.
 
-A loop wraps its items in `track`. On its own that shows a bar once the loop has taken a few seconds;
-in a pipe or a log, one plain line instead.
+A loop wraps its items in `track`. On its own that shows a bar once the loop has taken a few seconds,
+unless it would go to a pipe or a log.
 Inside `watched_by`, each step is reported to a watcher instead, which may raise `Stopped`.
 """
 
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import partial
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -20,7 +18,6 @@ Watcher = Callable[[str, int, int | None], None]  # label, steps done, steps in 
 
 DELAY = 3  # seconds before a loop shows itself
 
-_announced: set[str] = set()
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 tqdm.monitor_interval = 0  # otherwise tqdm leaves a thread running for good
 
@@ -44,20 +41,14 @@ def track(items: Iterable[T], label: str, total: int | None = None) -> Iterator[
     if watcher is None:
         # A notebook paints stderr red, and keeps the stripe after the bar is gone.
         in_notebook = type(sys.stdout).__module__.startswith("ipykernel")
-        if in_notebook or (sys.stderr and sys.stderr.isatty()):
-            yield from tqdm(items, label, total, leave=False, file=sys.stdout if in_notebook else None, delay=DELAY)
-            return
-        watcher = partial(_announce_once, time.monotonic() + DELAY)
+        stream = sys.stdout if in_notebook else sys.stderr
+        if in_notebook or (stream and stream.isatty()):
+            items = tqdm(items, label, total, leave=False, file=stream, delay=DELAY)
+        yield from items
+        return
     for done, item in enumerate(items):
         watcher(label, done, total)
         yield item
-
-
-def _announce_once(due: float, label: str, done: int, total: int | None) -> None:
-    """Once a process, since a study repeats the same loops hundreds of times."""
-    if label not in _announced and time.monotonic() >= due:
-        _announced.add(label)
-        print(f"{label}...", file=sys.stderr)
 
 
 def report(label: str, done: int, total: int | None = None) -> None:

@@ -48,8 +48,8 @@ def interval(values: ArrayLike, padding: tuple[int, ...] = SHARE) -> Estimate:
     over_rows = adjusted_mean(values.mean(0), np.ones(values.shape[1]), padding)
     if len(values) == 1:
         return over_rows
-    over_seeds = bootstrap(values)
-    return Estimate(over_rows.mean, min(over_rows.low, over_seeds.low), max(over_rows.high, over_seeds.high))
+    _, low, high = estimate(100 * resampled_means(values))
+    return Estimate(over_rows.mean, min(over_rows.low, low), max(over_rows.high, high))
 
 
 def adjusted_mean(values: np.ndarray, weights: np.ndarray, padding: tuple[int, ...]) -> Estimate:
@@ -86,11 +86,6 @@ def _times_drawn(examples: int, seed: int) -> tuple[list[np.ndarray], np.random.
 
 def estimate(resampled: np.ndarray) -> Estimate:
     return Estimate(float(resampled[0]), *np.percentile(resampled[1:], [2.5, 97.5]).tolist())
-
-
-def bootstrap(values: np.ndarray) -> Estimate:
-    """In points, for values from 0 to 1."""
-    return estimate(100 * resampled_means(values))
 
 
 def over_seeds(values: ArrayLike) -> Estimate:

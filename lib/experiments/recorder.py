@@ -27,22 +27,20 @@ class Recorder:
         self.path, self.device = folder / f"{name}.jsonl", device
         self.store, self.workers = Store(self.path), Workers(jobs, scheduler)
 
-    def records(self, corpus_name: str) -> list[Record]:
-        """The records so far on one corpus, which must have been made on this machine's copy of it."""
+    def _check_copy(self, corpus_name: str) -> None:
+        """The records so far on a corpus must have been made on this machine's copy of it."""
         records = [record for record in self.store.refresh().values() if record["run"]["corpus"] == corpus_name]
         if {record["data"]["fingerprint"] for record in records} - {corpus(corpus_name).fingerprint}:
             raise ValueError(
                 f"The records in {self.path} come from another copy of {corpus_name}. "
                 "Keep the two apart: give a new folder with --out."
             )
-        return records
 
     def each(self, runs: Sequence[Run | SummaryRun]) -> list[Record]:
         """The record of each run. Only those that the file lacks are carried out."""
-        done = {record["key"] for name in {run.corpus for run in runs} for record in self.records(name)}
-        tasks = {run.key: self._task(run) for run in runs if run.key not in done}
-        if len(tasks) > 1:
-            print(f"{self.path.stem}: {len(tasks)} runs to do", file=sys.stderr)
+        for name in {run.corpus for run in runs}:
+            self._check_copy(name)
+        tasks = {run.key: self._task(run) for run in runs if run.key not in self.store.records}
         for record in self.workers.fill(self.store, tasks):
             figures = (f"{name} {score:.1f}" for name, score in record["results"].items() if name in REPORTED)
             print("{corpus}, {label}, seed {seed}:".format(**record["run"]), ", ".join(figures), file=sys.stderr)

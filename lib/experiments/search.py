@@ -21,12 +21,8 @@ def search(recorder: Recorder, first: Run, space: Space, trials: int) -> None:
     Each proposal depends only on the records before it, so a search that is resumed goes the same way.
     """
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    recorded = (Run(**record["run"]) for record in recorder.records(first.corpus))
-    earlier = {run.seed: run for run in recorded if _is_trial_of(run, first, space)}
 
     def trial(number: int, done: list[Record]) -> Run:
-        if number in earlier:
-            return earlier[number]
         proposed = _propose(number, done, space) if number else {}
         return replace(first, settings=first.settings | proposed, seed=number)
 
@@ -56,9 +52,3 @@ def _flatten(values: dict[str, Any], space: Space) -> dict[str, Any]:
     """Optuna knows no pairs: each direction becomes a setting of its own."""
     single = {name: values[name] for name in space if not space[name].get("each_direction")}
     return single | {f"{name}/{side}": values[name][side] for name in space if name not in single for side in (0, 1)}
-
-
-def _is_trial_of(run: Run, first: Run, space: Space) -> bool:
-    """Whether it differs from the first trial only in its seed and in the searched settings."""
-    searched = {name: first.settings[name] for name in space}
-    return replace(run, seed=first.seed, settings=run.settings | searched).key == first.key

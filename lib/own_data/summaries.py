@@ -16,7 +16,7 @@ from lib.hred import Settings, Summarizer
 from lib.hred.checkpoints import read_checkpoint
 from lib.hred.summarizer import Checkpoint
 from lib.progress import watched_by
-from lib.support.checks import counted
+from lib.support.checks import counted, shortened
 from lib.text.tokenised import tokenise
 from lib.text.words import sentences
 
@@ -80,7 +80,7 @@ class SummaryTrial:
     def samples(self, document: str | None = None) -> pd.DataFrame:
         """What it writes for a document, or else for three held-out ones."""
         rows = pd.DataFrame({"article": [document]}) if document else self.held[:3]
-        shown = rows.map(lambda text: text if len(text) < 300 else f"{text[:299]}…")
+        shown = rows.map(shortened, most=300)
         shown = shown.rename(columns={"article": "Document", "summary": "Its summary"})
         return shown.assign(Written=summaries_of(self.model, rows.article))
 
@@ -91,7 +91,7 @@ class PausableTrial(SummaryTrial):
     def __init__(self, table: pd.DataFrame, seed: int = 0, **settings: Any) -> None:
         super().__init__(table, seed, **settings)
         self._trainer, self._seconds = self.model.trainer(*self._pairs), 0.0
-        self.history, self.finished = pd.DataFrame(), False
+        self.finished = False
         self.articles, self.planned = 0, round(settings["epochs"] * len(self.train))  # documents seen, and to see
         self.has_model = False  # whether `model` holds all the training so far
 

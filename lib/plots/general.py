@@ -84,8 +84,8 @@ def points(
             ax.scatter(dots[x], places, s=24, zorder=3, **style)
             for value, end, place in zip(dots[x], np.fmax(dots.high, dots[x]), places, strict=True):
                 ax.annotate(f"{value:z.1f}", (end, place), size=chart.lettering, **BESIDE)
-        for place in range(1, len(names)) if len(styles) > 1 else []:
-            ax.axhline(place - 0.5, color=GREY, linewidth=0.3)
+        for place in range(1, len(names)):
+            ax.axhline(place - 0.5, color=GREY, linewidth=0.2)
         if zero:
             ax.axvline(0, color=GREY, linewidth=1)
         ax.set_yticks(range(len(names)), map(chart.shown, names), parse_math=False)

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pandas as pd
 
-from lib.plots.style import shortened
+from lib.support.checks import shortened
 from lib.support.files import shipped_study
 
 _WRAP = "overflow-wrap:anywhere;white-space:pre-wrap;line-height:1.5"

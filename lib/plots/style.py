@@ -15,6 +15,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from lib.support.checks import shortened
+
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, SKY, GREEN, ORANGE, RED, PINK, GREY = "#0072B2", "#56B4E9", "#009E73", "#E69F00", "#D55E00", "#CC79A7", "#6E6E6E"
 NAVY = "#332288"  # from Tol's, since the study has more models than that palette has colours
@@ -64,9 +66,8 @@ class Picture(Figure):
 
     @property
     def description(self) -> str:
-        """For a reader who cannot see it: its titles, axes and legend, and then the caption."""
+        """For a reader who cannot see it: its titles and axes, and then the caption."""
         names = [name for ax in self.axes for name in (ax.get_title("left"), ax.get_xlabel(), ax.get_ylabel())]
-        names += [name for ax in self.axes for name in ax.get_legend_handles_labels()[1]]
         return f"Plot: {'; '.join(dict.fromkeys(filter(None, names)))}. {self.caption}"
 
     def __repr__(self) -> str:
@@ -141,7 +142,3 @@ def name_axes(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
 def printable(text: str, most: int = sys.maxsize) -> str:
     """The text with a box for each character that the font lacks, cut to `most` characters."""
     return "".join(letter if ord(letter) in _GLYPHS else "□" for letter in shortened(text, most))
-
-
-def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"

@@ -92,7 +92,7 @@ def load_model(
     if embeddings is not None:
         if "embeddings" not in model["settings"]:
             raise ValueError(f"{folder} holds a {model['kind']}, which uses no embedding table.")
-        if str(model["settings"]["embeddings"]).startswith("contextual:"):
+        if model["settings"]["embeddings"].startswith("contextual:"):
             embeddings = "contextual:" + str(embeddings).removeprefix("contextual:")
         model["settings"]["embeddings"] = embeddings
     return kind._restore(model, arrays, find)

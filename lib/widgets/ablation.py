@@ -45,9 +45,9 @@ class AblationPanel(Panel):
         self.run_button = self.add_button("Run", "run")
         folded = widgets.Accordion(
             [
-                controls.column(self.rows_link, self.exports),
-                controls.column(widgets.HTML(html.note(TEST_ADVICE)), self.test_button, self.tested),
-                controls.column(controls.wrapped(self.stored, self.open_button), self.opened),
+                widgets.VBox([self.rows_link, self.exports]),
+                widgets.VBox([widgets.HTML(html.note(TEST_ADVICE)), self.test_button, self.tested]),
+                widgets.VBox([controls.wrapped(self.stored, self.open_button), self.opened]),
             ],
             titles=["Export", "The test set", "Stored grids"],
         )

@@ -20,12 +20,9 @@ class AlignmentPanel(Panel):
     FOLLOWS = True
 
     def __init__(self, live: Live) -> None:
-        self.live, self.table = live, load_embeddings(live.embeddings)
+        self.reads_private_rows, self.table = live.is_private, load_embeddings(live.embeddings)
         sharpness = controls.slider("Sharpness", (0, 1, 3, 5, 10, 20, 50), AlignmentEncoder.sharpness)
         super().__init__({"sharpness": sharpness}, controls.text_boxes(live.example))
-
-    def is_private(self, values: Values) -> bool:
-        return self.live.is_private or super().is_private(values)
 
     def compute(self, **settings: Any) -> AlignmentEncoder:
         return AlignmentEncoder(**settings)

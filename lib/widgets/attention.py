@@ -25,13 +25,11 @@ class AttentionPanel(Panel):
 
     def __init__(self, live: Live) -> None:
         self.live, self.is_paired = live, "premise" in live.data.train
+        self.reads_private_rows = live.is_private
         settings = controls.reservoir((32, 64, 128, 256, 500), 64 if self.is_paired else 128, scaling=3.0, leak=0.5)
         del settings["topology"]
         settings["heads"] = controls.slider("Heads", (1, 2, 3, 4), 1 if self.is_paired else 2)
         super().__init__(settings, controls.text_boxes(live.example), live.notices)
-
-    def is_private(self, values: Values) -> bool:
-        return self.live.is_private or super().is_private(values)
 
     def compute(self, **settings: Any) -> Models:
         train, validation = self.live.data.train, self.live.data.validation

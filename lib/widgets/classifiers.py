@@ -104,9 +104,9 @@ class ClassifierPanel(Panel):
         self._tries.pop(key := controls.describe(chosen), None)
         self._tries[key] = chosen | {"accuracy": round(accuracy.mean, 1), "seconds": round(result.seconds, 2)}
         # Accuracies on different tasks cannot be compared, so each task has a trail of its own.
-        tries = pd.DataFrame(row for row in self._tries.values() if row.get("task", task) == task)
+        accuracies = pd.Series(row["accuracy"] for row in self._tries.values() if row.get("task", task) == task)
         _, picture = self._task(task)
-        picture.show_fit(answers, tries.accuracy, accuracy)
+        picture.show_fit(answers, accuracies, accuracy)
 
         remarks = f"Fitted in {result.seconds:.2f} s, with penalty {controls.as_text(round(result.model.ridge_, 2))}."
         if "threshold" in queries:
@@ -122,7 +122,6 @@ class ClassifierPanel(Panel):
         details = html.join(
             answer if text.strip() else html.note("Type a text to classify it."),
             html.table(answers.loc[firmest_mistakes, ["label", "predicted", "text"]], "The worst mistakes"),
-            html.table(tries[::-1].head(6), "The latest tries"),
         )
         return picture, summary, details
 

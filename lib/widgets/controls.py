@@ -60,10 +60,6 @@ def wrapped(*parts: Any) -> widgets.Box:
     return widgets.Box(parts, layout={"flex_flow": "row wrap"})
 
 
-def column(*parts: Any) -> widgets.Box:
-    return widgets.Box(parts, layout={"flex_flow": "column"})
-
-
 def reservoir(sizes: Sequence[int], size: int, scaling: float, leak: float | str) -> dict[str, Any]:
     """Keyed by the names of the classifiers' parameters."""
     return {
@@ -81,9 +77,7 @@ def is_choice(control: Any) -> bool:
 
 
 def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(1, seconds):.0f} s"
-    return f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:,.1f} hours"
+    return f"{max(1, seconds):.0f} s" if seconds < 90 else f"{seconds / 60:,.0f} minutes"
 
 
 def describe(settings: dict[str, Any]) -> str:

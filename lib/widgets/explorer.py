@@ -13,8 +13,7 @@ from lib.widgets import controls
 from lib.widgets.panel import Panel, Values
 
 PASTED = "Your own: paste it below"
-NOT_ENGLISH = "Expect nonsense. The models know only English news, and many of these words are new."
-FOREIGN = 0.4  # a share of unknown words; English news has about a tenth
+ONLY_ENGLISH = "The models know only English news. Expect nonsense from any other kind of text."
 
 
 class ExplorerPanel(Panel):
@@ -24,8 +23,7 @@ class ExplorerPanel(Panel):
 
     def __init__(self, models: Mapping[str, Summarizer], examples: Mapping[str, str], source: str) -> None:
         self.models, self.examples, self.source = models, examples, source
-        first = next(iter(models.values()))
-        self._known, fewest = set(first.vocabulary_), first.decoding_.min_length
+        fewest = next(iter(models.values())).decoding_.min_length
         headline = controls.menu("Article", [*examples, PASTED])
         pasted = controls.text_area("", "Or paste an article in English, then press Summarise.")
         pasted.observe(lambda _: setattr(headline, "value", PASTED), "value")
@@ -48,12 +46,10 @@ class ExplorerPanel(Panel):
     def show(self, result: dict[str, Trace], settings: Values, **queries: Any) -> tuple[Picture | None, str, str]:
         if not result:
             return None, html.note("Paste an article, then press Summarise. The picture is of the last one."), ""
-        trace = next(iter(result.values()))
-        words = [word.strip().lower() for word in trace.source if any(map(str.isalpha, word))]
-        is_foreign = sum(word not in self._known for word in words) > FOREIGN * len(words)
+        trace, *_ = result.values()
         cut = f"The article is cut: only its first {len(trace.source):,} tokens were read." if trace.cut else ""
         maps = {name: pd.DataFrame(trace.attention**0.5) for name, trace in result.items()}
         picture = plots.matrices(
             maps, "√α", (0, 0.5), xlabel="Token read", ylabel="Token written", source=self.source, columns=5, height=2.2
         )
-        return picture, html.alerts(cut, NOT_ENGLISH if is_foreign else ""), explorer(result)
+        return picture, html.alerts(cut, ONLY_ENGLISH if settings["headline"] == PASTED else ""), explorer(result)

@@ -120,13 +120,12 @@ def test_check_writable_asks_once_and_leaves_nothing(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("terminal", [False, True])
-def test_bars_are_for_a_terminal_and_a_pipe_gets_a_line_for_each_kind_of_loop(monkeypatch, terminal):
+def test_bars_are_for_a_terminal_and_not_for_a_pipe(monkeypatch, terminal):
     stream = io.StringIO()
     stream.isatty = lambda: terminal
     monkeypatch.setattr(sys, "stderr", stream)
-    monkeypatch.setattr(progress, "_announced", set())
     assert list(progress.track(range(3), "Quick")) == [0, 1, 2] and "Quick" not in stream.getvalue()
     monkeypatch.setattr(progress, "DELAY", 0)
     for _ in progress.track(range(50), "Outer"):
         assert list(progress.track(iter("ab"), "Inner")) == ["a", "b"]
-    assert "0/50" in stream.getvalue() if terminal else stream.getvalue() == "Outer...\nInner...\n"
+    assert "0/50" in stream.getvalue() if terminal else stream.getvalue() == ""

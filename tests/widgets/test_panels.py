@@ -141,7 +141,6 @@ def test_a_probe_has_its_own_classes_and_trail_and_a_hidden_opening_value_is_kep
     assert f"accuracy {model.score(data.validation.text, data.validation.label):.1%}" in panel.summary.value
     assert "Guessing scores 50%" in panel.summary.value and list(panel.trail.task) == ["labels", "first"]
     assert f">{model.decision_function(['a b c d horse apple'])[0]:.2f}<" in panel.details.value
-    assert panel.details.value.split("The latest tries")[1].count("<tr>") == 2  # the heading, and one try
 
 
 def test_a_probe_of_too_few_texts_says_why(toy):

@@ -46,7 +46,7 @@ def test_the_explorer_follows_its_controls_and_keeps_text_as_text():
     assert menu.value.startswith("Your own") and "first 400 tokens" in panel.summary.value
     assert "<img" not in panel.details.value and "&lt;" in panel.details.value
     assert "<img" not in panel.saved_copy.content and "word word" not in panel.saved_copy.content
-    assert "Expect nonsense" in panel.summary.value  # these tiny models do not know "word"
+    assert "Expect nonsense" in panel.summary.value
     menu.value = last
     panel.wait(60)
     assert "Expect nonsense" not in panel.summary.value and "word word" in panel.settings["pasted"].value

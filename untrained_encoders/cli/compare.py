@@ -11,7 +11,7 @@ from lib.evaluation.models import LABELS
 from lib.evaluation.splits import headings
 from lib.own_data.comparison import Comparison
 from lib.own_data.review import SHOWN, Review
-from lib.support.checks import check_choice
+from lib.support.checks import check_choice, shortened
 from untrained_encoders.cli import command_line
 from untrained_encoders.cli.common import READING, answer, given, note, reading
 
@@ -81,8 +81,7 @@ def _reviewed(review: Review) -> str:
 
 def _cell(text: str) -> str:
     """On one line, and with nothing that a terminal would obey."""
-    plain = "".join(filter(str.isprintable, " ".join(text.split())))
-    return plain if len(plain) <= 50 else f"{plain[:49]}…"
+    return shortened("".join(filter(str.isprintable, " ".join(text.split()))), 50)
 
 
 def _fit(arguments: Namespace, model: str, embeddings: str) -> str:

@@ -7,7 +7,7 @@ from lib.experiments.plans import read_plans
 from lib.support.checks import check_choice
 from lib.support.devices import check_device
 from lib.support.files import PACKAGED, cache_folder, study_folder
-from untrained_encoders.cli.common import answer, note
+from untrained_encoders.cli.common import answer, given
 
 
 def main(arguments: Namespace) -> None:
@@ -20,12 +20,9 @@ def main(arguments: Namespace) -> None:
         check_choice("The experiment", name, plans)
     if arguments.out is None and study_folder() == PACKAGED:
         raise ValueError("Say where the records go with --out, or run this in a folder made by `untrained init`.")
-    paths = {}
+    paths, lines = {}, []
     for name in arguments.names:
-        sharing = {"jobs": arguments.jobs, "scheduler": arguments.scheduler}
-        paths[name] = run_experiment(name, arguments.out, arguments.device, **sharing)
+        paths[name] = run_experiment(name, arguments.out, arguments.device, **given(arguments, "jobs", "scheduler"))
         models = f", and delete {cache_folder() / 'summarizers'}" if name.startswith("news-") else ""
-        done = f"{name} is complete in {paths[name]}. To redo it, give a new folder with --out{models}."
-        note(done) if arguments.json else print(done)
-    if arguments.json:
-        answer(arguments, paths, "")
+        lines.append(f"{name} is complete in {paths[name]}. To redo it, give a new folder with --out{models}.")
+    answer(arguments, paths, "\n".join(lines))

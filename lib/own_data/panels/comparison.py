@@ -38,7 +38,7 @@ class ComparisonPanel(FilePanel):
         }
         reviewable = [("the advised model", ""), *((LABELS[model], model) for model in (*COMPARED, "pretrained"))]
         queries = {"reviewed": controls.menu("Look closer at", reviewable, "285px")}
-        self._advised, self._fitting = "auto", ""
+        self._advised = "auto"
         self.model = controls.menu("Model", [(name, model) for model, name in LABELS.items()], "285px", value="auto")
         saver = Saver(self._model_to_save, "my-classifier", self.model)
         super().__init__(FileChooser(path, "label", **columns), settings, queries, "Compare", saver)
@@ -69,14 +69,6 @@ class ComparisonPanel(FilePanel):
         advice, *reasons = result.conclusion.splitlines()
         summary = html.join(scores, html.note("", advice), *map(html.note, [*reasons, result.CAVEAT]))
         return picture, summary, _review(result, queries["reviewed"])
-
-    def describe_progress(self, label: str, done: int, total: int | None) -> tuple[str, float]:
-        """A model's inner loops are shown under its name."""
-        if label in LABELS.values():
-            self._fitting = label
-        elif self._fitting:
-            label = f"{self._fitting}: {label}"
-        return super().describe_progress(label, done, total)
 
     def _model_to_save(self) -> ModelToSave:
         file, model = self.file_to_save(), self.model.value
