@@ -10,6 +10,9 @@ import pandas as pd
 import pytest
 
 import lib
+from lib.classifiers.inputs import embed
+from lib.text import load_embeddings
+from lib.text.terms import count_characters
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 TEXTS = ["some old iron", "words never seen: zyzzyva 😀", ""]
@@ -154,6 +157,16 @@ def test_a_saved_model_holds_no_text_and_no_path(make, toy, tmp_path, kind):
     for secret in (b"alice", b"quixo", b"oxiuq", zlib.crc32(b"quixotically").to_bytes(4, "little")):
         assert secret not in stored
     assert np.allclose(lib.load_model(tmp_path / "model").predict_proba(texts), model.predict_proba(texts))
+
+
+def test_the_runs_of_characters_in_a_single_text_are_not_kept(toy):
+    texts = [*toy.text[:-1], "4929371650284417"]
+    _, secret = count_characters(texts[-1:])
+    inputs = [embed(load_embeddings("random"), texts)]
+    kept = lib.NGramEncoder("characters").prepare(inputs, None)["terms"]
+    assert len(kept) and not set(kept) & set(secret)
+    kept = lib.TfidfClassifier(terms="characters").fit(texts, toy.label).terms_.get_feature_names_out()
+    assert len(kept) and not any(map(str.isdigit, "".join(kept)))
 
 
 def test_saving_an_old_model_again_drops_its_words(tmp_path):

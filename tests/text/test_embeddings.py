@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, pre_tokenizers
 
+import lib
 from lib.support import files
 from lib.text import embeddings, load_embeddings
 
@@ -178,6 +179,13 @@ def test_a_folder_without_its_tokenizer_is_refused(bert, kind, tmp_path):
     with_bert_s_tokeniser(bert, kind, **KINDS[kind])
     with pytest.raises(files.Unavailable, match="bert has no tokenizer"):
         load_embeddings(bert[0])
+
+
+def test_a_model_finds_its_moved_transformer_by_the_folder_alone(bert, toy, tmp_path):
+    model = lib.MeanEmbeddingClassifier(embeddings=bert[0]).fit(toy.text, toy.label)
+    model.save(tmp_path / "model")
+    expected, moved = model.predict_proba(toy.text), (tmp_path / "bert").rename(tmp_path / "moved")
+    assert np.allclose(lib.load_model(tmp_path / "model", embeddings=moved).predict_proba(toy.text), expected)
 
 
 def test_a_missing_folder_is_refused(bert):
