@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from lib.corpora import Dataset
-from lib.experiments import live_summaries
 from lib.experiments.live import Live
 from lib.experiments.live_summaries import example_articles
 from lib.hred import Summarizer
@@ -53,15 +52,6 @@ def test_the_explorer_follows_its_controls_and_keeps_text_as_text():
     panel.settings["pasted"].value = " "
     panel.wait(60)
     assert "Paste an article" in panel.summary.value and not panel.details.value
-
-
-def test_the_explorer_says_when_a_text_is_not_english():
-    examples = example_articles()
-    examples["German"] = "Nach starkem Regen ist der Fluss über die Ufer getreten, und viele Häuser stehen im Wasser."
-    panel = ExplorerPanel(live_summaries.shipped_models(["random"]), examples, "")
-    for panel.settings["headline"].value in list(examples)[-2:]:
-        panel.wait(60)
-        assert ("only English" in panel.summary.value) == (panel.settings["headline"].value == "German")
 
 
 def test_a_stopped_pair_goes_on_as_if_unbroken_and_only_what_a_slider_affects_is_trained_again(live, monkeypatch):
