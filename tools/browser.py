@@ -81,7 +81,7 @@ class Lab:
         expect(running).to_have_count(0, timeout=180_000)
         if errors := self.page.locator(".jp-OutputArea-output", has_text="Traceback").all_text_contents():
             raise RuntimeError(errors[0])
-        panel = self.page.locator(".widget-vbox").nth(which)
+        panel = self.page.locator(".widget-vbox:not(.widget-vbox *)").nth(which)
         panel.evaluate("panel => panel.scrollIntoView()")
         return panel
 

@@ -35,6 +35,6 @@ class AlignmentPanel(Panel):
         vectors = self.table.embed(texts)
         weights, best_cosines = result.align(vectors[1], vectors[0])
         table = pd.DataFrame(np.c_[weights, 1 - best_cosines], hypothesis, [*premise, "(how new)"])
-        tables = {"Where each token finds its match in the premise, and how new it is": table}
+        tables = {"Each token's match in the premise, and how new it is": table}
         caption = f"A row for each token of the hypothesis; {self.table.name} embeddings."
         return plots.matrices(tables, "Weight, or 1 − best cosine", (0, 1), caption=caption, height=HEIGHT), "", ""

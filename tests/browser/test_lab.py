@@ -57,7 +57,7 @@ def test_the_lessons_panels(lab):
         "AblationPanel(lib.Ablation(live.data, 'Bi-ESN', {'leak_rate': [0.1, 1]}, 1, embeddings='random').run())",
     )
     lab.run("test")
-    classifier, explorer, training, bench = lab.page.locator(".widget-vbox").all()
+    classifier, explorer, training, bench = lab.page.locator(".widget-vbox:not(.widget-vbox *)").all()
     check_a_slider_refits(lab, classifier)
     check_pointing_needs_no_kernel(explorer, sent)
     check_an_interrupt_stops_training(lab, training)
@@ -149,7 +149,7 @@ def test_an_uploaded_file_is_compared_and_its_model_is_saved_but_none_of_its_row
     expect(panel).to_contain_text("Saved. TF-IDF + SVM, fitted to mine.xlsx")
     assert lib.load_model(tmp_path / "model").predict(["old zinc"]) == ["metal"]
 
-    panel = lab.page.locator(".widget-vbox").last
+    panel = lab.page.locator(".widget-vbox:not(.widget-vbox *)").last
     panel.get_by_label("Model's folder").fill(str(tmp_path / "model"))
     panel.get_by_label("A text").fill("old zinc")
     panel.get_by_role("button", name="Try").click()
